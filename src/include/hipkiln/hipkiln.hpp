@@ -1,0 +1,119 @@
+// The C++ interface: open a Context, prepare a Plan for a Problem, and launch it.
+#ifndef HIPKILN_HIPKILN_HPP
+#define HIPKILN_HIPKILN_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <hipkiln/problem.hpp>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hipkiln {
+
+enum class Status {
+  invalid = HIPKILN_INVALID,
+  bad_index = HIPKILN_BAD_INDEX,
+  miss = HIPKILN_MISS,
+  compile = HIPKILN_COMPILE,
+  device = HIPKILN_DEVICE,
+};
+
+class HIPKILN_API Error : public std::runtime_error {
+ public:
+  Error(Status status, const std::string& message) : runtime_error(message), status_(status) {}
+  [[nodiscard]] Status status() const noexcept { return status_; }
+
+ private:
+  Status status_;
+};
+
+/// What to do when no cache holds a problem's specialized kernel.
+enum class Jit : std::uint8_t {
+  blocking,    ///< Compile it now.
+  background,  ///< Run the generic kernel, and specialize on another thread if the problem recurs.
+  generic,     ///< Run the generic kernel.
+  off,         ///< Run the generic kernel if it is cached, else fail. Never compile.
+};
+
+/// A setting that is left out comes from its HIPKILN_ variable, such as HIPKILN_CACHE_DIR.
+struct Options {
+  std::string device{};  ///< "host", "gpu" or "gpu:1"; empty for a GPU if there is one.
+  std::optional<Jit> jit{};
+  std::optional<std::string> cache_dir{};  ///< An empty name turns the writable cache off.
+  std::optional<std::vector<std::string>> cache_path{};
+  std::optional<std::uint64_t> cache_max_size{};
+  std::optional<std::string> record{};
+  std::optional<std::string> log{};
+  std::optional<std::vector<std::string>> library_path{};
+};
+
+/// How a context came by its kernels.
+struct Counters {
+  std::uint64_t memory_hits = 0;
+  std::uint64_t disk_hits = 0;
+  std::uint64_t compiles = 0;
+  double compile_seconds = 0;
+};
+
+class Engine;
+class Program;
+
+/// A problem made ready to launch. It is cheap to copy, thread-safe, and keeps its context open.
+class HIPKILN_API Plan {
+ public:
+  /// Queues the work on `stream` (a hipStream_t or cudaStream_t). It never compiles, allocates,
+  /// locks or waits. `workspace` is workspace_size() bytes of scratch, aligned to 16.
+  void launch(std::span<const void* const> tensors, void* workspace = nullptr,
+              void* stream = nullptr) const;
+  void launch(std::initializer_list<const void*> tensors, void* workspace = nullptr,
+              void* stream = nullptr) const {
+    launch(std::span(tensors.begin(), tensors.size()), workspace, stream);
+  }
+
+  [[nodiscard]] std::size_t workspace_size() const noexcept;
+
+  /// The tensors in launch order, each with its strides.
+  [[nodiscard]] std::span<const Tensor> tensors() const noexcept;
+
+  /// The problem's text form, with its output filled in.
+  [[nodiscard]] const std::string& problem() const noexcept;
+
+ private:
+  friend class Engine;
+  Plan(std::shared_ptr<Engine> engine, std::shared_ptr<Program> program)
+      : engine_(std::move(engine)), program_(std::move(program)) {}
+  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<Program> program_;
+};
+
+/// One device with its kernels. It is thread-safe, and closes with its last copy or plan.
+class HIPKILN_API Context {
+ public:
+  explicit Context(const Options& options = {});
+
+  [[nodiscard]] Plan prepare(const Problem& problem) const;
+  [[nodiscard]] Plan prepare(std::string_view problem) const {
+    return prepare(Problem::parse(problem));
+  }
+
+  /// Waits for `stream`, then polls.
+  void check(void* stream = nullptr) const;
+
+  /// Throws Status::bad_index, once, if a kernel has met an index out of range. It does not wait.
+  void poll() const;
+
+  [[nodiscard]] Counters counters() const;
+
+ private:
+  std::shared_ptr<Engine> engine_;
+};
+
+}  // namespace hipkiln
+
+#endif

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "backend/compiler.h"
+#include "cache/store.h"
+#include "jit/kernel_spec.h"
+#include "support/log.h"
+#include "support/settings.h"
+
+namespace hipkiln {
+
+// Kernel binaries for one target, from the disk cache or the compiler. It needs no device, so the
+// warm-up tool goes through it too. Thread-safe.
+class Binaries {
+ public:
+  struct Built {
+    std::string binary;
+    std::string store_fault;  // Why it is not in the cache; empty if it is.
+  };
+
+  Binaries(std::unique_ptr<Compiler> compiler, const Settings& settings, Log log);
+
+  [[nodiscard]] cache::Key key_of(const KernelSpec& spec) const;
+  [[nodiscard]] std::optional<std::string> find(const KernelSpec& spec);
+
+  // Compiles the kernel and stores it.
+  Built build(const KernelSpec& spec);
+
+  // Says which target and compiler were wanted, and for which the cache does hold the kernel.
+  [[nodiscard]] std::string explain_miss(const KernelSpec& spec);
+
+  [[nodiscard]] Counters counters() const;
+
+ private:
+  std::unique_ptr<Compiler> compiler_;
+  Log log_;
+  cache::Digest toolchain_;
+  cache::Store store_;
+  std::atomic<bool> must_warn_of_no_cache_;
+  std::atomic<std::uint64_t> disk_hits_{0};
+  std::atomic<std::uint64_t> compiles_{0};
+  std::atomic<double> compile_seconds_{0};
+};
+
+}  // namespace hipkiln

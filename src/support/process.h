@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "cache/file.h"
+
+namespace hipkiln {
+
+// A program started with no shell between. It is killed if it still runs at destruction.
+class Process {
+ public:
+  enum class Errors { with_output, inherited };
+
+  // Throws std::system_error if the program cannot be started.
+  Process(const std::vector<std::string>& command, Errors errors);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  // A socket joined to the program's standard input and output.
+  [[nodiscard]] int channel() const { return channel_.get(); }
+
+  // False if the program has gone.
+  bool send(std::string_view text) const;  // NOLINT(modernize-use-nodiscard)
+
+  // Waits for more output and appends it. False at its end.
+  bool receive(std::string& output) const;
+
+  // Waits for the end, and says how it failed; empty for success.
+  std::string wait();
+
+  void kill(int signal) const;
+
+ private:
+  cache::File channel_;
+  pid_t id_ = 0;
+};
+
+struct ProcessResult {
+  std::string output;
+  std::string failure;
+};
+
+ProcessResult run_process(const std::vector<std::string>& command);
+
+}  // namespace hipkiln

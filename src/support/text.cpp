@@ -1,0 +1,47 @@
+#include "support/text.h"
+
+#include <algorithm>
+
+namespace hipkiln {
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (;;) {
+    const std::size_t end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\r\n\v\f";
+  std::vector<std::string_view> words;
+  for (std::size_t begin = text.find_first_not_of(kSpaces); begin != std::string_view::npos;) {
+    const std::size_t end = text.find_first_of(kSpaces, begin);
+    words.push_back(text.substr(begin, end - begin));
+    begin = text.find_first_not_of(kSpaces, end);
+  }
+  return words;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  for (char& c : lowered) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lowered;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t kLongest = 120;
+  std::string quoted = "'";
+  for (const char c : text.substr(0, kLongest)) {
+    const bool printable = c >= ' ' && c <= '~';
+    quoted +=
+        printable ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+  }
+  return quoted + (text.size() > kLongest ? "...'" : "'");
+}
+
+}  // namespace hipkiln

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hipkiln {
+
+// Keeps empty parts.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+std::vector<std::string_view> words_of(std::string_view text);
+
+std::string lower_case(std::string_view text);
+
+// A user's text as it goes into a message: in quotes, cut short, with unprintable bytes escaped.
+std::string quote(std::string_view text);
+
+// Empty unless the whole text is a number that fits.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+template <class Range, class Project = std::identity>
+std::string join(const Range& items, std::string_view separator, Project project = {}) {
+  std::string text;
+  std::string_view before;
+  for (const auto& item : items) {
+    text += fmt::format("{}{}", before, std::invoke(project, item));
+    before = separator;
+  }
+  return text;
+}
+
+}  // namespace hipkiln
