@@ -15,7 +15,7 @@ struct Gather {
   static constexpr u32 kThreads = kBlockThreads;
   static constexpr u32 kLanes = Layout::kLanes;
   static constexpr u32 kUnroll = Layout::kUnroll;
-  enum Operand : u32 { kIndex, kInput, kOutput };
+  enum Operand : u32 { kIndex, kOutput, kInput };
 
   struct Arguments {
     IndexArguments indices;

@@ -91,6 +91,29 @@ void Description::expect_shape(std::size_t operand, const Shape& shape, std::siz
   }
 }
 
+Shape Description::broadcast_shape(std::size_t count) const {
+  Shape shape;
+  for (std::size_t i = 0; i < count; ++i) {
+    std::optional<Shape> wider = broadcast(shape, tensor(i).sizes);
+    if (!wider) {
+      refuse("{} has shape {}, which does not broadcast with {}", name(i), text_of(tensor(i).sizes),
+             text_of(shape));
+    }
+    shape = std::move(*wider);
+  }
+  return shape;
+}
+
+void Description::expect_broadcasts_to(std::size_t operand) const {
+  const Shape& shape = tensor(operand).sizes;
+  for (std::size_t i = 0; i < kMaxOperands; ++i) {
+    if (tensors[i] && broadcast(tensor(i).sizes, shape) != shape) {
+      refuse("{} has shape {}, which does not broadcast to the {} of {}", name(i),
+             text_of(tensor(i).sizes), text_of(shape), name(operand));
+    }
+  }
+}
+
 Description Description::completed() const {
   try {
     Description problem = *this;

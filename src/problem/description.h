@@ -40,8 +40,8 @@ class Schedule;
 struct Operator {
   std::string_view name;
   std::span<const Operand> operands;  // In launch order.
-  Attributes attributes;
-  bool in_place;  // Whether an output may be one of the inputs.
+  Attributes attributes = Attributes::none;
+  bool in_place = false;  // Whether an output may be one of the inputs.
 
   // Checks that the shapes fit, and fills in the output.
   void (*complete)(Description&);
@@ -68,6 +68,12 @@ struct Description {
 
   // Checks an output's shape, or makes it a contiguous tensor like operand `model`.
   void expect_shape(std::size_t operand, const std::vector<std::int64_t>& shape, std::size_t model);
+
+  // The shape that the first `count` operands broadcast to.
+  [[nodiscard]] std::vector<std::int64_t> broadcast_shape(std::size_t count) const;
+
+  // Checks that every tensor broadcasts to this operand's shape.
+  void expect_broadcasts_to(std::size_t operand) const;
 
   // A validated copy with every tensor and stride filled in. Errors name the problem.
   [[nodiscard]] Description completed() const;

@@ -29,6 +29,7 @@ struct Settings {
   std::string rocm_path;
   std::string cuda_path;
   std::string host_compiler;
+  int host_wave = 32;
   Limits limits;
 
   static Settings from(const Options& options);

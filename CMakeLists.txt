@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS src/include/hipkiln/hipkiln.h version_line REGEX "define HIPKILN_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(hipkiln VERSION ${version} LANGUAGES CXX
+        DESCRIPTION "Runtime-compiled GPU kernels for masking and indexing")
+
+option(HIPKILN_BUILD_TOOLS "Build the hipkiln command" ${PROJECT_IS_TOP_LEVEL})
+option(HIPKILN_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(HIPKILN_INSTALL "Install the library and its package files" ${PROJECT_IS_TOP_LEVEL})
+option(HIPKILN_WERROR "Treat warnings as errors" OFF)
+set(HIPKILN_SANITIZE "" CACHE STRING "Sanitizers: address,undefined or thread or fuzzer")
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/compile_options.cmake)
+
+add_subdirectory(src)
+if(HIPKILN_BUILD_TOOLS OR HIPKILN_BUILD_TESTS)
+  add_subdirectory(tools)
+endif()
+if(HIPKILN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()
+if(HIPKILN_INSTALL)
+  include(cmake/install.cmake)
+endif()

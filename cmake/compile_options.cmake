@@ -1,0 +1,26 @@
+# These hold for this directory and those below it, and reach no project that includes ours.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# GCC 12 sees overlap in std::string's own code (its bug 105651).
+add_compile_options(-Wall -Wextra -Wpedantic $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+if(HIPKILN_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+set(host_kernel_flags "")
+if(HIPKILN_SANITIZE STREQUAL "fuzzer")
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+elseif(HIPKILN_SANITIZE)
+  add_compile_options(-fsanitize=${HIPKILN_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${HIPKILN_SANITIZE})
+  if(NOT HIPKILN_SANITIZE STREQUAL "thread")
+    set(host_kernel_flags "-O0 -fsanitize=${HIPKILN_SANITIZE} -fno-sanitize-recover=all")
+  endif()
+endif()

@@ -1,0 +1,28 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hipkiln)
+install(TARGETS hipkiln EXPORT hipkiln INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY src/include/hipkiln TYPE INCLUDE)
+install(EXPORT hipkiln NAMESPACE hipkiln:: FILE hipkiln-config.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(hipkiln-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/hipkiln-config-version.cmake DESTINATION ${package_dir})
+
+file(RELATIVE_PATH pc_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
+configure_file(cmake/hipkiln.pc.in hipkiln.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/hipkiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(TARGET hipkiln-cli)
+  install(TARGETS hipkiln-cli)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The hipkiln project")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION libs)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libamdhip64-5")
+  include(CPack)
+endif()

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "kernel_sources/abi.h"
+#include "support/settings.h"
+
+namespace hipkiln {
+
+// A loaded kernel. It lives as long as its device.
+using Function = void*;
+
+struct Launch {
+  Function function;
+  std::int64_t blocks;
+  std::int64_t threads;
+  const void* arguments;
+  const void* layout;
+};
+
+struct Grid {
+  std::uint32_t x;
+  std::uint32_t y;
+};
+
+// Refuses more blocks than any device takes.
+Grid grid_for(std::int64_t blocks);
+
+// A GPU, or the CPU standing in for one. It is thread-safe, and its failures are Status::device.
+class Device {
+ public:
+  struct Identity {
+    std::string name;  // "gpu:0" or "host"
+    std::string model;
+    std::string target;
+  };
+
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual const Identity& identity() const = 0;
+  virtual Function load(std::string binary, const std::string& entry) = 0;
+  virtual void launch(const Launch& launch, void* stream) = 0;
+  virtual void wait(void* stream) = 0;
+
+  // Waits for every stream. It is for closing, when the runtime may be gone already.
+  virtual void drain() noexcept = 0;
+
+  // Kernels and the host reach it at the same address.
+  virtual kiln::Fault& fault() = 0;
+
+  // The rest serves the tools and the tests; the library itself owns no device memory.
+
+  using Memory = std::unique_ptr<void, std::function<void(void*)>>;
+  using Work = std::function<void(void* stream)>;
+
+  // Runs the captured work again, waits, and returns the seconds that the device took.
+  using Replay = std::function<double()>;
+
+  virtual Memory allocate(std::size_t bytes) = 0;
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual Replay capture(const Work& work) = 0;
+};
+
+std::unique_ptr<Device> open_device(const Settings& settings);
+
+}  // namespace hipkiln

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <system_error>
+
+#include "backend/compiler.h"
+#include "support/error.h"
+#include "support/temporary_directory.h"
+
+namespace hipkiln {
+
+// Compiles through hipRTC's calls. `Rtc` is hipRTC itself (amd.cpp) or its mapping (nvidia.cpp).
+template <class Rtc>
+class HiprtcCompiler final : public Compiler {
+ public:
+  HiprtcCompiler(const Rtc& rtc, Toolchain toolchain) : Compiler(std::move(toolchain)), rtc_(rtc) {}
+
+  [[nodiscard]] std::string compile(const std::string& source) const override {
+    // An empty header takes the place of hipRTC's own, which would be most of the compile.
+    const char* header = "\n";
+    const char* header_name = "hiprtc_runtime.h";
+    Handle handle{};
+    check(
+        rtc_.hiprtcCreateProgram(&handle, source.c_str(), "kernel.hip", 1, &header, &header_name));
+    const auto destroy = [this](Handle* owned) { rtc_.hiprtcDestroyProgram(owned); };
+    const std::unique_ptr<Handle, decltype(destroy)> owner(&handle, destroy);
+
+    std::vector<const char*> options;
+    for (const std::string& option : toolchain().options) options.push_back(option.c_str());
+    const auto result =
+        rtc_.hiprtcCompileProgram(handle, static_cast<int>(options.size()), options.data());
+    if (result != Result{}) {
+      const std::string log = fetch(handle, rtc_.hiprtcGetProgramLogSize, rtc_.hiprtcGetProgramLog);
+      fail(Status::compile, "{} failed for {} with {}{}\n{}", toolchain().name, toolchain().target,
+           rtc_.hiprtcGetErrorString(result), likely_cause(), log.c_str());
+    }
+    return fetch(handle, rtc_.hiprtcGetCodeSize, rtc_.hiprtcGetCode);
+  }
+
+ private:
+  using Handle = typename Rtc::hiprtcProgram;
+  using Result = typename Rtc::hiprtcResult;
+
+  void check(Result result) const {
+    if (result != Result{}) {
+      fail(Status::compile, "{}: {}", toolchain().name, rtc_.hiprtcGetErrorString(result));
+    }
+  }
+
+  template <class GetSize, class Get>
+  std::string fetch(Handle handle, GetSize get_size, Get get) const {
+    std::size_t size = 0;
+    check(get_size(handle, &size));
+    std::string bytes(size, '\0');
+    if (size > 0) check(get(handle, bytes.data()));
+    return bytes;
+  }
+
+  // hipRTC works in temporary files, and does not say so when it cannot.
+  static std::string likely_cause() {
+    try {
+      const TemporaryDirectory probe;
+      return "";
+    } catch (const std::system_error& error) {
+      return fmt::format("; {}", error.what());
+    }
+  }
+
+  const Rtc& rtc_;
+};
+
+}  // namespace hipkiln

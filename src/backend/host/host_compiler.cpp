@@ -1,0 +1,81 @@
+#include <fcntl.h>
+
+#include <system_error>
+
+#include "backend/host/host.h"
+#include "cache/entry.h"
+#include "support/error.h"
+#include "support/process.h"
+#include "support/temporary_directory.h"
+#include "support/text.h"
+
+namespace hipkiln {
+namespace {
+
+std::string run_compiler(const std::vector<std::string>& command) {
+  const ProcessResult result = run_process(command);
+  if (!result.failure.empty()) {
+    fail(Status::compile, "the host compiler {} {}\n{}", quote(command.front()), result.failure,
+         result.output);
+  }
+  return result.output;
+}
+
+template <class Work>
+std::string reporting_faults(Work work) {
+  try {
+    return work();
+  } catch (const std::system_error& error) {
+    fail(Status::compile, "the host back end needs a C++ compiler, but {}", error.what());
+  }
+}
+
+class HostCompiler final : public Compiler {
+ public:
+  HostCompiler(std::string program, Toolchain toolchain)
+      : Compiler(std::move(toolchain)), program_(std::move(program)) {}
+
+  [[nodiscard]] std::string compile(const std::string& source) const override {
+    return reporting_faults([&] {
+      const TemporaryDirectory directory;
+      const std::string input = directory.path() / "kernel.cpp";
+      const std::string output = directory.path() / "kernel.so";
+      cache::File::open(input, O_WRONLY | O_CREAT).write(source);
+      std::vector<std::string> command{program_, input, "-o", output};
+      command.insert(command.end(), toolchain().options.begin(), toolchain().options.end());
+      run_compiler(command);
+      return cache::File::open(output, O_RDONLY).read(cache::kMaxEntryBytes);
+    });
+  }
+
+ private:
+  std::string program_;
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
+  const std::string version = reporting_faults([&] {
+    return run_compiler({settings.host_compiler, "--version"});
+  });
+  const std::string name(split(version, '\n').front());
+  std::vector<std::string> options{"-std=c++17",
+                                   "-O2",
+                                   "-shared",
+                                   "-fPIC",
+                                   "-fvisibility=hidden",
+                                   "-fno-exceptions",
+                                   "-fno-strict-aliasing",
+                                   "-nostdlib",
+                                   "-lgcc",
+                                   "-s",
+                                   fmt::format("-DKILN_WAVE={}", settings.host_wave)};
+  // A sanitized library checks its kernels too.
+  for (const std::string_view flag : words_of(HIPKILN_HOST_KERNEL_FLAGS))
+    options.emplace_back(flag);
+  return std::make_unique<HostCompiler>(
+      settings.host_compiler,
+      Toolchain{.target = "host", .name = name, .identity = name, .options = std::move(options)});
+}
+
+}  // namespace hipkiln

@@ -1,0 +1,98 @@
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <system_error>
+
+#include "backend/host/fibers.h"
+#include "backend/host/host.h"
+#include "cache/file.h"
+#include "support/error.h"
+
+namespace hipkiln {
+namespace {
+
+// The loader takes two libraries of one name for the same, and descriptors are reused. So each
+// load spells its path differently, with a serial number written in "/" and "./".
+std::string unique_path_to(const cache::File& file) {
+  static std::atomic<std::uint64_t> loads{0};
+  std::string path = "/proc/self/fd/";
+  for (std::uint64_t serial = ++loads; serial != 0; serial /= 2)
+    path += serial % 2 == 0 ? "/" : "./";
+  return path + std::to_string(file.get());
+}
+
+std::uint64_t physical_memory() {
+  struct sysinfo system {};
+  sysinfo(&system);
+  return (std::uint64_t{system.totalram} + system.totalswap) * system.mem_unit;
+}
+
+class HostDevice final : public Device {
+ public:
+  [[nodiscard]] const Identity& identity() const override { return identity_; }
+  kiln::Fault& fault() override { return fault_; }
+  void wait(void* /*stream*/) override {}
+  void drain() noexcept override {}
+
+  Function load(std::string binary, const std::string& entry) override {
+    const cache::File file(memfd_create(entry.c_str(), MFD_CLOEXEC));
+    try {
+      file.write(binary);
+    } catch (const std::system_error& error) {
+      fail(Status::device, "cannot hold a kernel in memory: {}", error.what());
+    }
+    Module module(dlopen(unique_path_to(file).c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
+    Function function = module ? dlsym(module.get(), entry.c_str()) : nullptr;
+    if (function == nullptr) fail(Status::device, "{}", dlerror());
+    const std::lock_guard lock(mutex_);
+    modules_.push_back(std::move(module));
+    return function;
+  }
+
+  void launch(const Launch& launch, void* /*stream*/) override {
+    using Entry = void (*)(const void* arguments, const void* layout, kiln::HostScheduler*);
+    reinterpret_cast<Entry>(launch.function)(launch.arguments, launch.layout, &thread_scheduler());
+  }
+
+  // The system would promise more memory than it has, and then kill the process that touches it.
+  Memory allocate(std::size_t bytes) override {
+    constexpr std::size_t kAlignment = 256;
+    void* memory = nullptr;
+    if (bytes > physical_memory() || posix_memalign(&memory, kAlignment, bytes) != 0) {
+      fail(Status::device, "allocating {} bytes on host: out of memory", bytes);
+    }
+    return {memory, std::free};
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+
+  Replay capture(const Work& work) override {
+    return [work] {
+      const auto start = std::chrono::steady_clock::now();
+      work(nullptr);
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
+  }
+
+ private:
+  using Module = std::unique_ptr<void, int (*)(void*)>;
+
+  Identity identity_{"host", "CPU", "host"};
+  kiln::Fault fault_{};
+  std::mutex mutex_;
+  std::vector<Module> modules_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_host() { return std::make_unique<HostDevice>(); }
+
+}  // namespace hipkiln

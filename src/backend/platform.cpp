@@ -1,0 +1,76 @@
+#include "backend/platform.h"
+
+#include <algorithm>
+
+#include "backend/host/host.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace hipkiln {
+namespace {
+
+int parse_gpu(std::string_view name) {
+  if (name.empty() || name == "gpu") return 0;
+  const auto ordinal = name.starts_with("gpu:") ? parse_number<int>(name.substr(4)) : std::nullopt;
+  if (!ordinal || *ordinal < 0) refuse("the device {} is not host, gpu or gpu:N", quote(name));
+  return *ordinal;
+}
+
+}  // namespace
+
+std::vector<const Platform*> platforms() {
+  return {
+#ifdef HIPKILN_WITH_AMD
+      &kAmd,
+#endif
+#ifdef HIPKILN_WITH_NVIDIA
+      &kNvidia,
+#endif
+  };
+}
+
+Grid grid_for(std::int64_t blocks) {
+  constexpr std::int64_t kWidth = kiln::kGridWidth;
+  constexpr std::int64_t kMaxHeight = 65535;
+  if (blocks > kWidth * kMaxHeight) {
+    refuse("it needs {} blocks, over the limit of {}", blocks, kWidth * kMaxHeight);
+  }
+  return {static_cast<std::uint32_t>(std::min(blocks, kWidth)),
+          static_cast<std::uint32_t>((blocks + kWidth - 1) / kWidth)};
+}
+
+std::unique_ptr<Device> open_device(const Settings& settings) {
+  const std::string name = lower_case(settings.device);
+  if (name == "host") return open_host();
+  const int ordinal = parse_gpu(name);
+  std::vector<std::string> reasons;
+  for (const Platform* platform : platforms()) {
+    int count = 0;
+    try {
+      count = platform->count_gpus(settings);
+    } catch (const Error& error) {
+      if (error.status() != Status::device) throw;
+      reasons.push_back(fmt::format("{}: {}", platform->name, error.what()));
+      continue;
+    }
+    if (ordinal < count) return platform->open_gpu(ordinal, settings);
+    fail(Status::device, "there is no {}: this machine has {} {} GPUs", name, count,
+         platform->name);
+  }
+  if (name.empty()) return open_host();
+  fail(Status::device, "there is no GPU ({})",
+       reasons.empty() ? "this build has only the host back end" : join(reasons, "; "));
+}
+
+std::unique_ptr<Compiler> make_compiler(std::string_view target, const Settings& settings) {
+  const std::string name = lower_case(target);
+  if (name == "host") return make_host_compiler(settings);
+  std::string kinds = "host";
+  for (const Platform* platform : platforms()) {
+    if (name.starts_with(platform->target_prefix)) return platform->make_compiler(name, settings);
+    kinds += fmt::format(", {}... ({})", platform->target_prefix, platform->name);
+  }
+  refuse("unknown target {}; this build compiles for {}", quote(target), kinds);
+}
+
+}  // namespace hipkiln

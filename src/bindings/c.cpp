@@ -1,0 +1,116 @@
+#include <hipkiln/hipkiln.h>
+
+#include <array>
+#include <hipkiln/hipkiln.hpp>
+#include <new>
+
+#include "support/error.h"
+#include "support/settings.h"
+#include "support/text.h"
+
+struct hipkiln_context {
+  hipkiln::Context context;
+};
+
+struct hipkiln_plan {
+  hipkiln::Plan plan;
+};
+
+namespace {
+
+// A plain array is still there for a static destructor that calls in.
+thread_local std::array<char, 8192> last_error;
+
+int report(int status, std::string_view message) {
+  last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
+  return status;
+}
+
+// The one place where exceptions become statuses.
+template <class Work>
+int guarded(Work work) noexcept {
+  try {
+    work();
+    return HIPKILN_SUCCESS;
+  } catch (const hipkiln::Error& error) {
+    return report(static_cast<int>(error.status()), error.what());
+  } catch (const std::bad_alloc&) {
+    return report(HIPKILN_DEVICE, "out of host memory");
+  } catch (const std::exception& error) {
+    return report(HIPKILN_DEVICE, error.what());
+  }
+}
+
+template <class T>
+T* required(T* pointer, const char* name) {
+  if (pointer == nullptr) hipkiln::refuse("{} is a null pointer", name);
+  return pointer;
+}
+
+hipkiln::Options parse_options(const char* device, const char* const* settings) {
+  hipkiln::Options options{.device = device == nullptr ? "" : device};
+  for (; settings != nullptr && *settings != nullptr; ++settings) {
+    const std::string_view setting = *settings;
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string_view::npos) {
+      hipkiln::refuse("the option {} is not name=value", hipkiln::quote(setting));
+    }
+    hipkiln::set_option(options, setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  return options;
+}
+
+}  // namespace
+
+const char* hipkiln_version() { return HIPKILN_VERSION; }
+
+int hipkiln_open(const char* device, hipkiln_context** out) {
+  return hipkiln_open_with_options(device, nullptr, out);
+}
+
+int hipkiln_open_with_options(const char* device, const char* const* options,
+                              hipkiln_context** out) {
+  return guarded([&] {
+    *required(out, "out") = nullptr;
+    *out = new hipkiln_context{hipkiln::Context(parse_options(device, options))};
+  });
+}
+
+int hipkiln_prepare(hipkiln_context* context, const char* problem, hipkiln_plan** out) {
+  return guarded([&] {
+    *required(out, "out") = nullptr;
+    *out = new hipkiln_plan{
+        required(context, "context")->context.prepare(required(problem, "problem"))};
+  });
+}
+
+const char* hipkiln_plan_problem(const hipkiln_plan* plan) {
+  return plan == nullptr ? "" : plan->plan.problem().c_str();
+}
+
+size_t hipkiln_workspace_size(const hipkiln_plan* plan) {
+  return plan == nullptr ? 0 : plan->plan.workspace_size();
+}
+
+int hipkiln_launch(const hipkiln_plan* plan, void* const* tensors, size_t count, void* workspace,
+                   void* stream) {
+  return guarded([&] {
+    required(plan, "plan")
+        ->plan.launch(std::span<const void* const>(required(tensors, "tensors"), count), workspace,
+                      stream);
+  });
+}
+
+int hipkiln_check(hipkiln_context* context, void* stream) {
+  return guarded([&] { required(context, "context")->context.check(stream); });
+}
+
+int hipkiln_poll(hipkiln_context* context) {
+  return guarded([&] { required(context, "context")->context.poll(); });
+}
+
+void hipkiln_release(hipkiln_plan* plan) { delete plan; }
+
+void hipkiln_close(hipkiln_context* context) { delete context; }
+
+const char* hipkiln_last_error() { return last_error.data(); }

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <semaphore.h>
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "executor/program.h"
+#include "jit/kernel_table.h"
+
+namespace hipkiln {
+
+// Compiles, on a thread of its own, the specialized kernels of programs that recur.
+class Specializer {
+ public:
+  Specializer(KernelTable& kernels, const Limits& limits, Log log);
+  Specializer(const Specializer&) = delete;
+  Specializer& operator=(const Specializer&) = delete;
+  ~Specializer();
+
+  // Counts a use, and queues the program at its second. It neither locks nor allocates.
+  void note_use(const std::shared_ptr<Program>& program) noexcept;
+
+  void wait_until_idle() const;
+
+  // Lets the compile in progress end, and starts no other.
+  void stop();
+
+ private:
+  void work();
+  void specialize(Program& program);
+  std::vector<std::shared_ptr<Program>> take_queue();
+
+  KernelTable& kernels_;
+  Limits limits_;
+  Log log_;
+  std::atomic<Program*> newest_{nullptr};
+  std::atomic<std::size_t> queued_{0};
+  std::atomic<bool> stopping_{false};
+  sem_t signal_{};
+  std::once_flag stopped_;
+  std::thread thread_;
+};
+
+}  // namespace hipkiln

@@ -1,0 +1,138 @@
+#include "planning/select.h"
+
+#include "planning/row.h"
+#include "problem/dtype.h"
+
+namespace hipkiln {
+namespace {
+
+enum SelectOperand : std::size_t { kMask, kInput, kOther, kChosen, kRejected, kOperands };
+
+struct FieldNames {
+  std::string_view step, pitch, turns;
+};
+
+constexpr std::array<FieldNames, kOperands> kFieldNames{{
+    {"mask_step", "mask_pitch", "mask_turns"},
+    {"input_step", "input_pitch", "input_turns"},
+    {"other_step", "other_pitch", "other_turns"},
+    {"chosen_step", "chosen_pitch", "chosen_turns"},
+    {"rejected_step", "rejected_pitch", "rejected_turns"},
+}};
+
+Shape strides_of(const std::optional<View>& view) { return view ? view->strides : Shape(); }
+Argument address_of(const std::optional<View>& view) { return view ? view->address : Argument(); }
+
+void add_kernel(Schedule& schedule, const Selection& selection, std::string_view name, Count blocks,
+                Layout layout) {
+  layout.flag("has_input", selection.input.has_value())
+      .flag("has_other", selection.other.has_value())
+      .flag("has_chosen", selection.chosen.has_value())
+      .flag("has_rejected", selection.rejected.has_value());
+  schedule.add({.name = name,
+                .types = {element_type(selection.dtype)},
+                .blocks = blocks,
+                .arguments = {address_of(selection.mask),
+                              address_of(selection.input),
+                              address_of(selection.other),
+                              address_of(selection.chosen),
+                              address_of(selection.rejected),
+                              {.value = selection.fill}}},
+               std::move(layout));
+}
+
+// The axis along which some operand runs while it jumps along the first; 0 if tiles would not pay.
+std::size_t crossing_axis(const Axes& axes) {
+  constexpr Count kLeastSide = 16;
+  constexpr Count kLeastElements = 16384;
+  if (count_of(axes) < kLeastElements || axes.front().size < kLeastSide) return 0;
+  for (const std::size_t operand : {kInput, kOther, kRejected, kMask}) {
+    if (axes.front().strides[operand] <= 1) continue;
+    const std::size_t fastest = fastest_axis_of(axes, operand);
+    if (fastest != 0 && axes[fastest].size >= kLeastSide) return fastest;
+  }
+  return 0;
+}
+
+bool turns(const Axis& across, const Axis& down, std::size_t operand) {
+  return down.strides[operand] != 0 && down.strides[operand] < across.strides[operand];
+}
+
+Count turning_bytes(const Axis& across, const Axis& down, DType dtype) {
+  Count bytes = 0;
+  for (std::size_t operand = 0; operand < kOperands; ++operand) {
+    if (turns(across, down, operand)) bytes += operand == kMask ? 1 : width_of(dtype);
+  }
+  return bytes;
+}
+
+void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std::size_t crossing) {
+  std::swap(planes[1], planes[crossing]);
+  Axis across = take_fastest(planes);
+  Axis down = take_fastest(planes);
+  // NOLINTNEXTLINE(readability-suspicious-call-argument): this tries the other orientation.
+  if (turning_bytes(down, across, selection.dtype) < turning_bytes(across, down, selection.dtype)) {
+    std::swap(across, down);
+  }
+  const Count side = width_of(selection.dtype) == 8 ? kiln::kTileSide<8> : kiln::kTileSide<4>;
+  const Count tiles_across = ceil_div(across.size, side);
+  const Count tiles_down = ceil_div(down.size, side);
+
+  Layout layout;
+  layout.number("width", across.size)
+      .number("height", down.size)
+      .divisor("tiles_across", tiles_across)
+      .divisor("tiles_down", tiles_down)
+      .walk("planes", planes, kOperands);
+  for (std::size_t operand = 0; operand < kOperands; ++operand) {
+    const bool turned = turns(across, down, operand);
+    layout.flag(kFieldNames[operand].turns, turned)
+        .number(kFieldNames[operand].step, (turned ? down : across).strides[operand])
+        .number(kFieldNames[operand].pitch, (turned ? across : down).strides[operand]);
+  }
+  add_kernel(schedule, selection, "SelectTiled", tiles_across * tiles_down * count_of(planes),
+             std::move(layout));
+}
+
+void plan_rows(Schedule& schedule, const Selection& selection, Axes rows) {
+  const Axis fastest = take_fastest(rows);
+  const Row row(fastest, rows,
+                {.dtype = selection.dtype,
+                 .operands = {kMask, kInput, kOther, kChosen, kRejected},
+                 .realign_to = selection.chosen ? kChosen : kRejected});
+  Layout layout;
+  const Count blocks = describe_stream(layout, row, rows, selection.dtype);
+  layout.walk("rows", rows, kOperands);
+  for (std::size_t operand = 0; operand < kOperands; ++operand) {
+    layout.number(kFieldNames[operand].step, row.step(operand));
+  }
+  add_kernel(schedule, selection, "Select", blocks, std::move(layout));
+}
+
+}  // namespace
+
+std::optional<View> view_of(const Description& problem, const Schedule& schedule,
+                            std::size_t operand, const Shape& shape) {
+  if (!problem.tensors.at(operand)) return std::nullopt;
+  return View{schedule.address_of(operand), strides_over(problem.tensor(operand), shape)};
+}
+
+void plan_select(Schedule& schedule, const Selection& selection) {
+  if (element_count(selection.shape) == 0) return;
+  Axes axes = canonical(
+      axes_over(selection.shape, {strides_of(selection.mask), strides_of(selection.input),
+                                  strides_of(selection.other), strides_of(selection.chosen),
+                                  strides_of(selection.rejected)}),
+      {kChosen, kRejected});
+  if (const std::size_t crossing = crossing_axis(axes); crossing != 0) {
+    plan_tiles(schedule, selection, std::move(axes), crossing);
+  } else {
+    plan_rows(schedule, selection, std::move(axes));
+  }
+}
+
+void plan_zeros(Schedule& schedule, DType dtype, const Shape& shape, const View& output) {
+  plan_select(schedule, {.dtype = dtype, .shape = shape, .chosen = output});
+}
+
+}  // namespace hipkiln

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "planning/indexing.h"
+
+namespace hipkiln {
+
+// Entries in the order of their keys, in the workspace (kernel_sources/sort.h).
+struct SortedList {
+  Argument keys;
+  Argument sources;
+  std::optional<Argument> starts{};  // Of every key, if the sort finds them on its way.
+};
+
+// `entries` has the strides of the index, the source and the key, to which a tuple's number adds.
+SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& entries,
+                     Count key_count);
+
+// Room for a List (kernel_sources/list.h).
+Argument reserve_list(Schedule& schedule, Count length);
+
+}  // namespace hipkiln
