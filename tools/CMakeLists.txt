@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
+add_library(hipkiln-reference OBJECT ${reference_sources})
+target_include_directories(hipkiln-reference PUBLIC .)
+target_link_libraries(hipkiln-reference PUBLIC hipkiln-core)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(hipkiln-cli ${cli_sources})
+set_target_properties(hipkiln-cli PROPERTIES OUTPUT_NAME hipkiln)
+target_link_libraries(hipkiln-cli PRIVATE
+  hipkiln-core hipkiln-reference CLI11::CLI11 nlohmann_json::nlohmann_json)

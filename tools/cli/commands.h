@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// Each command returns its exit status, or throws.
+namespace hipkiln::cli {
+
+enum ExitStatus : int { kSuccess = 0, kFailure = 1, kBadInput = 2 };
+
+struct RunRequest {
+  std::vector<std::string> problem;
+  std::string device;
+  std::vector<std::string> inputs;  // Each NAME=FILE.
+  std::vector<std::string> outputs;
+  std::uint64_t seed = 1;
+  bool verify = false;
+  bool time = false;
+  bool json = false;
+};
+ExitStatus run(const RunRequest& request);
+
+struct WarmRequest {
+  std::vector<std::string> manifests;
+  std::vector<std::string> targets;
+  int jobs = 0;  // 0 for the CPUs that we may use.
+  std::string shard = "1/1";
+  double timeout = 300;
+  bool generic = false;
+  bool json = false;
+};
+ExitStatus warm(const WarmRequest& request);
+
+// What `warm` spawns.
+ExitStatus serve_as_worker();
+
+struct SourceRequest {
+  std::vector<std::string> problem;
+  std::string target;
+  bool generic = false;
+};
+ExitStatus source(const SourceRequest& request);
+
+ExitStatus info();
+
+ExitStatus cache_list();
+ExitStatus cache_stats();
+ExitStatus cache_verify();
+ExitStatus cache_prune(const std::string& max_size);
+ExitStatus cache_clear();
+
+// The target of the default device.
+std::string local_target();
+
+}  // namespace hipkiln::cli

@@ -1,0 +1,55 @@
+#include "cli/output.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+namespace hipkiln::cli {
+
+void print_json(const JsonObject& object) {
+  nlohmann::json json;
+  for (const auto& member : object) {
+    std::visit([&](const auto& value) { json[member.first] = value; }, member.second);
+  }
+  // A path or a compiler's log need not be UTF-8.
+  fmt::print("{}\n", json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+std::string readable_size(std::uint64_t bytes) {
+  std::string text = fmt::format("{} B", bytes);
+  auto scaled = static_cast<double>(bytes);
+  for (const char* unit : {"KiB", "MiB", "GiB", "TiB"}) {
+    scaled /= 1024;
+    if (scaled >= 1) text = fmt::format("{:.1f} {}", scaled, unit);
+  }
+  return text;
+}
+
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+  if (count == 1) return fmt::format("1 {}", one);
+  return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
+}
+
+ProgressBar::ProgressBar(std::size_t total)
+    : total_(total), visible_(total > 0 && isatty(STDERR_FILENO) != 0) {
+  draw();
+}
+
+ProgressBar::~ProgressBar() {
+  if (visible_) std::fputs("\r\033[K", stderr);
+}
+
+void ProgressBar::advance() {
+  ++done_;
+  draw();
+}
+
+void ProgressBar::draw() const {
+  constexpr std::size_t kWidth = 40;
+  if (!visible_) return;
+  fmt::print(stderr, "\r[{:<{}}] {}/{} kernels", std::string(kWidth * done_ / total_, '#'), kWidth,
+             done_, total_);
+}
+
+}  // namespace hipkiln::cli

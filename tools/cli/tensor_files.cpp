@@ -1,0 +1,79 @@
+#include "cli/tensor_files.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "cache/file.h"
+#include "problem/dtype.h"
+#include "problem/tensor.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace hipkiln::cli {
+
+std::size_t stored_bytes(const Tensor& tensor) { return span_of(tensor) * width_of(tensor.dtype); }
+
+TensorFiles assign_files(const Description& problem, const std::vector<std::string>& assignments,
+                         Direction direction) {
+  const std::string_view option = direction == Direction::in ? "--in" : "--out";
+  std::vector<std::size_t> operands;
+  for (std::size_t i = 0; i < kMaxOperands; ++i) {
+    if (!problem.tensors[i]) continue;
+    if (problem.op->operands[i].is_written() == (direction == Direction::out))
+      operands.push_back(i);
+  }
+  TensorFiles files;
+  for (const std::string& assignment : assignments) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string::npos || equals + 1 == assignment.size()) {
+      refuse("{} {} is not NAME=FILE", option, quote(assignment));
+    }
+    const std::string name = lower_case(assignment.substr(0, equals));
+    const auto operand = std::find_if(operands.begin(), operands.end(),
+                                      [&](std::size_t i) { return problem.name(i) == name; });
+    if (operand == operands.end()) {
+      refuse("{} takes {}, not {}", option,
+             join(operands, ", ", [&](std::size_t i) { return problem.name(i); }), quote(name));
+    }
+    if (!files[*operand].empty()) refuse("{} {} is given twice", option, name);
+    const std::string path = assignment.substr(equals + 1);
+    if (direction == Direction::out && std::count(files.begin(), files.end(), path) > 0) {
+      refuse("two outputs would both be written to {}", path);
+    }
+    files[*operand] = path;
+  }
+  return files;
+}
+
+void read_tensor(const Description& problem, std::size_t operand, const std::string& path,
+                 std::span<char> memory) {
+  std::string bytes;
+  try {
+    bytes = cache::File::open(path, O_RDONLY).read(memory.size() + 1);
+  } catch (const std::system_error& error) {
+    refuse("cannot read {}: {}", path, error.code().message());
+  }
+  if (bytes.size() != memory.size()) {
+    std::error_code not_a_plain_file;
+    const std::uintmax_t size = std::filesystem::file_size(path, not_a_plain_file);
+    refuse(
+        "{} has {} bytes, but {}={} takes {}{}", path, not_a_plain_file ? bytes.size() : size,
+        problem.name(operand), text_of(problem.tensor(operand)), memory.size(),
+        bytes.starts_with("\x93NUMPY") ? "; it is a .npy file, and tofile() writes a raw one" : "");
+  }
+  std::copy(bytes.begin(), bytes.end(), memory.begin());
+}
+
+void write_tensor(const std::string& path, std::span<const char> memory) {
+  try {
+    cache::File file = cache::File::open(path, O_WRONLY | O_CREAT | O_TRUNC);
+    file.write({memory.data(), memory.size()});
+    file.close();
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(fmt::format("cannot write {}: {}", path, error.code().message()));
+  }
+}
+
+}  // namespace hipkiln::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "problem/description.h"
+
+namespace hipkiln::cli {
+
+// A raw tensor file holds the tensor's memory, from its first element to its last.
+std::size_t stored_bytes(const Tensor& tensor);
+
+// A path for each operand; empty where there is none.
+using TensorFiles = std::array<std::string, kMaxOperands>;
+
+enum class Direction { in, out };
+
+// Reads a list of NAME=FILE.
+TensorFiles assign_files(const Description& problem, const std::vector<std::string>& assignments,
+                         Direction direction);
+
+void read_tensor(const Description& problem, std::size_t operand, const std::string& path,
+                 std::span<char> memory);
+
+void write_tensor(const std::string& path, std::span<const char> memory);
+
+}  // namespace hipkiln::cli

@@ -1,0 +1,153 @@
+#include <unistd.h>
+
+#include <map>
+
+#include "cli/commands.h"
+#include "cli/manifest.h"
+#include "cli/output.h"
+#include "cli/work_list.h"
+#include "jit/binaries.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace hipkiln::cli {
+namespace {
+
+class Warming {
+ public:
+  explicit Warming(const WarmRequest& request)
+      : request_(request), settings_(Settings::from({})), work_(Shard::parse(request.shard)) {
+    if (settings_.cache_dir.empty())
+      refuse("there is no cache to fill: set HIPKILN_CACHE_DIR or HOME");
+    for (const std::string& target :
+         request.targets.empty() ? std::vector{local_target()} : request.targets) {
+      std::unique_ptr<Compiler> compiler = make_compiler(target, settings_);
+      const std::string name = compiler->toolchain().target;
+      by_target_.try_emplace(name, std::move(compiler), settings_, Log(settings_.log));
+    }
+  }
+
+  void read_manifests() {
+    std::vector<std::string> paths = request_.manifests;
+    if (paths.empty() && !request_.generic) {
+      if (isatty(STDIN_FILENO) != 0) refuse("warm needs a manifest, or --generic");
+      paths.emplace_back("-");
+    }
+    for (const std::string& path : paths) {
+      read_manifest(path, [&](const std::string& place, std::string_view line) {
+        try {
+          work_.add_problem(place, line);
+        } catch (const Error& error) {
+          note(fmt::format("{}: {}", place, error.what()));
+          ++bad_lines_;
+        }
+      });
+    }
+    if (request_.generic) work_.add_generic_kernels();
+  }
+
+  void compile() {
+    const std::vector<Missing> missing = find_missing();
+    cached_ = work_.kernels().size() * by_target_.size() - missing.size();
+    std::vector<Job> jobs;
+    jobs.reserve(missing.size());
+    for (const Missing& item : missing) jobs.push_back({item.target, item.kernel->name});
+
+    ProgressBar progress(jobs.size());
+    run_in_workers(jobs, request_.jobs > 0 ? request_.jobs : usable_cpus(),
+                   std::chrono::duration<double>(request_.timeout),
+                   [&](std::size_t job, const std::string& failure) {
+                     progress.advance();
+                     if (!failure.empty()) return blame(missing[job], failure);
+                     ++compiled_;
+                   });
+  }
+
+  // A cache that is too small for the work must not pass for a warm one.
+  void keep_size_limit() {
+    if (compiled_ == 0) return;
+    if (cache::Directory(settings_.cache_dir).prune(settings_.cache_max_size).entries == 0) return;
+    for (const Missing& item : find_missing()) {
+      blame(item, fmt::format("its kernel does not fit in HIPKILN_CACHE_MAX_SIZE, which is {}",
+                              readable_size(settings_.cache_max_size)));
+    }
+  }
+
+  ExitStatus report(double seconds) {
+    for (const auto& [origin, reason] : failures_) {
+      note(fmt::format("{}: {}", work_.origins()[origin], reason));
+    }
+    const std::uint64_t problems = work_.problem_count() + bad_lines_;
+    const std::uint64_t failed = failures_.size() + bad_lines_;
+    if (failed > errors_.size()) fmt::print(stderr, "and {} more\n", failed - errors_.size());
+    if (request_.json) {
+      print_json({{"problems", problems},
+                  {"failed", failed},
+                  {"compiled", compiled_},
+                  {"cached", cached_},
+                  {"seconds", seconds},
+                  {"errors", errors_}});
+    } else {
+      fmt::print("{} for {}: {} compiled, {} cached, {} failed, in {:.1f} s\n",
+                 counted(problems, "problem"),
+                 join(by_target_, ", ", [](const auto& item) { return item.first; }),
+                 counted(compiled_, "kernel"), cached_, failed, seconds);
+    }
+    if (bad_lines_ > 0) return kBadInput;
+    return failed > 0 ? kFailure : kSuccess;
+  }
+
+ private:
+  struct Missing {
+    std::string target;
+    const WorkList::Kernel* kernel;
+  };
+
+  std::vector<Missing> find_missing() {
+    std::vector<Missing> missing;
+    for (const WorkList::Kernel& kernel : work_.kernels()) {
+      const KernelSpec spec = kernel.name.spec();
+      for (auto& [target, binaries] : by_target_) {
+        if (!binaries.find(spec)) missing.push_back({target, &kernel});
+      }
+    }
+    return missing;
+  }
+
+  void blame(const Missing& missing, const std::string& reason) {
+    for (const std::size_t user : missing.kernel->users) {
+      failures_.try_emplace(user, fmt::format("for {}: {}", missing.target, reason));
+    }
+  }
+
+  void note(const std::string& error) {
+    constexpr std::size_t kMostShown = 100;
+    if (errors_.size() == kMostShown) return;
+    fmt::print(stderr, "{}\n", error);
+    errors_.push_back(error);
+  }
+
+  const WarmRequest& request_;
+  Settings settings_;
+  WorkList work_;
+  std::map<std::string, Binaries> by_target_;
+  std::map<std::size_t, std::string> failures_;
+  std::vector<std::string> errors_;
+  std::uint64_t bad_lines_ = 0;
+  std::uint64_t compiled_ = 0;
+  std::uint64_t cached_ = 0;
+};
+
+}  // namespace
+
+ExitStatus warm(const WarmRequest& request) {
+  const auto start = std::chrono::steady_clock::now();
+  Warming warming(request);
+  warming.read_manifests();
+  warming.compile();
+  warming.keep_size_limit();
+  return warming.report(
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+}
+
+}  // namespace hipkiln::cli

@@ -1,0 +1,57 @@
+#include "cli/work_list.h"
+
+#include "jit/source.h"
+#include "ops/operators.h"
+#include "planning/schedule.h"
+#include "problem/text_form.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace hipkiln::cli {
+
+Shard Shard::parse(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, '/');
+  const std::size_t number = parse_number<std::size_t>(parts.front()).value_or(0);
+  const std::size_t count = parse_number<std::size_t>(parts.back()).value_or(0);
+  if (parts.size() != 2 || number < 1 || number > count) {
+    refuse("--shard {} is not K/N with K from 1 to N", quote(text));
+  }
+  return {number - 1, count};
+}
+
+void WorkList::add_problem(const std::string& place, std::string_view text) {
+  const Description problem = Description::of(Problem::parse(text)).completed();
+  const std::string completed = text_of(problem);
+  if (!seen_problems_.insert(completed).second) return;
+  const bool ours = deal(fmt::format("{}: {}", place, completed));
+  if (ours) ++problem_count_;
+  std::size_t number = 0;
+  for (const Step& step : Schedule(problem).steps())
+    add_kernel(step.spec, {completed, number++}, ours);
+}
+
+void WorkList::add_generic_kernels() {
+  std::size_t number = 0;
+  for (const KernelSpec& spec : generic_kernels()) {
+    add_kernel(spec, {"", number++}, deal(spec.descriptor()));
+  }
+}
+
+bool WorkList::deal(std::string origin) {
+  const bool ours = dealt_++ % shard_.count == shard_.number;
+  if (ours) origins_.push_back(std::move(origin));
+  return ours;
+}
+
+void WorkList::add_kernel(const KernelSpec& spec, KernelName name, bool ours) {
+  const auto [seen, first] = seen_kernels_.try_emplace(std::string(source_digest(spec).view()));
+  if (!ours) return;
+  std::optional<std::size_t>& place = seen->second;
+  if (first) {
+    place = kernels_.size();
+    kernels_.push_back({std::move(name), {}});
+  }
+  if (place) kernels_[*place].users.push_back(origins_.size() - 1);
+}
+
+}  // namespace hipkiln::cli

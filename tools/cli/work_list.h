@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "cli/workers.h"
+
+namespace hipkiln::cli {
+
+struct Shard {
+  std::size_t number;  // From 0.
+  std::size_t count;
+
+  static Shard parse(std::string_view text);
+};
+
+// One shard's distinct kernels, and the problems that need them. Problems are dealt out in turn,
+// and a kernel goes with the first problem that needs it, so that no two shards compile it.
+class WorkList {
+ public:
+  struct Kernel {
+    KernelName name;
+    std::vector<std::size_t> users;  // Places in origins().
+  };
+
+  explicit WorkList(Shard shard) : shard_(shard) {}
+
+  // Refuses a bad problem.
+  void add_problem(const std::string& place, std::string_view text);
+  void add_generic_kernels();
+
+  [[nodiscard]] const std::vector<Kernel>& kernels() const { return kernels_; }
+
+  // What to call each problem, and then each generic kernel, in a message.
+  [[nodiscard]] const std::vector<std::string>& origins() const { return origins_; }
+  [[nodiscard]] std::size_t problem_count() const { return problem_count_; }
+
+ private:
+  bool deal(std::string origin);
+  void add_kernel(const KernelSpec& spec, KernelName name, bool ours);
+
+  Shard shard_;
+  std::size_t dealt_ = 0;
+  std::size_t problem_count_ = 0;
+  std::vector<std::string> origins_;
+  std::vector<Kernel> kernels_;
+  std::unordered_set<std::string> seen_problems_;
+  std::unordered_map<std::string, std::optional<std::size_t>> seen_kernels_;  // Its place, if ours.
+};
+
+}  // namespace hipkiln::cli

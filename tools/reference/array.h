@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstring>
+#include <utility>
+
+#include "problem/description.h"
+#include "problem/dtype.h"
+#include "problem/tensor.h"
+
+namespace hipkiln::reference {
+
+// Host memory for each operand of a completed problem.
+using Pointers = std::array<char*, kMaxOperands>;
+
+// Calls visit(position) for each position of a shape, in row-major order.
+template <class Visit>
+void each_position(const Shape& shape, Visit visit) {
+  Shape position(shape.size());
+  for (std::int64_t left = element_count(shape); left > 0; --left) {
+    visit(std::as_const(position));
+    for (std::size_t axis = shape.size(); axis-- > 0 && ++position[axis] == shape[axis];) {
+      position[axis] = 0;
+    }
+  }
+}
+
+// A tensor in host memory. A position of a higher rank, or past an axis of size 1, broadcasts.
+class Array {
+ public:
+  Array(const Tensor& tensor, char* data)
+      : tensor(tensor), data_(data), width_(width_of(tensor.dtype)) {}
+
+  [[nodiscard]] char* address(const Shape& position) const;
+
+  // The position's number in row-major order.
+  [[nodiscard]] std::size_t number(const Shape& position) const;
+
+  [[nodiscard]] std::uint64_t bits(const Shape& position) const;
+  [[nodiscard]] std::int64_t integer(const Shape& position) const;
+  [[nodiscard]] long double real(const Shape& position) const;
+
+  void set(const Shape& position, std::uint64_t bits) const {
+    std::memcpy(address(position), &bits, width_);
+  }
+
+  const Tensor& tensor;
+
+ private:
+  char* data_;
+  std::int64_t width_;
+};
+
+// The spacing of a float dtype's values at this magnitude.
+long double unit_in_last_place(DType dtype, long double magnitude);
+
+}  // namespace hipkiln::reference

@@ -1,0 +1,73 @@
+#include "reference/random_data.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+namespace hipkiln::reference {
+namespace {
+
+using Random = std::mt19937_64;
+
+double fraction(Random& random) { return std::ldexp(static_cast<double>(random() >> 11), -53); }
+
+// The extent of each number of an index tuple.
+Shape extents_of(const Description& problem, const Tensor& index) {
+  const bool backward = problem.op->operands.back().role == Role::gradient;
+  const Shape& table = problem.tensor(backward ? 2 : 0).sizes;
+  if (table.empty()) return {1};
+  if (problem.op->attributes == Attributes::dim) {
+    return {table[(problem.dim + table.size()) % table.size()]};
+  }
+  const auto first = table.begin() + problem.dim;
+  Shape extents(first, first + index.sizes.back());
+  // Numbers that share memory must suit every axis.
+  if (!strides_nest(index)) extents = {*std::min_element(extents.begin(), extents.end())};
+  return extents;
+}
+
+std::int64_t draw_index(Indices kind, std::int64_t extent, Random& random) {
+  if (kind == Indices::same) return extent / 2;
+  if (kind == Indices::skewed) {
+    return std::min(extent, static_cast<std::int64_t>(std::pow(extent + 1, fraction(random)))) - 1;
+  }
+  if (kind == Indices::some_bad && random() % 8 == 0) {
+    const std::array<std::int64_t, 7> edges{
+        extent, -1, -extent - 1, INT32_MAX, INT32_MIN, std::int64_t{1} << 32, INT64_MIN};
+    return edges[random() % edges.size()];
+  }
+  return static_cast<std::int64_t>(random() % extent);
+}
+
+double draw_gradient(Gradients kind, Random& random) {
+  if (kind == Gradients::coarse) return (static_cast<int>(random() % 33) - 16) / 8.0;
+  return std::ldexp(fraction(random) - 0.5, static_cast<int>(random() % 16) - 12);
+}
+
+}  // namespace
+
+void RandomData::fill(const Description& problem, std::size_t operand, char* data) const {
+  const Array array(problem.tensor(operand), data);
+  const Role role = problem.op->operands[operand].role;
+  const bool backward = problem.op->operands.back().role >= Role::gradient;
+  const Shape extents = role == Role::index ? extents_of(problem, array.tensor) : Shape();
+  Random random(seed * kMaxOperands + operand);
+
+  const auto draw = [&](const Shape& position) -> std::uint64_t {
+    if (role == Role::mask) return random() % 2 == 0 ? 0 : 1U << random() % 8;
+    if (role == Role::index) {
+      const std::int64_t extent = extents[extents.size() == 1 ? 0 : position.back()];
+      const std::int64_t index = draw_index(indices, extent, random);
+      const bool from_end = problem.negative == Negative::wrap && index >= 0 && random() % 2 == 0;
+      return from_end ? index - extent : index;
+    }
+    return backward ? encode(draw_gradient(gradients, random), array.tensor.dtype) : random();
+  };
+  Shape stored = array.tensor.sizes;  // An expanded axis has one element to fill.
+  for (std::size_t axis = 0; axis < stored.size(); ++axis) {
+    if (array.tensor.strides[axis] == 0) stored[axis] = std::min<std::int64_t>(stored[axis], 1);
+  }
+  each_position(stored, [&](const Shape& position) { array.set(position, draw(position)); });
+}
+
+}  // namespace hipkiln::reference

@@ -1,0 +1,33 @@
+#include "reference/timing.h"
+
+#include <algorithm>
+
+#include "problem/dtype.h"
+#include "problem/tensor.h"
+
+namespace hipkiln::reference {
+
+std::int64_t bytes_moved(const Description& problem) {
+  const bool picks = problem.op->operands[1].role == Role::index;
+  std::int64_t bytes = 0;
+  for (std::size_t operand = 0; operand < kMaxOperands; ++operand) {
+    if (!problem.tensors[operand]) continue;
+    const Tensor& tensor = problem.tensor(picks && operand == 0 ? 2 : operand);
+    bytes += std::min(element_count(tensor.sizes), span_of(tensor)) * width_of(tensor.dtype);
+  }
+  return bytes;
+}
+
+double time_call(Device& device, const Device::Work& call, std::int64_t bytes) {
+  const int calls = bytes >= std::int64_t{64} << 20 ? 2 : 20;
+  const Device::Replay replay = device.capture([&](void* stream) {
+    for (int i = 0; i < calls; ++i) call(stream);
+  });
+  replay();
+  std::array<double, 9> seconds{};
+  std::generate(seconds.begin(), seconds.end(), replay);
+  std::sort(seconds.begin(), seconds.end());
+  return seconds[seconds.size() / 2] / calls;
+}
+
+}  // namespace hipkiln::reference

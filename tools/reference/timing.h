@@ -1,0 +1,14 @@
+#pragma once
+
+#include "backend/device.h"
+#include "problem/description.h"
+
+namespace hipkiln::reference {
+
+// Each distinct element counts once, and an indexed forward's input counts as its output does.
+std::int64_t bytes_moved(const Description& problem);
+
+// The device's seconds for one call, as docs/performance.md defines them.
+double time_call(Device& device, const Device::Work& call, std::int64_t bytes);
+
+}  // namespace hipkiln::reference
