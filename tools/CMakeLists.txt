@@ -11,3 +11,8 @@ add_executable(hipkiln-cli ${cli_sources})
 set_target_properties(hipkiln-cli PROPERTIES OUTPUT_NAME hipkiln)
 target_link_libraries(hipkiln-cli PRIVATE
   hipkiln-core hipkiln-reference CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+if(HIPKILN_BUILD_TESTS)
+  add_executable(hipkiln-latency bench/latency.cpp)
+  target_link_libraries(hipkiln-latency PRIVATE hipkiln-core)
+endif()

@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
+add_executable(hipkiln-test ${test_sources})
+add_dependencies(hipkiln-test hipkiln-cli)
+target_include_directories(hipkiln-test PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(hipkiln-test PRIVATE HIPKILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Optimizing GoogleTest's macros takes longer than the tests gain.
+target_compile_options(hipkiln-test PRIVATE -O0)
+target_link_libraries(hipkiln-test PRIVATE
+  hipkiln-core hipkiln-reference GTest::gtest nlohmann_json::nlohmann_json)
+
+# Shards of one binary run side by side, and share the kernels that they compile.
+cmake_host_system_information(RESULT shards QUERY NUMBER_OF_LOGICAL_CORES)
+foreach(shard RANGE 1 ${shards})
+  math(EXPR index "${shard} - 1")
+  add_test(NAME shard-${shard} COMMAND hipkiln-test --gtest_brief=1)
+  set_tests_properties(shard-${shard} PROPERTIES TIMEOUT 3600 ENVIRONMENT
+    "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index};HIPKILN_TEST_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels")
+endforeach()

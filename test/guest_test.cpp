@@ -1,0 +1,181 @@
+// How the library behaves inside someone else's program.
+
+#include <hipkiln/hipkiln.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <future>
+#include <set>
+#include <sstream>
+
+#include "test/support/allocations.h"
+#include "test/support/sandbox.h"
+
+namespace hipkiln::test {
+namespace {
+
+class Guest : public OnEachBackend {
+ protected:
+  // Leaves a bad index waiting.
+  static void launch_bad_index(Engine& engine) {
+    run_values(engine, "gather input=f32:2 index=i32:1 dim=0", {{1, 2}, {9}});
+  }
+};
+HIPKILN_ON_EACH_BACKEND(Guest);
+
+TEST_P(Guest, LaunchingAllocatesNothing) {
+  if (allocation_count() == 0) GTEST_SKIP() << "a sanitizer owns operator new";
+  const Sandbox sandbox;
+  const auto background = Engine::open(sandbox.settings(Jit::background, GetParam()));
+  const Plan plan = background->prepare(Problem::parse(small_problem()));
+  const Zeros memory(background->device(), plan);
+  memory.launch(plan);
+  const std::size_t before = allocation_count();
+  for (int i = 0; i < 3; ++i) memory.launch(plan);
+  EXPECT_EQ(allocation_count(), before);
+}
+
+TEST_P(Guest, ABadIndexBelongsToItsContextAndIsLoggedIfNeverCollected) {
+  auto other = Engine::open(shared_settings(GetParam()));
+  launch_bad_index(*other);
+  EXPECT_NO_THROW(engine().check(nullptr));
+  EXPECT_TRUE(
+      mentions(stderr_of([&] { other.reset(); }), {"never collected", "index 9", "gather"}));
+}
+
+TEST_P(Guest, ABadIndexIsNamedAfterItsPlanIsGone) {
+  Settings settings = shared_settings(GetParam(), Jit::generic);
+  settings.limits.plans = 1;
+  const auto small = Engine::open(settings);
+  launch_bad_index(*small);
+  for (int length = 1; length < 1100; ++length)
+    small->prepare(Problem::parse(small_problem(length)));
+  EXPECT_TRUE(fails(Status::bad_index, {"gather input=f32:2"}, [&] { small->poll(); }));
+}
+
+TEST_P(Guest, UseAfterForkIsAnError) {
+  const Sandbox sandbox;
+  auto background = Engine::open(sandbox.settings(Jit::background, GetParam()));
+  std::optional<Plan> plan = background->prepare(Problem::parse(small_problem()));
+  const pid_t child = fork();
+  if (child == 0) {
+    const bool refused = fails(Status::invalid, {"fork"},
+                               [&] { background->prepare(Problem::parse(small_problem())); }) &&
+                         fails(Status::invalid, {"fork"}, [&] { plan->launch({}); }) &&
+                         fails(Status::invalid, {"fork"}, [&] { background->check(nullptr); });
+    plan.reset();
+    background.reset();
+    _exit(refused ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  run_small(*background);
+}
+
+TEST_P(Guest, ExitingDuringABackgroundCompileIsClean) {
+  const auto exit_while_compiling = [&] {
+    // Kept in a static and never closed, as a careless program would.
+    static const auto* const leaked = new std::shared_ptr<Engine>(Engine::open([&] {
+      Settings settings = shared_settings(GetParam(), Jit::background);
+      settings.cache_dir.clear();
+      return settings;
+    }()));
+    for (const int length : {1, 1, 1, 2, 2, 2, 3, 3, 3}) run_small(**leaked, length);
+    std::exit(0);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_while_compiling(), testing::ExitedWithCode(0), "");
+}
+
+TEST_P(Guest, TooLittleMemoryIsAnError) {
+  EXPECT_TRUE(fails(Status::device, {"allocating 1125899906842624 bytes", "memory"},
+                    [] { engine().device().allocate(std::size_t{1} << 50); }));
+}
+
+TEST(Recording, KeepsEachNewProblemWholeFromManyContexts) {
+  const Sandbox sandbox;
+  Settings settings = shared_settings(Backend::host, Jit::generic);
+  settings.record = sandbox.write("manifest", "# no final newline");
+  std::vector<std::future<void>> threads;
+  std::multiset<std::string> expected{"# no final newline"};
+  for (int first = 1; first < 400; first += 100) {
+    for (int i = 0; i < 100; ++i) expected.insert(small_problem(first + i));
+    threads.push_back(std::async(std::launch::async, [&, first] {
+      const auto engine = Engine::open(settings);
+      for (int i = 0; i < 200; ++i) engine->prepare(Problem::parse(small_problem(first + i / 2)));
+    }));
+  }
+  for (auto& thread : threads) thread.get();
+  std::multiset<std::string> recorded;
+  std::istringstream lines(read_file(settings.record));
+  for (std::string line; std::getline(lines, line);) recorded.insert(line);
+  EXPECT_EQ(recorded, expected);
+}
+
+TEST(Recording, AFaultIsOneWarning) {
+  Settings settings = shared_settings(Backend::host, Jit::generic);
+  settings.record = "/dev/null/manifest";
+  const auto engine = Engine::open(settings);
+  EXPECT_TRUE(
+      mentions(stderr_of([&] { run_small(*engine, 1); }), {settings.record, "Not a directory"}));
+  EXPECT_EQ(stderr_of([&] { run_small(*engine, 2); }), "");
+}
+
+TEST(Options, OverrideVariablesAndNameABadOne) {
+  const ScopedVariable jit("HIPKILN_JIT", "sometimes");
+  EXPECT_TRUE(
+      fails(Status::invalid, {"HIPKILN_JIT", "'sometimes'"}, [] { Context({.device = "host"}); }));
+  EXPECT_EQ(Settings::from({.jit = Jit::off}).jit, Jit::off);
+  EXPECT_EQ(parse_size("1.5 GiB"), 3U << 29);
+  EXPECT_EQ(parse_size("500m"), 500U << 20);
+  EXPECT_TRUE(fails(Status::invalid, {"'-1' is not a size"}, [] { parse_size("-1"); }));
+  EXPECT_TRUE(
+      fails(Status::invalid, {"'tpu'"}, [] { Context({.device = "tpu", .jit = Jit::off}); }));
+  EXPECT_TRUE(fails(Status::device, {"there is no"},
+                    [] { Context({.device = "gpu:99", .jit = Jit::off}); }));
+}
+
+TEST(CInterface, RunsAProblemAndAPlanKeepsItsContext) {
+  const std::string cache = "cache_dir=" + shared_settings(Backend::host).cache_dir;
+  const std::array<const char*, 2> options{cache.c_str(), nullptr};
+  hipkiln_context* context = nullptr;
+  ASSERT_EQ(hipkiln_open_with_options("host", options.data(), &context), HIPKILN_SUCCESS);
+  hipkiln_plan* plan = nullptr;
+  EXPECT_EQ(hipkiln_prepare(context, "gather input=f32:2", &plan), HIPKILN_INVALID);
+  EXPECT_TRUE(mentions(hipkiln_last_error(), {"index= is missing"}));
+  ASSERT_EQ(hipkiln_prepare(context, "gather input=f32:2 index=i32:1 dim=0", &plan),
+            HIPKILN_SUCCESS);
+  EXPECT_STREQ(hipkiln_plan_problem(plan), "gather input=f32:2 index=i32:1 output=f32:1 dim=0");
+  EXPECT_EQ(hipkiln_workspace_size(plan), 0);
+
+  std::array<float, 2> input{3, 4};
+  std::int32_t index = 2;
+  float output = 0;
+  const std::array<void*, 3> tensors{input.data(), &index, &output};
+  EXPECT_EQ(hipkiln_launch(plan, tensors.data(), 3, nullptr, nullptr), HIPKILN_SUCCESS);
+  EXPECT_EQ(hipkiln_check(context, nullptr), HIPKILN_BAD_INDEX);
+  EXPECT_EQ(hipkiln_poll(context), HIPKILN_SUCCESS);
+  hipkiln_close(context);
+  index = 1;
+  EXPECT_EQ(hipkiln_launch(plan, tensors.data(), 3, nullptr, nullptr), HIPKILN_SUCCESS);
+  EXPECT_EQ(output, 4);
+  hipkiln_release(plan);
+}
+
+TEST(CInterface, RefusesNullPointersAndBadOptions) {
+  hipkiln_context* context = nullptr;
+  hipkiln_plan* plan = nullptr;
+  EXPECT_EQ(hipkiln_open("host", nullptr), HIPKILN_INVALID);
+  EXPECT_EQ(hipkiln_prepare(nullptr, "where", &plan), HIPKILN_INVALID);
+  EXPECT_EQ(hipkiln_launch(nullptr, nullptr, 0, nullptr, nullptr), HIPKILN_INVALID);
+  const std::array<const char*, 2> options{"colour=red", nullptr};
+  EXPECT_EQ(hipkiln_open_with_options("host", options.data(), &context), HIPKILN_INVALID);
+  EXPECT_TRUE(mentions(hipkiln_last_error(), {"unknown option 'colour'"}));
+  EXPECT_STREQ(hipkiln_version(), HIPKILN_VERSION);
+  hipkiln_release(nullptr);
+  hipkiln_close(nullptr);
+}
+
+}  // namespace
+}  // namespace hipkiln::test

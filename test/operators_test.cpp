@@ -1,0 +1,73 @@
+// Every case of the table, on every back end.
+
+#include "test/support/case_table.h"
+#include "test/support/harness.h"
+
+namespace hipkiln::test {
+namespace {
+
+struct Run {
+  Backend backend;
+  std::size_t row;
+};
+
+std::vector<Run> all_runs() {
+  std::vector<Run> runs;
+  for (std::size_t row = 0; row < case_table().size(); ++row) {
+    const std::string_view kernels = case_table()[row].kernels;
+    runs.push_back({Backend::host, row});
+    runs.push_back({Backend::gpu, row});
+    if (kernels.starts_with("Sort") || kernels.find("ScatterRows") != std::string_view::npos) {
+      runs.push_back({Backend::host_wave64, row});  // No other kernel knows the width of a wave.
+    }
+  }
+  return runs;
+}
+
+class Table : public testing::TestWithParam<Run> {};
+
+TEST_P(Table, MatchesTheReferenceWithTheSameBitsEverywhere) {
+  const auto [backend, row] = GetParam();
+  if (!is_present(backend)) GTEST_SKIP() << "there is no GPU";
+  const auto& [problem, kernels, indices] = case_table()[row];
+  SCOPED_TRACE(problem);
+  EXPECT_EQ(kernels_of(problem), kernels);
+
+  Engine& specialized = shared_engine(backend);
+  Engine& generic = shared_engine(backend, Jit::generic);
+  Trial{.data = {.indices = indices}}.run(specialized, problem);
+
+  const reference::RandomData fine{.seed = 2, .indices = indices, .gradients = Gradients::fine};
+  const auto bits = Trial{.data = fine}.run(generic, problem);
+  const Trial skewed{.data = fine, .skewed = true};
+  EXPECT_TRUE(skewed.run(specialized, problem) == bits);
+  if (backend != Backend::gpu) return;
+
+  // Only a GPU's timing differs from one run to the next.
+  EXPECT_TRUE(skewed.run(generic, problem) == bits);
+  EXPECT_TRUE(Trial{.data = fine}.run(specialized, problem) == bits);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Table, testing::ValuesIn(all_runs()), [](const auto& info) {
+  return name_of(info.param.backend) + "_" + std::to_string(info.param.row);
+});
+
+class InPlace : public OnEachBackend {};
+HIPKILN_ON_EACH_BACKEND(InPlace);
+
+TEST_P(InPlace, AnOutputMayTakeAnInputsMemory) {
+  const std::vector<std::tuple<std::string_view, std::size_t, std::size_t>> cases{
+      {"masked_fill input=f16:3x5x257 mask=bool:5x257 value=-inf", 2, 0},
+      {"where condition=bool:130x131:1,130 input=u8:130x131 other=u8:130x131:1,133", 3, 1},
+      {"where.backward condition=bool:40x1 grad_output=f32:40x131 grad_input=f32:40x131 "
+       "grad_other=f32:131",
+       2, 1},
+  };
+  for (const auto& [problem, output, input] : cases) {
+    SCOPED_TRACE(problem);
+    Trial{.skewed = true, .in_place = {{output, input}}}.run(engine(), problem);
+  }
+}
+
+}  // namespace
+}  // namespace hipkiln::test

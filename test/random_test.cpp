@@ -1,0 +1,60 @@
+// Seeded random layouts. HIPKILN_TEST_SEEDS sets how many.
+
+#include <algorithm>
+
+#include "ops/operators.h"
+#include "support/text.h"
+#include "test/support/harness.h"
+#include "test/support/random_problem.h"
+
+namespace hipkiln::test {
+namespace {
+
+class RandomLayouts : public OnEachBackend {
+ protected:
+  static int seed_count() {
+    return parse_number<int>(environment_variable("HIPKILN_TEST_SEEDS")).value_or(400);
+  }
+
+  static Trial trial(int seed, Gradients gradients) {
+    return {.data = {static_cast<std::uint64_t>(seed), static_cast<Indices>(seed % 4), gradients},
+            .skewed = seed % 3 == 0};
+  }
+};
+HIPKILN_ON_EACH_BACKEND(RandomLayouts);
+
+TEST_P(RandomLayouts, GenericKernelsMatchTheReference) {
+  for (int seed = 0; seed < seed_count() && !HasFailure(); ++seed) {
+    const std::string problem = random_problem(seed);
+    SCOPED_TRACE(problem);
+    trial(seed, Gradients::coarse).run(shared_engine(GetParam(), Jit::generic), problem);
+  }
+}
+
+// Fewer, since each takes a compile.
+TEST_P(RandomLayouts, SpecializedKernelsGiveTheSameBits) {
+  for (int seed = 0; seed < seed_count() && !HasFailure(); seed += 11) {
+    const std::string problem = random_problem(seed);
+    SCOPED_TRACE(problem);
+    const Trial fine = trial(seed, Gradients::fine);
+    EXPECT_TRUE(fine.run(engine(), problem) ==
+                fine.run(shared_engine(GetParam(), Jit::generic), problem));
+  }
+}
+
+TEST(GenericKernels, AreFewAndServeEveryProblem) {
+  const std::vector<KernelSpec> kernels = generic_kernels();
+  EXPECT_LE(kernels.size(), 40);
+  for (int seed = 0; seed < 5000; ++seed) {
+    const std::string problem = random_problem(seed);
+    for (const Step& step : Schedule(completed(problem)).steps()) {
+      ASSERT_EQ(std::count(kernels.begin(), kernels.end(), step.spec.generic()), 1) << problem;
+      ASSERT_LE(step.arguments.size(), kMaxArguments);
+      // Both vendors take 4 KiB of arguments.
+      ASSERT_LE(8 * (step.arguments.size() + step.spec.layout_argument().size()), 4096);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hipkiln::test

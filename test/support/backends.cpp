@@ -1,0 +1,77 @@
+#include "test/support/backends.h"
+
+#include <map>
+
+#include "support/temporary_directory.h"
+#include "support/text.h"
+
+namespace hipkiln::test {
+namespace {
+
+std::string shared_cache() {
+  static const TemporaryDirectory directory;
+  const std::string kept = environment_variable("HIPKILN_TEST_CACHE");
+  return kept.empty() ? directory.path().string() : kept;
+}
+
+}  // namespace
+
+std::string name_of(Backend backend) {
+  return std::array{"host", "host_wave64", "gpu"}.at(static_cast<std::size_t>(backend));
+}
+
+bool is_present(Backend backend) {
+  if (backend != Backend::gpu) return true;
+  static const bool found = open_device(Settings::from({}))->identity().name != "host";
+  return found;
+}
+
+Settings shared_settings(Backend backend, Jit jit) {
+  // Every mode takes a specialized kernel that it finds, so generic mode has a cache of its own.
+  Settings settings = Settings::from(
+      {.device = backend == Backend::gpu ? "gpu" : "host",
+       .jit = jit,
+       .cache_dir = shared_cache() + (jit == Jit::generic ? "/generic" : "/specialized")});
+  settings.host_wave = backend == Backend::host_wave64 ? 64 : 32;
+  return settings;
+}
+
+Engine& shared_engine(Backend backend, Jit jit) {
+  static auto& engines = *new std::map<std::pair<Backend, Jit>, std::shared_ptr<Engine>>;
+  std::shared_ptr<Engine>& engine = engines[{backend, jit}];
+  if (!engine) engine = Engine::open(shared_settings(backend, jit));
+  return *engine;
+}
+
+Description completed(std::string_view problem) {
+  return Description::of(Problem::parse(problem)).completed();
+}
+
+std::string kernels_of(std::string_view problem) {
+  return join(Schedule(completed(problem)).steps(), " ",
+              [](const Step& step) { return step.spec.name; });
+}
+
+testing::AssertionResult mentions(const std::string& text,
+                                  std::initializer_list<std::string_view> parts) {
+  for (const std::string_view part : parts) {
+    if (text.find(part) == std::string::npos) {
+      return testing::AssertionFailure() << "\"" << part << "\" is not in: " << text;
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+testing::AssertionResult fails(Status status, std::initializer_list<std::string_view> parts,
+                               const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.status() == status) return mentions(error.what(), parts);
+    return testing::AssertionFailure()
+           << "status " << static_cast<int>(error.status()) << ": " << error.what();
+  }
+  return testing::AssertionFailure() << "it succeeded";
+}
+
+}  // namespace hipkiln::test

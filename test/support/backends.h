@@ -1,0 +1,47 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+
+#include "executor/engine.h"
+
+namespace hipkiln::test {
+
+enum class Backend { host, host_wave64, gpu };
+
+std::string name_of(Backend backend);
+bool is_present(Backend backend);
+
+// Kernels are kept in HIPKILN_TEST_CACHE if that is set, and else for this run alone.
+Settings shared_settings(Backend backend, Jit jit = Jit::blocking);
+
+// One for the whole run, in blocking or generic mode.
+Engine& shared_engine(Backend backend, Jit jit = Jit::blocking);
+
+Description completed(std::string_view problem);
+
+// The names of the problem's kernels, in launch order.
+std::string kernels_of(std::string_view problem);
+
+// A fixture for tests that run on the host and on a GPU.
+class OnEachBackend : public testing::TestWithParam<Backend> {
+ protected:
+  void SetUp() override {
+    if (!is_present(GetParam())) GTEST_SKIP() << "there is no GPU";
+  }
+  static Engine& engine() { return shared_engine(GetParam()); }
+};
+
+#define HIPKILN_ON_EACH_BACKEND(suite)                                            \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(Backend::host, Backend::gpu), \
+                           [](const auto& info) { return name_of(info.param); })
+
+testing::AssertionResult mentions(const std::string& text,
+                                  std::initializer_list<std::string_view> parts);
+
+// Succeeds if the work throws an Error of this status, whose message has each of these parts.
+testing::AssertionResult fails(Status status, std::initializer_list<std::string_view> parts,
+                               const std::function<void()>& work);
+
+}  // namespace hipkiln::test

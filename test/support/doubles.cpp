@@ -1,0 +1,64 @@
+#include "test/support/doubles.h"
+
+namespace hipkiln::test {
+namespace {
+
+class FunctionCompiler final : public Compiler {
+ public:
+  using Compile = std::function<std::string(const std::string&)>;
+
+  FunctionCompiler(Toolchain toolchain, Compile compile)
+      : Compiler(std::move(toolchain)), compile_(std::move(compile)) {}
+
+  [[nodiscard]] std::string compile(const std::string& source) const override {
+    return compile_(source);
+  }
+
+ private:
+  Compile compile_;
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> Gate::guard(std::unique_ptr<Compiler> compiler) {
+  const std::shared_ptr<Compiler> real = std::move(compiler);
+  return std::make_unique<FunctionCompiler>(real->toolchain(), [this, real](const auto& source) {
+    if (source.find("static constexpr Offset blocks") != std::string::npos) pass();
+    return real->compile(source);
+  });
+}
+
+void Gate::wait_for_arrival() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return waiting_ > 0; });
+}
+
+void Gate::pass() {
+  std::unique_lock lock(mutex_);
+  ++waiting_;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return open_; });
+  --waiting_;
+}
+
+void Gate::set_open(bool open) {
+  const std::lock_guard lock(mutex_);
+  open_ = open;
+  changed_.notify_all();
+}
+
+std::unique_ptr<Compiler> disguised_compiler(const Settings& settings,
+                                             const std::function<void(Toolchain&)>& change) {
+  const std::shared_ptr<Compiler> real = make_compiler("host", settings);
+  Toolchain toolchain = real->toolchain();
+  change(toolchain);
+  return std::make_unique<FunctionCompiler>(
+      toolchain, [real](const auto& source) { return real->compile(source); });
+}
+
+std::unique_ptr<Compiler> broken_compiler(const Settings& settings) {
+  return std::make_unique<FunctionCompiler>(make_compiler("host", settings)->toolchain(),
+                                            [](const auto& /*source*/) { return "not a binary"; });
+}
+
+}  // namespace hipkiln::test

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace hipkiln::test {
+
+// A valid problem of any operator, with a layout that follows from the seed.
+std::string random_problem(std::uint64_t seed);
+
+}  // namespace hipkiln::test

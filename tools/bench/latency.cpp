@@ -1,0 +1,218 @@
+// Host-side costs: the cache, prepare and launch, on the default device.
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <fstream>
+#include <map>
+
+#include "cache/store.h"
+#include "executor/engine.h"
+#include "jit/source.h"
+#include "ops/operators.h"
+#include "support/temporary_directory.h"
+
+namespace hipkiln {
+namespace {
+
+template <class Work>
+double microseconds_of(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+double percentile(std::vector<double> samples, std::size_t percent) {
+  std::sort(samples.begin(), samples.end());
+  return samples[(samples.size() - 1) * percent / 100];
+}
+
+double resident_mebibytes() {
+  double size = 0;
+  double resident = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident;
+  return resident * static_cast<double>(sysconf(_SC_PAGESIZE)) / (1 << 20);
+}
+
+// One of each operator in turn, and no two alike.
+Problem nth_problem(std::int64_t number) {
+  const std::int64_t rows = 1 + number / 10 % 1500;
+  const std::int64_t columns = 8 + number / 15000;
+  const Tensor data{DType::f16, {rows, columns}};
+  const Tensor mask{DType::boolean, {rows, columns}};
+  const Tensor table{DType::f16, {2000, columns}};
+  const Tensor list{DType::i32, {rows}};
+  const Tensor grid{DType::i32, {rows, columns}};
+  const Tensor tuples{DType::i32, {rows, 1}};
+  const std::array<Problem, 10> problems{Where{mask, data, data},
+                                         WhereBackward{mask, data, data, data},
+                                         MaskedFill{data, mask, {}, 0.5},
+                                         MaskedFillBackward{mask, data, data},
+                                         IndexSelect{table, list},
+                                         IndexSelectBackward{list, data, table},
+                                         Gather{table, grid},
+                                         GatherBackward{grid, data, table},
+                                         GatherND{table, tuples},
+                                         GatherNDBackward{tuples, data, table}};
+  return problems.at(number % 10);
+}
+
+// Zeroed memory that is large enough for any of those problems.
+class Operands {
+ public:
+  explicit Operands(Device& device) {
+    const std::string zeros(std::size_t{4} << 20, '\0');
+    for (std::size_t i = 0; i <= kMaxOperands; ++i) {
+      addresses_.push_back(memory_.emplace_back(device.allocate(zeros.size())).get());
+      device.copy(addresses_.back(), zeros.data(), zeros.size());
+    }
+  }
+
+  void launch(const Plan& plan) const {
+    plan.launch(std::span(addresses_).first(plan.tensors().size()), addresses_.back());
+  }
+  [[nodiscard]] const std::vector<void*>& addresses() const { return addresses_; }
+
+ private:
+  std::vector<Device::Memory> memory_;
+  std::vector<void*> addresses_;
+};
+
+std::shared_ptr<Engine> open(const TemporaryDirectory& cache, Jit jit) {
+  return Engine::open(Settings::from({.jit = jit, .cache_dir = cache.path(), .cache_path = {{}}}));
+}
+
+void measure_new_shapes() {
+  constexpr std::int64_t kShapes = 10'000;
+  const TemporaryDirectory cache;
+  const auto engine = open(cache, Jit::background);
+  Binaries warmer(make_compiler(engine->device().identity().target, Settings::from({})),
+                  Settings::from({.cache_dir = cache.path()}), Log("warn"));
+  for (const KernelSpec& spec : generic_kernels()) warmer.build(spec);
+
+  const Operands operands(engine->device());
+  std::vector<double> samples;
+  for (std::int64_t number = 1; number <= 10 * kShapes; ++number) {
+    const Problem problem = nth_problem(number);
+    const double time = microseconds_of([&] { operands.launch(engine->prepare(problem)); });
+    engine->check(nullptr);
+    if (number <= kShapes) samples.push_back(time);
+    if (number == kShapes || number % (5 * kShapes) == 0) {
+      fmt::print("resident after {} shapes: {:.0f} MiB\n", number, resident_mebibytes());
+    }
+  }
+  fmt::print("prepare and launch of {} new shapes: median {:.1f} us, 99th percentile {:.1f} us\n",
+             kShapes, percentile(samples, 50), percentile(samples, 99));
+}
+
+// Batches are short enough never to fill the driver's queue, and the two take turns.
+void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) {
+  constexpr int kBatch = 50;
+  Device& device = engine.device();
+  const Plan plan = engine.prepare(problem);
+  const Operands operands(device);
+  const std::vector<Step> steps = Schedule(Description::of(problem).completed()).steps();
+  std::array<std::uint64_t, Argument::kBaseCount> bases{};
+  std::transform(operands.addresses().begin(), operands.addresses().end(), bases.begin(),
+                 [](void* address) { return reinterpret_cast<std::uint64_t>(address); });
+  std::vector<std::vector<std::uint64_t>> words;
+  std::vector<Launch> launches;
+  for (const Step& step : steps) {
+    std::vector<std::uint64_t>& arguments = words.emplace_back();
+    for (const Argument& argument : step.arguments)
+      arguments.push_back(bases[argument.base] + argument.value);
+    launches.push_back({device.load(binaries.find(step.spec).value(), entry_name(step.spec)),
+                        step.blocks, step.threads, arguments.data(), bases.data()});
+  }
+
+  const auto per_kernel = [&](auto call) {
+    device.wait(nullptr);
+    const double time = microseconds_of([&] {
+      for (int i = 0; i < kBatch; ++i) call();
+    });
+    return time / kBatch / static_cast<double>(steps.size());
+  };
+  std::vector<double> planned;
+  std::vector<double> bare;
+  for (int round = 0; round < 200; ++round) {
+    planned.push_back(per_kernel([&] { operands.launch(plan); }));
+    bare.push_back(per_kernel([&] {
+      for (const Launch& launch : launches) device.launch(launch, nullptr);
+    }));
+  }
+  device.wait(nullptr);
+  fmt::print("launch, for each of {} kernels: {:.2f} us, bare {:.2f} us  ({})\n", steps.size(),
+             percentile(planned, 50), percentile(bare, 50), plan.problem());
+}
+
+void measure_calls() {
+  const TemporaryDirectory cache;
+  const auto engine = open(cache, Jit::blocking);
+  const Settings settings = Settings::from({.cache_dir = cache.path()});
+  Binaries binaries(make_compiler(engine->device().identity().target, settings), settings,
+                    Log("warn"));
+  for (const std::int64_t number : {10, 16, 17, 14005})
+    measure_launch(*engine, binaries, nth_problem(number));
+
+  constexpr int kRepeats = 1'000'000;
+  const Where where{{DType::boolean, {8, 16, 32}}, {DType::f16, {8, 16, 32}}, {DType::f16, {32}}};
+  engine->prepare(where);
+  const double time = microseconds_of([&] {
+    for (int i = 0; i < kRepeats; ++i) engine->prepare(where);
+  });
+  fmt::print("a repeated typed prepare: {:.2f} us\n", time / kRepeats);
+
+  constexpr std::int64_t kKernels = 50;
+  for (std::int64_t i = 0; i < kKernels; ++i) engine->prepare(nth_problem(101 * i));
+  const auto second = open(cache, Jit::off);
+  std::vector<double> hits;
+  for (std::int64_t i = 0; i < kKernels; ++i) {
+    const Problem problem = nth_problem(101 * i);
+    const std::uint64_t before = second->counters().disk_hits;
+    const double hit = microseconds_of([&] { second->prepare(problem); });
+    if (second->counters().disk_hits == before + 1) hits.push_back(hit);
+  }
+  fmt::print("a disk hit with its module load: median {:.0f} us, longest {:.0f} us\n",
+             percentile(hits, 50), percentile(hits, 100));
+}
+
+void measure_look_up() {
+  const TemporaryDirectory root;
+  cache::Store store(
+      {.writable = root.path(), .read_only = {}, .max_size = UINT64_MAX / 2, .warn = {}});
+  const auto key = [](int number) {
+    return cache::Key{cache::Digest::of(std::to_string(number)), {}};
+  };
+  int stored = 0;
+  for (const int entries : {1'000, 100'000}) {
+    for (; stored < entries; ++stored) store.put({key(stored), {}, std::string(4000, 'k')});
+    std::vector<double> samples;
+    for (int i = 0; i < 10'000; ++i) {
+      const cache::Key wanted = key(i % 1000 * (entries / 1000));
+      samples.push_back(microseconds_of([&] { store.find(wanted).value(); }));
+    }
+    fmt::print("look-up among {} entries: median {:.1f} us\n", entries, percentile(samples, 50));
+  }
+}
+
+}  // namespace
+}  // namespace hipkiln
+
+int main(int count, char** words) try {
+  using namespace hipkiln;
+  const std::map<std::string_view, void (*)()> parts{
+      {"calls", measure_calls}, {"look-up", measure_look_up}, {"new-shapes", measure_new_shapes}};
+  const auto part = count == 2 ? parts.find(words[1]) : parts.end();
+  if (part == parts.end()) {
+    fmt::print(stderr, "usage: hipkiln-latency calls|look-up|new-shapes\n");
+    return 2;
+  }
+  fmt::print("on {}\n", open_device(Settings::from({}))->identity().model);
+  part->second();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

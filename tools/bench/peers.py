@@ -1,0 +1,80 @@
+"""Each operator in PyTorch; backward is the formula that its autograd uses."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+from workload import Problem
+
+Formula = Callable[..., list[Tensor]]
+
+
+def _tuples(index: Tensor, batch_dims: int) -> tuple[Tensor, ...]:
+    batches = [
+        torch.arange(size, device=index.device).view(-1, *[1] * (index.dim() - 2 - axis))
+        for axis, size in enumerate(index.shape[:batch_dims])
+    ]
+    return (*batches, *index.unbind(-1))
+
+
+def formula_of(problem: Problem) -> Formula:
+    dim, value = problem.dim, problem.value
+    shape = problem.outputs[0].sizes
+    sides = [
+        (name == "grad_input", problem.layouts[name].sizes)
+        for name in ("grad_input", "grad_other")
+        if name in problem.layouts
+    ]
+    formulas: dict[str, Formula] = {
+        "where": lambda mask, x, y: [torch.where(mask, x, y)],
+        "where.backward": lambda mask, grad: [
+            (torch.where(mask, grad, 0) if first else torch.where(mask, 0, grad)).sum_to_size(sizes)
+            for first, sizes in sides
+        ],
+        "masked_fill": lambda x, mask: [x.masked_fill(mask, value)],
+        "masked_fill.backward": lambda mask, grad: [grad.masked_fill(mask, 0).sum_to_size(shape)],
+        "index_select": lambda x, index: [x.index_select(dim, index)],
+        "index_select.backward": lambda index, grad: [
+            grad.new_zeros(shape).index_add_(dim, index, grad)
+        ],
+        "gather": lambda x, index: [x.gather(dim, index)],
+        "gather.backward": lambda index, grad: [
+            grad.new_zeros(shape).scatter_add_(dim, index, grad)
+        ],
+        "gather_nd": lambda x, index: [x[_tuples(index, dim)]],
+        "gather_nd.backward": lambda index, grad: [
+            grad.new_zeros(shape).index_put_(_tuples(index, dim), grad, accumulate=True)
+        ],
+    }
+    return formulas[problem.operator]
+
+
+def in_output_layout(problem: Problem) -> Formula:
+    """The formula, with a copy only where its result does not lie as the problem's output does."""
+    formula = formula_of(problem)
+    layouts = [(layout.sizes, layout.strides) for layout in problem.outputs]
+
+    def run(*inputs: Tensor) -> list[Tensor]:
+        results = formula(*inputs)
+        for i, (sizes, strides) in enumerate(layouts):
+            axes = zip(sizes, strides, results[i].stride(), strict=True)
+            if any(size > 1 and wanted != found for size, wanted, found in axes):
+                results[i] = results[i].new_empty_strided(sizes, strides).copy_(results[i])
+        return results
+
+    return run
+
+
+def is_right(problem: Problem, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> bool:
+    """Forward must be exact. Backward must be an f64 sum, within f32's error and one rounding."""
+    formula = formula_of(problem)
+    if not problem.operator.endswith(".backward"):
+        return torch.equal(formula(*inputs)[0], outputs[0])
+    selector, grad = inputs[0], inputs[1].double()
+    sums = zip(outputs, formula(selector, grad), formula(selector, grad.abs()), strict=True)
+    for output, exact, magnitude in sums:
+        limits = torch.finfo(output.dtype)
+        bound = magnitude.mul_(1e-6).add_(exact.abs().add_(limits.tiny), alpha=limits.eps)
+        if not bool((exact.sub_(output).abs_() <= bound).all()):
+            return False
+    return True
