@@ -1,8 +1,9 @@
 // IndexSelect, Gather and GatherND: output = input[own offset + the offset that a tuple selects].
 // They differ only in strides. A pack has several lanes only where they share one tuple.
 //
-// Layout: a row (pack.h) with each operand's step along it; the walk over rows; items, the packs
-// in all; repeat, the packs for each thread, read kUnroll at a time; the indices (indices.h).
+// Layout: a row (pack.h) with each operand's step along it; the walk over rows, or over strips of
+// `packs` packs each; items, the packs in all; repeat, the packs for each thread, read kUnroll at a
+// time; the indices (indices.h).
 #pragma once
 
 #include "indices.h"
@@ -15,7 +16,7 @@ struct Gather {
   static constexpr u32 kThreads = kBlockThreads;
   static constexpr u32 kLanes = Layout::kLanes;
   static constexpr u32 kUnroll = Layout::kUnroll;
-  enum Operand : u32 { kIndex, kOutput, kInput };
+  enum Operand : u32 { kIndex, kOutput, kInput, kFirstPack };
 
   struct Arguments {
     IndexArguments indices;
@@ -25,7 +26,7 @@ struct Gather {
   struct Shared {};
 
   struct Item {
-    Offsets<3> row;
+    Offsets<4> row;
     Piece piece;
     Target target;
     Pack<Element, kLanes> pack;
@@ -43,8 +44,10 @@ struct Gather {
             divide(lesser<Offset>(first + i * kThreads, layout.items - 1), layout.packs);
         Item& item = items[i];
         item.row = layout.rows.at(row);
-        item.piece = piece_of(layout, layout.row_length, pack, args.output + item.row[kOutput]);
-        item.target = indices.locate(item.row[kIndex] + item.piece.first * layout.index_step);
+        item.piece = piece_of(layout, layout.row_length, item.row[kFirstPack] + pack,
+                              args.output + item.row[kOutput]);
+        const Offset first_element = layout.ragged && item.piece.count == 0 ? 0 : item.piece.first;
+        item.target = indices.locate(item.row[kIndex] + first_element * layout.index_step);
       }
       KILN_UNROLL
       for (Item& item : items) {

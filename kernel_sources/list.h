@@ -1,12 +1,12 @@
-// An array of keys, positions or offsets in the workspace. Its width comes from the layout and not
-// from Offset, because a generic kernel may read what a specialized one wrote.
+// Arrays in the workspace. The width of their numbers comes from the layout and not from Offset,
+// because a generic kernel may read what a specialized one wrote.
 #pragma once
 
 #include "prelude.h"
 
 namespace kiln {
 
-struct List {
+struct NumberList {
   void* data;
   bool wide;
 
@@ -21,12 +21,39 @@ struct List {
       static_cast<u32*>(data)[i] = static_cast<u32>(value);
     }
   }
+};
 
-  // The first position from `begin` to `end` of this sorted list whose value is `key` or more.
+// One slice to be added: its destination's number, and its own offset.
+struct Entry {
+  Offset key;
+  Offset source;
+};
+
+// A narrow entry is one word, since sorting costs about as much as it makes scattered stores.
+struct EntryList {
+  u64* words;
+  bool wide;
+
+  KILN_DEVICE Entry operator[](Offset i) const {
+    if (wide) return {static_cast<Offset>(words[2 * i]), static_cast<Offset>(words[2 * i + 1])};
+    const u64 word = words[i];
+    return {static_cast<u32>(word), static_cast<u32>(word >> 32)};
+  }
+
+  KILN_DEVICE void set(Offset i, Entry entry) const {
+    if (wide) {
+      words[2 * i] = entry.key;
+      words[2 * i + 1] = entry.source;
+    } else {
+      words[i] = entry.key | u64{entry.source} << 32;
+    }
+  }
+
+  // The first position from `begin` to `end` of this sorted list whose key is `key` or more.
   KILN_DEVICE Offset lower_bound(Offset begin, Offset end, Offset key) const {
     while (begin < end) {
       const Offset middle = begin + (end - begin) / 2;
-      if ((*this)[middle] < key) {
+      if ((*this)[middle].key < key) {
         begin = middle + 1;
       } else {
         end = middle;

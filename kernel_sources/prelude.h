@@ -47,6 +47,10 @@ KILN_DEVICE u32 lowest_lane(LaneSet lanes) { return __ffs(lanes) - 1; }
 KILN_DEVICE u64 multiply_high(u64 a, u64 b) { return __umul64hi(a, b); }
 KILN_DEVICE u32 fetch_add(u32* counter, u32 amount) { return atomicAdd(counter, amount); }
 
+KILN_DEVICE void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 KILN_DEVICE bool claim(Fault* fault) {
   return *static_cast<volatile u32*>(&fault->state) == Fault::kClear &&
          atomicCAS(&fault->state, Fault::kClear, Fault::kClaimed) == Fault::kClear;
@@ -62,6 +66,8 @@ KILN_DEVICE void publish(Fault* fault) {
 KILN_DEVICE u32 lane_count(LaneSet lanes) { return __builtin_popcountll(lanes); }
 KILN_DEVICE u32 lowest_lane(LaneSet lanes) { return __builtin_ctzll(lanes); }
 KILN_DEVICE u64 multiply_high(u64 a, u64 b) { return static_cast<__uint128_t>(a) * b >> 64; }
+
+KILN_DEVICE void prefetch(const void*) {}
 
 KILN_DEVICE u32 fetch_add(u32* counter, u32 amount) {
   return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);

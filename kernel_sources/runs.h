@@ -1,92 +1,172 @@
-// Sums runs: the entries that share a destination, listed in their original order. A block takes
-// one strip of a tile of destinations and writes each once, zeros included. A short run is summed
-// by one group of `width` threads, a long one by all of the block's groups together.
+// Sums runs: the stretches of a sorted list whose entries share a key. A block's groups of `width`
+// threads take equal shares of its entries, however long the runs are, and each streams through
+// its own. The group in which a run starts then adds the later groups' parts of it, in order.
 //
-// Layout: a slice (slice.h); the walk over destinations, and their count; tile; groups in a block;
-// long_run, the length past which a run is long.
+// Layout: a slice (slice.h); the walk over destinations, and destination_count, which is also the
+// key of an entry that goes nowhere; groups in a block.
 #pragma once
 
+#include "list.h"
 #include "slice.h"
 #include "sums.h"
 
 namespace kiln {
 
-// Adds the pieces at base + offset_of(i), for i = first, first + hop, ... below end, in that order.
-template <class Float, u32 unroll, class Total, class OffsetOf>
-KILN_DEVICE void add_pieces(Total& total, const typename Float::Bits* base, Offset step,
-                            Piece piece, Offset first, Offset end, Offset hop, OffsetOf offset_of) {
-  constexpr u32 kLanes = sizeof total.of / sizeof total.of[0];
-  for (; first < end; first += unroll * hop) {
-    Offset offsets[unroll];
-    Pack<typename Float::Bits, kLanes> packs[unroll];
-    KILN_UNROLL
-    for (u32 i = 0; i < unroll; ++i) offsets[i] = offset_of(lesser(first + i * hop, end - 1));
-    KILN_UNROLL
-    for (u32 i = 0; i < unroll; ++i) {
-      if (first + i * hop < end) packs[i] = load<kLanes>(base + offsets[i], step, piece);
-    }
-    KILN_UNROLL
-    for (u32 i = 0; i < unroll; ++i) {
-      if (first + i * hop < end) total.template add<Float>(packs[i]);
-    }
-  }
-}
-
-template <class Float, class Layout>
-struct RunSummer {
+// Adds slices of type Term into an output of type Float.
+template <class Term, class Float, class Layout>
+class RunSummer {
+ public:
+  static constexpr u32 kLanes = Layout::kLanes;
+  static constexpr Offset kNoKey = ~Offset{0};
   using Bits = typename Float::Bits;
-  using Total = Sums<typename Float::Sum, Layout::kLanes>;
+  using Total = Sums<typename Float::Sum, kLanes>;
 
+  // Each group's part of the run that it did not start.
   struct Shared {
-    Offset starts[Layout::kTile + 1];  // Run d is entries starts[d] to starts[d + 1].
-    u32 long_count;                    // The caller zeroes it.
-    u16 long_runs[Layout::kTile];
-    typename Total::Scratch scratch;
+    Offset keys[kBlockThreads];
+    typename Total::Scratch parts;
   };
 
-  // add_short(total, column, piece, begin, end) adds a whole run. add_long(..., group) adds one
-  // group's share of it.
-  template <class AddShort, class AddLong>
-  static KILN_DEVICE void sum_tile(const Layout& layout, Shared& shared, Thread thread,
-                                   Bits* output, Offset first_destination, Offset strip,
-                                   AddShort add_short, AddLong add_long) {
-    const auto [group, position] = divide(thread.index, layout.width);
-    const Column column = Column::of(layout, strip, position);
-    const u32 count = lesser<Offset>(layout.destination_count - first_destination, layout.tile);
-    const auto row_of = [&](u32 run) {
-      return layout.destinations.at(first_destination + run)[0] + column.row[Column::kOutput];
+  struct Run {
+    Offset key;
+    Total total;
+  };
+
+  KILN_DEVICE RunSummer(const Layout& layout, Shared& shared, Thread thread, Bits* output,
+                        Offset strip)
+      : group(divide(thread.index, layout.width).quotient),
+        column(Column::of(layout, strip, thread.index - group * layout.width)),
+        layout_(layout),
+        shared_(shared),
+        thread_(thread),
+        output_(output) {}
+
+  // Writes the runs of entries `begin` to `end`, but for two kinds. Each group's last run is
+  // returned, and one that continues `entering`, the key before `begin`, is left to complete().
+  // The whole block must call it.
+  template <class EntryAt>
+  KILN_DEVICE Run sum(const typename Term::Bits* terms, Offset step, Offset begin, Offset end,
+                      Offset entering, EntryAt entry_at) const {
+    const Offset even = divide(end - begin + layout_.groups - 1, layout_.groups).quotient;
+    const Offset share = even < kLeastShare ? kLeastShare : even;
+    const Offset first = begin + group * share;
+    Run run{kNoKey, {}};
+    bool continues = false;
+    if (first < end) {
+      run.key = entry_at(first).key;
+      continues = run.key == (group == 0 ? entering : entry_at(first - 1).key);
+    }
+    shared_.keys[thread_.index] = continues ? run.key : kNoKey;
+
+    const Offset last = column.active ? lesser(first + share, end) : 0;
+    for (Offset next = first; next < last; next += kUnroll) {
+      Entry entries[kUnroll];
+      Pack<typename Term::Bits, kLanes> packs[kUnroll]{};
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) entries[i] = entry_at(lesser(next + i, last - 1));
+      if (!kAnyAlignment && layout_.ragged) {  // A misaligned load waits for its data at once.
+        KILN_UNROLL
+        for (const Entry& entry : entries)
+          prefetch(terms + entry.source + piece(entry.key).first * step);
+      }
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        if (next + i >= last || entries[i].key == layout_.destination_count) continue;
+        packs[i] = load<kLanes>(terms + entries[i].source, step, piece(entries[i].key));
+      }
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        if (entries[i].key != run.key) {
+          continues ? set_aside(run.total) : write(run);
+          continues = false;
+          run = {entries[i].key, {}};
+        }
+        run.total.template add<Term>(packs[i]);
+      }
+    }
+    if (continues) {
+      set_aside(run.total);
+      run.key = kNoKey;
+    }
+    thread_.barrier();
+    complete(run, group + 1);
+    return run;
+  }
+
+  // Adds the parts that groups from `first` on have set aside for the run.
+  KILN_DEVICE void complete(Run& run, u32 first) const {
+    if (run.key == kNoKey) return;
+    const auto thread_of = [&](u32 other) {
+      return thread_.index + (other - group) * layout_.width;
+    };
+    const auto has_part = [&](u32 other) {
+      return other < layout_.groups && shared_.keys[thread_of(other)] == run.key;
     };
 
-    for (u32 run = group; run < count; run += layout.groups) {
-      const Offset begin = shared.starts[run];
-      const Offset end = shared.starts[run + 1];
-      if (layout.has_long_runs && end - begin > layout.long_run) {
-        if (position == 0) shared.long_runs[fetch_add(&shared.long_count, 1)] = run;
-      } else if (column.active) {
-        const Offset row = row_of(run);
-        const Piece piece = column.piece(layout, output + row);
-        Total total{};
-        add_short(total, column, piece, begin, end);
-        total.template write<Float>(output, row, layout.output_step, piece);
-      }
+    // The end is found first, in doubling steps, so that the additions need not wait for tests.
+    u32 end = first;
+    for (u32 step = 1; step > 0;) {
+      const bool further = has_part(end + step - 1);
+      end += further ? step : 0;
+      step = further ? 2 * step : step / 2;
     }
-
-    if (!layout.has_long_runs || shared.starts[count] - shared.starts[0] <= layout.long_run) return;
-    thread.barrier();
-    for (u32 i = 0; i < shared.long_count; ++i) {
-      const u32 run = shared.long_runs[i];
-      const Offset row = row_of(run);
-      const Piece piece = column.piece(layout, output + row);
-      Total total{};
-      if (column.active)
-        add_long(total, column, piece, shared.starts[run], shared.starts[run + 1], group);
-      total.add_across(shared.scratch, thread, group, layout.groups, layout.width);
-      if (column.active && group == 0) {
-        total.template write<Float>(output, row, layout.output_step, piece);
+    for (u32 other = first; other < end; ++other) {
+      KILN_UNROLL
+      for (u32 lane = 0; lane < kLanes; ++lane) {
+        run.total.of[lane] += shared_.parts[lane * kBlockThreads + thread_of(other)];
       }
-      thread.barrier();
     }
   }
+
+  KILN_DEVICE void write(const Run& run) const {
+    if (!column.active || run.key >= layout_.destination_count) return;
+    run.total.template write<Float>(output_, row_of(column, run.key), layout_.output_step,
+                                    piece(run.key));
+  }
+
+  // Zeroes this block's share of the destinations from `first` whose run is empty. The blocks of a
+  // tile divide it in the order of memory, whatever their strips.
+  template <class IsEmpty>
+  KILN_DEVICE void zero_empty(Offset first, Offset strip, IsEmpty is_empty) const {
+    const Offset share = layout_.tile * layout_.width;
+    const Offset count = lesser<Offset>(layout_.destination_count - first, layout_.tile);
+    const Offset end = lesser<Offset>((strip + 1) * share, count * layout_.slice_items);
+    for (Offset item = strip * share + thread_.index; item < end; item += kBlockThreads) {
+      const auto [run, position] = divide(item, layout_.slice_items);
+      if (!is_empty(run)) continue;
+      const Column zeroed = Column::of(layout_, 0, position);
+      Bits* row = output_ + row_of(zeroed, first + run);
+      store<kLanes>(row, layout_.output_step, zeroed.piece(layout_, row), {});
+    }
+  }
+
+  // The elements that this thread sums for a key.
+  KILN_DEVICE Piece piece(Offset key) const {
+    return column.piece(layout_, layout_.realign ? output_ + row_of(column, key) : nullptr);
+  }
+
+  const u32 group;
+  const Column column;
+
+ private:
+  static constexpr u32 kUnroll = Layout::kUnroll;
+  static constexpr Offset kLeastShare = 4;  // Loads that wait together cost no more than one.
+
+  KILN_DEVICE Offset row_of(const Column& of, Offset key) const {
+    return layout_.destinations.at(key)[0] + of.row[Column::kOutput];
+  }
+
+  KILN_DEVICE void set_aside(const Total& total) const {
+    KILN_UNROLL
+    for (u32 lane = 0; lane < kLanes; ++lane) {
+      shared_.parts[lane * kBlockThreads + thread_.index] = total.of[lane];
+    }
+  }
+
+  const Layout& layout_;
+  Shared& shared_;
+  Thread thread_;
+  Bits* output_;
 };
 
 }  // namespace kiln

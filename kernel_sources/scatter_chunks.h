@@ -1,22 +1,21 @@
-// Prepares a sorted list for scatter_sorted.h. The list is cut into equal chunks, and each chunk
-// that lies inside one run is summed here, so that the whole device shares a heavy destination.
-// The first search_blocks find where every `grain` keys start, unless the sort has done so.
+// Scatter-sum from a sorted list (sort.h). A block takes one strip of an equal chunk of the list,
+// so that the whole device shares a heavy destination. Where a run crosses from one chunk to the
+// next, each leaves its part in the workspace for scatter_finish.h. The first search_blocks find
+// where every `grain` keys start, unless the sort has done so.
 //
-// Layout: a slice (slice.h) of slice_size elements; groups in a block; chunk, its entries; spread,
-// the blocks that share one; entry_count and destination_count; grain and start_count; wide.
+// Layout: runs (runs.h); slice_size, a slice's elements; chunk, its entries; entry_count; grain
+// and start_count; wide (list.h).
 #pragma once
 
-#include "list.h"
 #include "runs.h"
 
 namespace kiln {
 
 template <class Float>
 struct SortedArguments {
-  void* keys;
-  void* sources;
+  u64* entries;
   void* starts;
-  typename Float::Partial::Bits* partials;
+  typename Float::Partial::Bits* parts;  // Two slices for each boundary: before it, and after it.
   const typename Float::Bits* grad;
   typename Float::Bits* output;
 };
@@ -24,47 +23,44 @@ struct SortedArguments {
 template <class Float, class Layout>
 struct ScatterChunks {
   static constexpr u32 kThreads = kBlockThreads;
-  using Total = Sums<typename Float::Sum, Layout::kLanes>;
+  using Summer = RunSummer<Float, Float, Layout>;
   using Arguments = SortedArguments<Float>;
-  struct Shared {
-    typename Total::Scratch scratch;
-  };
+  using Shared = typename Summer::Shared;
 
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
-    const bool wide = layout.wide != 0;
-    const List keys{args.keys, wide};
+    const EntryList entries{args.entries, layout.wide != 0};
     if (thread.block < layout.search_blocks) {
       const Offset start = thread.block * kThreads + thread.index;
       if (start >= layout.start_count) return;
       const Offset key = lesser<Offset>(start * layout.grain, layout.destination_count);
-      return List{args.starts, wide}.set(start, keys.lower_bound(0, layout.entry_count, key));
+      return NumberList{args.starts, entries.wide}.set(
+          start, entries.lower_bound(0, layout.entry_count, key));
     }
 
-    const auto [chunk, first_strip] = divide(thread.block - layout.search_blocks, layout.spread);
+    const auto [chunk, strip] = divide(thread.block - layout.search_blocks, layout.strips);
     const Offset begin = chunk * layout.chunk;
-    const Offset end = begin + layout.chunk;
-    const Offset key = keys[begin];
-    if (key != keys[end - 1] || key == layout.destination_count) return;
+    const Offset end = lesser<Offset>(begin + layout.chunk, layout.entry_count);
+    const Offset entering = begin > 0 ? entries[begin - 1].key : Summer::kNoKey;
+    const Offset leaving = end < layout.entry_count ? entries[end].key : Summer::kNoKey;
 
-    const List sources{args.sources, wide};
-    const auto [group, position] = divide(thread.index, layout.width);
-    for (Offset strip = first_strip; strip < layout.strips; strip += layout.spread) {
-      const Column column = Column::of(layout, strip, position);
-      const Piece piece = column.piece(layout);
-      Total total{};
-      if (column.active) {
-        add_pieces<Float, Layout::kUnroll>(total, args.grad + column.row[Column::kGrad],
-                                           layout.grad_step, piece, begin + group, end,
-                                           layout.groups, [&](Offset i) { return sources[i]; });
-      }
-      total.add_across(shared.scratch, thread, group, layout.groups, layout.width);
-      if (column.active && group == 0) {
-        total.template write<typename Float::Partial>(
-            args.partials, chunk * layout.slice_size + column.row[Column::kDense], 1, piece);
-      }
-      thread.barrier();
-    }
+    const Summer summer(layout, shared, thread, args.output, strip);
+    const Column& column = summer.column;
+    const auto last = summer.sum(args.grad + column.row[Column::kGrad], layout.grad_step, begin,
+                                 end, entering, [&](Offset i) { return entries[i]; });
+    const auto leave_part = [&](const typename Summer::Run& run, Offset part) {
+      if (!column.active || run.key >= layout.destination_count) return;
+      run.total.template write<typename Float::Partial>(
+          args.parts, part * layout.slice_size + column.row[Column::kDense], 1,
+          summer.piece(run.key));
+    };
+    last.key == leaving ? leave_part(last, 2 * chunk) : summer.write(last);
+
+    if (summer.group != 0 || shared.keys[thread.index] == Summer::kNoKey) return;
+    typename Summer::Run first{entering, {}};
+    if (entering == leaving) leave_part(first, 2 * chunk);  // One part holds the whole chunk.
+    summer.complete(first, 0);
+    leave_part(first, 2 * chunk - 1);
   }
 };
 

@@ -1,8 +1,8 @@
 // Scatter-sum for few indices, in one launch. Each block reads them all, lists those that fall in
 // its tile, and sums the runs.
 //
-// Layout: runs (runs.h) and the tiles that cover the destinations; walks over batches and entries;
-// entry_count, kEntries at most; the indices (indices.h).
+// Layout: runs (runs.h); tile, and the tiles that cover the destinations; walks over batches and
+// entries; entry_count, kEntries at most; the indices (indices.h).
 #pragma once
 
 #include "indices.h"
@@ -14,7 +14,7 @@ template <class Float, class Layout>
 struct ScatterFew {
   static constexpr u32 kThreads = kBlockThreads;
   using Bits = typename Float::Bits;
-  using Summer = RunSummer<Float, Layout>;
+  using Summer = RunSummer<Float, Float, Layout>;
   enum Operand : u32 { kIndex, kGrad, kOutput };
 
   struct Arguments {
@@ -26,7 +26,8 @@ struct ScatterFew {
     typename Summer::Shared runs;
     u32 hit_count;
     u32 hits[Layout::kEntries];  // destination * kFewEntries + entry, in any order
-    Offset sources[Layout::kEntries];
+    u32 sorted[Layout::kEntries];
+    u32 run_lengths[Layout::kTile];
   };
 
   static KILN_DEVICE void collect_hits(const Arguments& args, const Layout& layout, Shared& shared,
@@ -40,7 +41,8 @@ struct ScatterFew {
       const Offset entry = lesser<Offset>(i * kThreads + thread.index, layout.entry_count - 1);
       targets[i] = indices.locate(batch + layout.entries.at(entry)[kIndex]);
     }
-    if (thread.index == 0) shared.hit_count = shared.runs.long_count = 0;
+    if (thread.index == 0) shared.hit_count = 0;
+    for (u32 i = thread.index; i < layout.tile; i += kThreads) shared.run_lengths[i] = 0;
     thread.barrier();
     KILN_UNROLL
     for (u32 i = 0; i < kRounds; ++i) {
@@ -48,23 +50,20 @@ struct ScatterFew {
       const Offset destination = targets[i].offset - first_destination;
       if (entry < layout.entry_count && targets[i].valid && destination < layout.tile) {
         shared.hits[fetch_add(&shared.hit_count, 1)] = destination * kFewEntries + entry;
+        fetch_add(&shared.run_lengths[destination], 1);
       }
     }
     indices.report();
   }
 
-  // A hit's place, like a run's start, is the number of hits that sort before it.
-  static KILN_DEVICE void order_hits(const Layout& layout, Shared& shared, Thread thread) {
+  // A hit's place is the number of hits that sort before it.
+  static KILN_DEVICE void order_hits(Shared& shared, Thread thread) {
     const u32 count = shared.hit_count;
-    for (u32 i = thread.index; i <= count + layout.tile; i += kThreads) {
-      const u32 key = i < count ? shared.hits[i] : (i - count) * kFewEntries;
+    for (u32 i = thread.index; i < count; i += kThreads) {
+      const u32 hit = shared.hits[i];
       u32 place = 0;
-      for (u32 other = 0; other < count; ++other) place += shared.hits[other] < key;
-      if (i < count) {
-        shared.sources[place] = layout.entries.at(key % kFewEntries)[kGrad];
-      } else {
-        shared.runs.starts[i - count] = place;
-      }
+      for (u32 other = 0; other < count; ++other) place += shared.hits[other] < hit;
+      shared.sorted[place] = hit;
     }
   }
 
@@ -73,25 +72,22 @@ struct ScatterFew {
     const auto [rest, strip] = divide(thread.block, layout.strips);
     const auto [batch_number, tile] = divide(rest, layout.tiles);
     const Offsets<3> batch = layout.batches.at(batch_number);
-    collect_hits(args, layout, shared, thread, batch[kIndex], tile * layout.tile);
+    const Offset first_destination = tile * layout.tile;
+    collect_hits(args, layout, shared, thread, batch[kIndex], first_destination);
     thread.barrier();
-    order_hits(layout, shared, thread);
+    order_hits(shared, thread);
     thread.barrier();
 
-    const auto add = [&](auto& total, const Column& column, Piece piece, Offset begin, Offset end,
-                         Offset hop) {
-      add_pieces<Float, Layout::kUnroll>(
-          total, args.grad + (batch[kGrad] + column.row[Column::kGrad]), layout.grad_step, piece,
-          begin, end, hop, [&](Offset i) { return shared.sources[i]; });
+    const Summer summer(layout, shared.runs, thread, args.output + batch[kOutput], strip);
+    summer.zero_empty(first_destination, strip,
+                      [&](u32 run) { return shared.run_lengths[run] == 0; });
+    const auto entry_at = [&](Offset i) {
+      const u32 hit = shared.sorted[i];
+      return Entry{first_destination + hit / kFewEntries,
+                   layout.entries.at(hit % kFewEntries)[kGrad]};
     };
-    Summer::sum_tile(
-        layout, shared.runs, thread, args.output + batch[kOutput], tile * layout.tile, strip,
-        [&](auto& total, const Column& column, Piece piece, Offset begin, Offset end) {
-          add(total, column, piece, begin, end, 1);
-        },
-        [&](auto& total, const Column& column, Piece piece, Offset begin, Offset end, u32 group) {
-          add(total, column, piece, begin + group, end, layout.groups);
-        });
+    summer.write(summer.sum(args.grad + (batch[kGrad] + summer.column.row[Column::kGrad]),
+                            layout.grad_step, 0, shared.hit_count, Summer::kNoKey, entry_at));
   }
 };
 

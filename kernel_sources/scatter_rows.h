@@ -3,8 +3,8 @@
 //
 // Layout: walks over rows, entries and destinations, with their counts; a block's block_rows,
 // tile (of destinations) and span (of entries), and the tiles and splits that these make;
-// whether neighbouring threads read, or write, across rows; sparse if most blocks meet no entry;
-// packs (pack.h) along a tile; the indices (indices.h).
+// whether neighbouring threads read, or write, across rows; packs (pack.h) along a tile;
+// the indices (indices.h).
 #pragma once
 
 #include "indices.h"
@@ -46,9 +46,6 @@ struct ScatterRows {
     const u32 slot = row * layout.tile + destination;
     return slot ^ (slot / 32 % 8);
   }
-
-  // In a sparse layout, the spare last slot tells whether any entry fell in this block.
-  KILN_DEVICE Sum& touched() const { return table[Layout::kSlots - 1]; }
 
   struct Entry {
     u32 slot;
@@ -98,14 +95,13 @@ struct ScatterRows {
       for (u32 turn = 0; turn < kThreads / kWave && done + turn * kTurnEntries < count; ++turn) {
         thread.barrier();
         if (turn != wave) continue;
-        bool any = false;
+
         KILN_UNROLL
         for (const Entry& entry : entries) {
           if (entry.slot != kNoSlot) table[entry.slot] += entry.value;
-          any |= entry.slot != kNoSlot;
+
           thread.wave_barrier();
         }
-        if (layout.sparse && thread.ballot(any) != 0 && thread.index % kWave == 0) touched() = 1;
       }
     }
     indices.report();
@@ -113,7 +109,7 @@ struct ScatterRows {
 
   KILN_DEVICE void write_sums() const {
     const bool across = layout.writes_across_rows != 0;
-    const bool all_zero = layout.sparse && touched() == 0;
+
     const Offset length = lesser<Offset>(layout.destination_count - first_destination, layout.tile);
     for (u32 item = thread.index; item < layout.block_rows * layout.packs; item += kThreads) {
       const auto [slow, fast] = divide(item, across ? layout.block_rows : layout.packs);
@@ -124,13 +120,11 @@ struct ScatterRows {
       const Piece piece = piece_of(layout, length, across ? slow : fast,
                                    static_cast<Bits*>(args.output) + (output + first_destination));
       Sums<Sum, kLanes> sums{};
-      if (!all_zero) {
-        KILN_UNROLL
-        for (u32 lane = 0; lane < kLanes; ++lane) {
-          if (lane < piece.count) sums.of[lane] = table[slot_of(row, piece.first + lane)];
-        }
-      }
       if (piece.count == 0) continue;
+      KILN_UNROLL
+      for (u32 lane = 0; lane < kLanes; ++lane) {
+        if (lane < piece.count) sums.of[lane] = table[slot_of(row, piece.first + lane)];
+      }
       sums.template write<Float>(
           layout.partial, args.output,
           output + layout.destinations.at(first_destination + piece.first)[0], 1,

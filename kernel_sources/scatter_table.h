@@ -26,11 +26,12 @@ struct ScatterTable {
     void* output;
   };
   struct Shared {
-    alignas(kPackBytes) Sum table[Layout::kSlots];
+    Sum table[Layout::kSlots];
   };
 
-  static KILN_DEVICE u32 slot_of(const Layout& layout, u32 destination, u32 owner) {
-    return (destination * layout.copies * layout.width + owner) * layout.lanes;
+  // Neighbouring owners have neighbouring slots, and so use different memory banks.
+  static KILN_DEVICE u32 slot_of(const Layout& layout, u32 destination, u32 lane, u32 owner) {
+    return (destination * layout.lanes + lane) * layout.copies * layout.width + owner;
   }
 
   static KILN_DEVICE void add_entries(const Arguments& args, const Layout& layout, Sum* table,
@@ -55,10 +56,12 @@ struct ScatterTable {
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) {
         if (!targets[i].valid || first + i * layout.copies >= end) continue;
-        Sum* sums = table + slot_of(layout, targets[i].offset, owner);
+
         KILN_UNROLL
         for (u32 lane = 0; lane < kLanes; ++lane) {
-          if (lane < layout.lanes) sums[lane] += Float::widen(packs[i].get(lane));
+          if (lane >= layout.lanes) continue;
+          table[slot_of(layout, targets[i].offset, lane, owner)] +=
+              Float::widen(packs[i].get(lane));
         }
       }
     }
@@ -73,7 +76,7 @@ struct ScatterTable {
     const Offsets<3> batch = layout.batches.at(batch_number);
     const Column column = Column::of(layout, strip, position);
 
-    for (u32 i = thread.index; i < slot_of(layout, layout.destination_count, 0); i += kThreads) {
+    for (u32 i = thread.index; i < slot_of(layout, layout.destination_count, 0, 0); i += kThreads) {
       shared.table[i] = 0;
     }
     thread.barrier();
@@ -91,10 +94,11 @@ struct ScatterTable {
       if (!owned.active) continue;
       Sums<Sum, kLanes> total{};
       for (u32 i = 0; i < layout.copies; ++i) {
-        const Sum* sums = shared.table + slot_of(layout, destination, i * layout.width + owner);
         KILN_UNROLL
         for (u32 lane = 0; lane < kLanes; ++lane) {
-          if (lane < layout.lanes) total.of[lane] += sums[lane];
+          if (lane >= layout.lanes) continue;
+          total.of[lane] +=
+              shared.table[slot_of(layout, destination, lane, i * layout.width + owner)];
         }
       }
       const Offset row = split * layout.split_pitch + batch[kOutput] +

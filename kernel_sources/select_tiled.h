@@ -2,8 +2,9 @@
 // An operand that lies along the other axis is moved along that axis, in whole packs, and turned
 // in shared memory.
 //
-// Layout: the plane's width and height, and its tiles across and down; the walk over planes; for
-// each operand, whether it exists, whether it turns, its step along its own lines and their pitch.
+// Layout: the plane's width and height, and its tiles across and down; the walk over planes, of
+// which near_planes lie closer than a plane's lines; for each operand, whether it exists, whether
+// it turns, its step along its own lines and their pitch.
 #pragma once
 
 #include "select.h"
@@ -141,7 +142,9 @@ struct SelectTiled {
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
     const auto [band, across] = divide(thread.block, layout.tiles_across);
-    const auto [plane, down] = divide(band, layout.tiles_down);
+    const auto [stack, near_plane] = divide(band, layout.near_planes);
+    const auto [far_plane, down] = divide(stack, layout.tiles_down);
+    const Offset plane = far_plane * layout.near_planes + near_plane;
     SelectTiled{layout, shared, thread, across * kSide, down * kSide}.select(
         args, layout.planes.at(plane));
   }

@@ -24,20 +24,20 @@ struct Sort {
   static constexpr u32 kUnroll = Layout::kUnroll;
   static constexpr u32 kNoDigit = ~0U;
   static constexpr u32 kGroup = 16;
+  static constexpr u32 kMostHits = 256;
   static_assert(kThreads == 2 * kSortDigits);
   enum Operand : u32 { kIndex, kGrad, kKey };
 
   struct Arguments {
     IndexArguments indices;
-    void* keys;
-    void* sources;
-    void* sorted_keys;
-    void* sorted_sources;
+    u64* entries;
+    u64* sorted;
     void* counts;  // By block and digit; kPlaceByKey leaves each key's start here instead.
     u64 shift;
   };
   struct Shared {
     u32 cursors[kWaves][kSortDigits];  // A wave's count of a digit, then its next place for one.
+    u16 hits[kWaves][kMostHits];       // In kPlaceByKey, the entries that are this block's.
     Offset totals[2][kSortDigits];
     Offset group_totals[kSortDigits / kGroup];
     Offset starts[kSortDigits];
@@ -49,70 +49,86 @@ struct Sort {
   Shared& shared;
   Thread thread;
 
-  KILN_DEVICE List list(void* data) const { return {data, layout.wide != 0}; }
+  KILN_DEVICE EntryList list(u64* words) const { return {words, layout.wide != 0}; }
+  KILN_DEVICE NumberList counts() const { return {args.counts, layout.wide != 0}; }
   KILN_DEVICE bool by_key() const { return layout.pass == kPlaceByKey; }
   KILN_DEVICE Offset first_key() const { return thread.block * kSortDigits; }
+  KILN_DEVICE u32 wave() const { return thread.index / kWave; }
 
-  struct Entry {
+  // Each wave has its own stretch of the block's entries.
+  KILN_DEVICE Offset stretch_start() const {
+    return (by_key() ? 0 : thread.block * layout.span) + wave() * (layout.span / kWaves);
+  }
+  KILN_DEVICE Offset stretch_length() const {
+    const Offset start = lesser<Offset>(stretch_start(), layout.entry_count);
+    return lesser<Offset>(layout.entry_count - start, layout.span / kWaves);
+  }
+
+  struct Item {
     Offset position;
-    Offset key;
-    Offset source;
+    Entry entry;
     u32 digit;
     bool exists;
   };
 
-  KILN_DEVICE Entry read(IndexReader<Layout>& indices, Offset position, Offset end) const {
-    Entry entry{lesser(position, end - 1), 0, 0, kNoDigit, position < end};
+  KILN_DEVICE Item read(IndexReader<Layout>& indices, Offset position, bool exists) const {
+    Item item{position, {}, kNoDigit, exists};
     if (layout.from_indices) {
-      const Offsets<3> at = layout.entries.at(entry.position);
+      const Offsets<3> at = layout.entries.at(position);
       const Target target = indices.locate(at[kIndex]);
-      entry.key = target.valid ? at[kKey] + target.offset : layout.key_count;
-      entry.source = at[kGrad];
+      item.entry = {target.valid ? at[kKey] + target.offset : Offset{layout.key_count}, at[kGrad]};
     } else {
-      entry.key = list(args.keys)[entry.position];
-      entry.source = list(args.sources)[entry.position];
+      item.entry = list(args.entries)[position];
     }
-    const Offset digit = by_key() ? entry.key - first_key()
-                                  : entry.key >> args.shift & ((1U << layout.digit_bits) - 1);
-    if (entry.exists && digit < kSortDigits) entry.digit = digit;
-    return entry;
+    const Offset key = item.entry.key;
+    const Offset digit =
+        by_key() ? key - first_key() : key >> args.shift & ((1U << layout.digit_bits) - 1);
+    if (exists && digit < kSortDigits) item.digit = digit;
+    return item;
   }
 
-  // Each wave visits its own stretch of the block's entries, in order.
-  template <class Visit>
-  KILN_DEVICE void each_entry(IndexReader<Layout>& indices, Visit visit) const {
-    const Offset wave_span = layout.span / kWaves;
-    Offset first = (by_key() ? 0 : thread.block * layout.span) + thread.index / kWave * wave_span;
-    const Offset end = lesser<Offset>(first + wave_span, layout.entry_count);
-    for (; first < end; first += kUnroll * kWave) {
-      Entry entries[kUnroll];
+  // The wave visits the entries at position_of(0) to position_of(count - 1), in order.
+  template <u32 unroll, class PositionOf, class Visit>
+  KILN_DEVICE void each_entry(Offset count, PositionOf position_of, Visit visit) const {
+    IndexReader<Layout> indices(args.indices, layout);
+    for (Offset done = 0; done < count; done += unroll * kWave) {
+      Item items[unroll];
       KILN_UNROLL
-      for (u32 i = 0; i < kUnroll; ++i) {
-        entries[i] = read(indices, first + i * kWave + thread.index % kWave, end);
+      for (u32 i = 0; i < unroll; ++i) {
+        const Offset number = done + i * kWave + thread.index % kWave;
+        items[i] = read(indices, position_of(lesser(number, count - 1)), number < count);
       }
       KILN_UNROLL
-      for (const Entry& entry : entries) visit(entry);
+      for (const Item& item : items) visit(item);
     }
+    indices.report();
   }
 
-  KILN_DEVICE void count() const {
-    u32* cursors = shared.cursors[thread.index / kWave];
+  // Returns the wave's hits, which only kPlaceByKey counts.
+  KILN_DEVICE u32 count() const {
+    u32* cursors = shared.cursors[wave()];
     for (u32 digit = thread.index % kWave; digit < kSortDigits; digit += kWave) cursors[digit] = 0;
     if (thread.index == 0) shared.smaller_keys = 0;
     thread.barrier();
-    IndexReader<Layout> indices(args.indices, layout);
     u32 smaller_keys = 0;
-    each_entry(indices, [&](const Entry& entry) {
-      if (entry.digit != kNoDigit) fetch_add(&cursors[entry.digit], 1);
-      smaller_keys += entry.exists && entry.key < first_key();
-      if (layout.pass == kCountDigits && layout.from_indices && entry.exists) {
-        list(args.keys).set(entry.position, entry.key);
-        list(args.sources).set(entry.position, entry.source);
+    u32 hits = 0;
+    const auto position_of = [&](Offset number) { return stretch_start() + number; };
+    each_entry<kUnroll>(stretch_length(), position_of, [&](const Item& item) {
+      const bool mine = item.digit != kNoDigit;
+      if (mine) fetch_add(&cursors[item.digit], 1);
+      if (by_key()) {
+        smaller_keys += item.exists && item.entry.key < first_key();
+        const LaneSet present = thread.ballot(mine);
+        const u32 hit = hits + lane_count(present & lanes_below(thread));
+        if (mine && hit < kMostHits) shared.hits[wave()][hit] = item.position;
+        hits += lane_count(present);
+      } else if (layout.from_indices && item.exists) {
+        list(args.entries).set(item.position, item.entry);
       }
     });
     if (by_key()) fetch_add(&shared.smaller_keys, smaller_keys);
-    indices.report();
     thread.barrier();
+    return hits;
   }
 
   // Turns the waves' counts of a digit into their first places, and returns the block's count.
@@ -137,13 +153,13 @@ struct Sort {
       const u32 own = accumulate_waves(digit);
       if (by_key()) total = own;
     }
-    if (!by_key()) {
+    if (!by_key() && digit >> layout.digit_bits == 0) {
       constexpr u32 kBatch = 16;
       for (Offset first = helper ? kBatch : 0; first < layout.blocks; first += 2 * kBatch) {
         KILN_UNROLL
         for (Offset i = 0; i < kBatch; ++i) {
           const Offset block = lesser<Offset>(first + i, layout.blocks - 1);
-          const Offset count = list(args.counts)[block * kSortDigits + digit];
+          const Offset count = counts()[block * kSortDigits + digit];
           total += first + i < layout.blocks ? count : 0;
           earlier += first + i < thread.block ? count : 0;
         }
@@ -173,43 +189,47 @@ struct Sort {
       }
       const Offset start = shared.starts[digit] += before + earlier + shared.smaller_keys;
       if (by_key() && first_key() + digit <= layout.key_count) {
-        list(args.counts).set(first_key() + digit, start);
+        counts().set(first_key() + digit, start);
       }
     }
     thread.barrier();
   }
 
-  KILN_DEVICE void place() const {
-    u32* cursors = shared.cursors[thread.index / kWave];
-    IndexReader<Layout> indices(args.indices, layout);
-    each_entry(indices, [&](const Entry& entry) {
-      const bool mine = entry.digit != kNoDigit;
-      const LaneSet present = thread.ballot(mine);
-      if (present == 0) return;
-      const LaneSet peers = peers_of(thread, present, entry.digit, layout.digit_bits);
-      const u32 rank = lane_count(peers & lanes_below(thread));
-      const u32 cursor = mine ? cursors[entry.digit] : 0;
-      thread.wave_barrier();
-      if (mine) {
-        if (rank == 0) cursors[entry.digit] = cursor + lane_count(peers);
-        const Offset place = shared.starts[entry.digit] + cursor + rank;
-        list(args.sorted_keys).set(place, entry.key);
-        list(args.sorted_sources).set(place, entry.source);
-      }
-      thread.wave_barrier();
-    });
+  // Reads the wave's hits again, or its whole stretch if they were too many to note.
+  KILN_DEVICE void place(u32 hits) const {
+    u32* cursors = shared.cursors[wave()];
+    const bool noted = by_key() && hits <= kMostHits;
+    const auto position_of = [&](Offset number) {
+      return noted ? shared.hits[wave()][number] : stretch_start() + number;
+    };
+    each_entry<Layout::kPlaceUnroll>(
+        noted ? hits : stretch_length(), position_of, [&](const Item& item) {
+          const bool mine = item.digit != kNoDigit;
+          const LaneSet present = thread.ballot(mine);
+          if (present == 0) return;
+          const LaneSet peers = peers_of(thread, present, item.digit, layout.digit_bits);
+          const u32 rank = lane_count(peers & lanes_below(thread));
+          const u32 cursor = mine ? cursors[item.digit] : 0;
+          thread.wave_barrier();
+          if (mine) {
+            if (rank == 0) cursors[item.digit] = cursor + lane_count(peers);
+            const Offset place = shared.starts[item.digit] + cursor + rank;
+            list(args.sorted).set(place, item.entry);
+          }
+          thread.wave_barrier();
+        });
   }
 
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
     const Sort sort{args, layout, shared, thread};
-    sort.count();
+    const u32 hits = sort.count();
     if (layout.pass != kCountDigits) {
       sort.find_starts();
-      sort.place();
+      sort.place(hits);
     } else if (thread.index < kSortDigits) {
-      sort.list(args.counts)
-          .set(thread.block * kSortDigits + thread.index, sort.accumulate_waves(thread.index));
+      sort.counts().set(thread.block * kSortDigits + thread.index,
+                        sort.accumulate_waves(thread.index));
     }
   }
 };

@@ -127,8 +127,12 @@ TEST_P(Large, FewElementsWithHugeStrides) {
        "MaskedSum"},
       {"gather input=u8:2x40:4294967311,1 index=i32:9x40 dim=0", "Gather"},
       {"gather.backward index=i32:2x9 grad_output=f16:2x9 grad_input=f16:2x40:4294967311,1 dim=1",
+       "ScatterDirect"},
+      {"gather.backward index=i32:2x9 grad_output=f16:2x9 grad_input=f16:2x4000:4294967311,1 dim=1",
+       "ScatterSparse"},
+      {"gather.backward index=i32:2x19 grad_output=f16:2x19 grad_input=f16:2x40:4294967311,1 dim=1",
        "ScatterRows"},
-      {"index_select.backward index=i32:9 grad_output=f16:9x40 grad_input=f16:2x40:4294967311,1 "
+      {"index_select.backward index=i32:19 grad_output=f16:19x40 grad_input=f16:3x40:2147483659,1 "
        "dim=0",
        "ScatterFew"},
       {"index_select.backward index=i32:1100 grad_output=f16:1100x8 "

@@ -9,6 +9,10 @@ namespace {
 struct Run {
   Backend backend;
   std::size_t row;
+
+  friend std::ostream& operator<<(std::ostream& stream, const Run& run) {
+    return stream << case_table()[run.row].problem;
+  }
 };
 
 std::vector<Run> all_runs() {

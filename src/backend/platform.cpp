@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/host/host.h"
+#include "backend/shared_library.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -43,8 +44,13 @@ std::unique_ptr<Device> open_device(const Settings& settings) {
   const std::string name = lower_case(settings.device);
   if (name == "host") return open_host();
   const int ordinal = parse_gpu(name);
+  // On a machine with GPUs of both vendors, the application's pointers belong to the one it uses.
+  std::vector<const Platform*> candidates = platforms();
+  std::stable_partition(candidates.begin(), candidates.end(), [](const Platform* platform) {
+    return SharedLibrary::in_process(platform->runtime, Status::device).has_value();
+  });
   std::vector<std::string> reasons;
-  for (const Platform* platform : platforms()) {
+  for (const Platform* platform : candidates) {
     int count = 0;
     try {
       count = platform->count_gpus(settings);

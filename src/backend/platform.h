@@ -11,6 +11,7 @@ namespace hipkiln {
 struct Platform {
   std::string_view name;
   std::string_view target_prefix;
+  std::string_view runtime;  // Its library's name before ".so".
 
   // Throws Status::device, with the reason, where there is no GPU.
   int (*count_gpus)(const Settings&);

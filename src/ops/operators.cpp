@@ -25,7 +25,9 @@ constexpr std::array kForwardSamples{
 constexpr std::array kBackwardSamples{
     "where.backward condition=bool grad_output={0}:1000000 grad_input={0}",
     "gather.backward index=i32 grad_output={0} grad_input={0} dim=0",
-    "index_select.backward index=i32:2 grad_output={0}:2x64 grad_input={0}:2x64 dim=0",
+    "gather.backward index=i32:99 grad_output={0}:99 grad_input={0}:99 dim=0",
+    "gather.backward index=i32 grad_output={0} grad_input={0}:9999 dim=0",
+    "index_select.backward index=i32:99 grad_output={0}:99x64 grad_input={0}:99x64 dim=0",
     "index_select.backward index=i32:9999 grad_output={0}:9999x64 grad_input={0}:2x64 dim=0",
     "index_select.backward index=i32:9999 grad_output={0}:9999x64 grad_input={0}:999x64 dim=0",
 };

@@ -31,6 +31,12 @@ Scatter::Scatter(const Indexing& indexing) : indexing(indexing), dtype(indexing.
 
 Count Scatter::shared_sums() const { return kiln::kSharedBytes / width_of(sum_type_of(dtype)); }
 
+Axes Scatter::rows() const {
+  Axes both = slices;
+  both.insert(both.end(), batches.begin(), batches.end());
+  return canonical(std::move(both), {kOutput});
+}
+
 bool Scatter::slices_run_fastest() const {
   return least_stride_of(slices, kOutput) <
          std::min(least_stride_of(batches, kOutput), least_stride_of(destinations, kOutput));
@@ -43,9 +49,11 @@ Axes output_walk(Axes destinations) {
 
 void plan_scatter(Schedule& schedule, const Indexing& indexing) {
   const Scatter scatter(indexing);
-  if (plan_scatter_table(schedule, scatter)) return;
-  const auto one_launch = scatter.slices_run_fastest() ? plan_scatter_few : plan_scatter_rows;
-  if (!one_launch(schedule, scatter)) plan_scatter_sorted(schedule, scatter);
+  for (const auto strategy : {plan_scatter_sparse, plan_scatter_direct, plan_scatter_table,
+                              plan_scatter_few, plan_scatter_rows}) {
+    if (strategy(schedule, scatter)) return;
+  }
+  plan_scatter_sorted(schedule, scatter);
 }
 
 }  // namespace hipkiln

@@ -14,6 +14,9 @@ struct Scatter {
   // The sums that fit in a block's shared memory.
   [[nodiscard]] Count shared_sums() const;
 
+  // Slices and batches together, for the strategies that take single elements.
+  [[nodiscard]] Axes rows() const;
+
   // Whether the output's fastest axis lies within a slice.
   [[nodiscard]] bool slices_run_fastest() const;
 
@@ -33,8 +36,10 @@ Axes output_walk(Axes destinations);
 // Chooses a strategy from the problem alone.
 void plan_scatter(Schedule& schedule, const Indexing& indexing);
 
-// The strategies. The first three decline, adding no step, where they would be slow.
+// The strategies. All but the last decline, adding no step, where they would be slow.
+bool plan_scatter_direct(Schedule& schedule, const Scatter& scatter);
 bool plan_scatter_table(Schedule& schedule, const Scatter& scatter);
+bool plan_scatter_sparse(Schedule& schedule, const Scatter& scatter);
 bool plan_scatter_rows(Schedule& schedule, const Scatter& scatter);
 bool plan_scatter_few(Schedule& schedule, const Scatter& scatter);
 void plan_scatter_sorted(Schedule& schedule, const Scatter& scatter);

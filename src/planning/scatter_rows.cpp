@@ -9,15 +9,12 @@ namespace {
 
 using enum Scatter::Operand;
 
-// Slots are permuted within groups of this many; a sparse layout keeps one group spare.
+// Slots are permuted within groups of this many.
 constexpr Count kSlotGroup = 8;
 
 // Which rows, destinations and entries one block takes.
 struct Blocking {
-  explicit Blocking(const Scatter& scatter) : rows(scatter.slices) {
-    rows.insert(rows.end(), scatter.batches.begin(), scatter.batches.end());
-    rows = canonical(std::move(rows), {kOutput});
-    row_count = count_of(rows);
+  explicit Blocking(const Scatter& scatter) : rows(scatter.rows()), row_count(count_of(rows)) {
     writes_across = least_stride_of(rows, kOutput) < least_stride_of(scatter.destinations, kOutput);
     reads_across = least_stride_of(rows, kGrad) < least_stride_of(scatter.entries, kGrad);
     choose_tile(scatter);
@@ -30,13 +27,12 @@ struct Blocking {
     const Count capacity = scatter.shared_sums();
     const auto tiles_for = [&](Count rows_at_once) {
       if (rows_at_once * destinations <= capacity) return Count{1};
-      return ceil_div(destinations, (capacity - kSlotGroup) / rows_at_once / 16 * 16);
+      return ceil_div(destinations, capacity / rows_at_once / 16 * 16);
     };
     // Where rows are neighbours in memory a block takes several, if rereading entries is cheap.
     block_rows = writes_across || reads_across ? std::min<Count>(row_count, 32) : 1;
-    while (block_rows > 1 && tiles_for(block_rows) - 1 > destinations / 4 / entries) {
-      block_rows /= 2;
-    }
+    const Count most_tiles = writes_across ? 1 + destinations / 4 / entries : 1;
+    while (block_rows > 1 && tiles_for(block_rows) > most_tiles) block_rows /= 2;
     tiles = tiles_for(block_rows);
     tile = tiles == 1 ? destinations : round_up(ceil_div(destinations, tiles), 16);
     tiles = ceil_div(destinations, tile);
@@ -95,6 +91,7 @@ Row packed_tile(const Scatter& scatter, const Blocking& blocking, const Axes& de
 }  // namespace
 
 bool plan_scatter_rows(Schedule& schedule, const Scatter& scatter) {
+  if (scatter.slices_run_fastest()) return false;
   Blocking blocking(scatter);
   if (is_slow(scatter, blocking)) return false;
 
@@ -106,13 +103,11 @@ bool plan_scatter_rows(Schedule& schedule, const Scatter& scatter) {
 
   const Count slots = blocking.block_rows * blocking.tile;
   const Count block_entries = blocking.block_rows * blocking.span;
-  const bool sparse = block_entries < blocking.tiles;
+
   Layout layout;
   packed_tile(scatter, blocking, destinations).describe(layout);
-  layout
-      .constant("kSlots", round_up(slots, kSlotGroup) + (sparse ? kSlotGroup : 0),
-                scatter.shared_sums())
-      .constant("kDepth", std::min<Count>(ceil_div(block_entries, kiln::kBlockThreads), 4), 2)
+  layout.constant("kSlots", round_up(slots, kSlotGroup), scatter.shared_sums())
+      .constant("kDepth", std::min<Count>(ceil_div(block_entries, kiln::kBlockThreads), 8), 2)
       .walk("rows", blocking.rows, 3)
       .walk("entries", scatter.entries, 3)
       .walk("destinations", output_walk(destinations), 1)
@@ -126,8 +121,7 @@ bool plan_scatter_rows(Schedule& schedule, const Scatter& scatter) {
       .divisor("splits", blocking.splits)
       .number("slot_bits", bits_in(round_up(slots, kSlotGroup) - 1))
       .flag("reads_across_rows", blocking.reads_across)
-      .flag("writes_across_rows", blocking.writes_across)
-      .flag("sparse", sparse);
+      .flag("writes_across_rows", blocking.writes_across);
   indexing.describe(layout);
   output.add({.name = "ScatterRows",
               .types = {float_type(scatter.dtype)},

@@ -23,61 +23,81 @@ Scatter without_batches(Scatter scatter) {
   return scatter;
 }
 
-}  // namespace
-
-void plan_scatter_sorted(Schedule& schedule, const Scatter& scatter) {
-  const Scatter flat = without_batches(scatter);
-  const Count entry_count = flat.entry_count;
-  const Runs runs(flat, 1);
-  const SortedList list = plan_sort(
-      schedule, flat.indexing, canonical(flat.entries, {kIndex, kGrad}), flat.destination_count);
-
-  // Starts are kept for fewer keys than there are entries, so workspace follows the index count.
-  const Count grain = list.starts ? 1 : power_of_two_from(4 * flat.destination_count / entry_count);
-  const Count start_count = ceil_div(flat.destination_count, grain) + 1;
-  const Count search_blocks = list.starts ? 0 : ceil_div(start_count, kiln::kBlockThreads);
-
-  // The longest run leaves one block about as many loose entries to add as sums of chunks.
-  constexpr Count kEnoughBlocks = 1024;
-  const Count chunk = std::max<Count>(Count{1} << (bits_in(entry_count) - 1) / 2, 64);
-  const Count chunks = entry_count / chunk;
-  const Count spread = std::clamp<Count>(kEnoughBlocks / (chunks + 1), 1, runs.slice.strips());
-
-  const std::vector<Argument> arguments{
-      list.keys,
-      list.sources,
-      list.starts ? *list.starts : reserve_list(schedule, start_count),
-      schedule.reserve(chunks * runs.slice.size() * width_of(sum_type_of(flat.dtype))),
-      flat.indexing.picked_address,
-      flat.indexing.table_address};
-  const auto add = [&](std::string_view name, Count blocks, Layout layout) {
-    layout.number("slice_size", runs.slice.size())
-        .divisor("chunk", chunk)
+// What the two summing kernels agree on.
+struct Chunks {
+  void add(Schedule& schedule, std::string_view name, Count blocks, Layout layout) const {
+    layout.number("slice_size", count_of(scatter.slices))
+        .divisor("chunk", length)
         .divisor("grain", grain)
         .flag("wide", schedule.wide());
-    schedule.add(
-        {.name = name, .types = {float_type(flat.dtype)}, .blocks = blocks, .arguments = arguments},
-        std::move(layout));
-  };
-
-  if (search_blocks + chunks > 0) {
-    Slice slice = runs.slice;
-    slice.row.realign = false;  // Sums of chunks have no one output to follow.
-    Layout layout;
-    slice.describe(layout);
-    layout.constant("kUnroll", 8, 2)
-        .number("groups", runs.groups)
-        .divisor("spread", spread)
-        .number("search_blocks", search_blocks)
-        .number("start_count", start_count)
-        .number("entry_count", entry_count)
-        .number("destination_count", flat.destination_count);
-    add("ScatterChunks", search_blocks + chunks * spread, std::move(layout));
+    schedule.add({.name = name,
+                  .types = {float_type(scatter.dtype)},
+                  .blocks = blocks,
+                  .arguments = arguments},
+                 std::move(layout));
   }
+
+  const Scatter& scatter;
+  Count length;
+  Count count = ceil_div(scatter.entry_count, length);
+  Count grain = 1;
+  std::vector<Argument> arguments{};
+};
+
+void plan_finish(Schedule& schedule, const Chunks& chunks) {
+  const Scatter& scatter = chunks.scatter;
+
+  // One run may own every part, and its block must not then outlast all the rest of the work.
+  const Count bytes = (scatter.entry_count + scatter.destination_count) * count_of(scatter.slices) *
+                      width_of(scatter.dtype);
+  const Count most_in_turn = std::max<Count>(16, bytes / (2 << 20));
+  const Count groups = power_of_two_from(2 * chunks.count / most_in_turn);
+  const Slice slice =
+      slice_for_runs(scatter, std::clamp<Count>(kiln::kBlockThreads / groups, 4, 256));
+
+  constexpr Count kSomeBlocks = 512;
+  const Count tile = std::clamp<Count>(
+      std::min<Count>(8 * slice.groups(), slice.strips() * scatter.destination_count / kSomeBlocks),
+      1, std::min<Count>(scatter.destination_count, kiln::kMaxRunTile));
   Layout layout;
-  runs.describe(layout);
-  layout.constant("kPartialUnroll", width_of(flat.dtype) == 2 ? 2 : 4, 1);
-  add("ScatterSorted", runs.tiles() * runs.slice.strips(), std::move(layout));
+  describe_runs(layout, scatter, slice, width_of(scatter.dtype) == 2 ? 2 : 4);
+  layout.constant("kTile", tile, kiln::kMaxRunTile).number("tile", tile);
+  chunks.add(schedule, "ScatterFinish", ceil_div(scatter.destination_count, tile) * slice.strips(),
+             std::move(layout));
+}
+
+}  // namespace
+
+void plan_scatter_sorted(Schedule& schedule, const Scatter& batched) {
+  const Scatter scatter = without_batches(batched);
+  const Count entries = scatter.entry_count;
+  const Count destinations = scatter.destination_count;
+  const SortedList list = plan_sort(schedule, scatter.indexing,
+                                    canonical(scatter.entries, {kIndex, kGrad}), destinations);
+
+  // A square root keeps both a chunk and the longest list of parts short.
+  const Slice slice = slice_for_runs(scatter, 32);
+  const Count root = Count{1} << bits_in(entries) / 2;
+  Chunks chunks{scatter, slice.groups() * std::max<Count>(8, round_up(root / slice.groups(), 4))};
+
+  // Starts are kept for fewer keys than there are entries, so workspace follows the index count.
+  if (!list.starts) chunks.grain = power_of_two_from(4 * destinations / entries);
+  const Count start_count = ceil_div(destinations, chunks.grain) + 1;
+  const Count search_blocks = list.starts ? 0 : ceil_div(start_count, kiln::kBlockThreads);
+  chunks.arguments = {list.entries,
+                      list.starts ? *list.starts : reserve_list(schedule, start_count),
+                      schedule.reserve(2 * (chunks.count - 1) * slice.size() *
+                                       width_of(sum_type_of(scatter.dtype))),
+                      scatter.indexing.picked_address, scatter.indexing.table_address};
+
+  Layout layout;
+  describe_runs(layout, scatter, slice, 4);
+  layout.number("search_blocks", search_blocks)
+      .number("start_count", start_count)
+      .number("entry_count", entries);
+  chunks.add(schedule, "ScatterChunks", search_blocks + chunks.count * slice.strips(),
+             std::move(layout));
+  plan_finish(schedule, chunks);
 }
 
 }  // namespace hipkiln

@@ -53,6 +53,7 @@ Argument Schedule::reserve(Count bytes) {
 
 void Schedule::add(Kernel kernel, Layout layout) {
   layout.number("blocks", kernel.blocks);
+
   steps_.push_back(
       {.spec = {.name = kernel.name,
                 .types = std::move(kernel.types),

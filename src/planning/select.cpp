@@ -78,11 +78,19 @@ void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std
   const Count tiles_across = ceil_div(across.size, side);
   const Count tiles_down = ceil_div(down.size, side);
 
+  // Blocks that run together should read neighbouring memory.
+  Count near_planes = 1;
+  for (const Axis& axis : planes) {
+    if (axis.strides[kInput] >= down.strides[kInput]) break;
+    near_planes *= axis.size;
+  }
+
   Layout layout;
   layout.number("width", across.size)
       .number("height", down.size)
       .divisor("tiles_across", tiles_across)
       .divisor("tiles_down", tiles_down)
+      .divisor("near_planes", near_planes)
       .walk("planes", planes, kOperands);
   for (std::size_t operand = 0; operand < kOperands; ++operand) {
     const bool turned = turns(across, down, operand);

@@ -7,8 +7,6 @@ namespace {
 
 using enum Scatter::Operand;
 
-constexpr Count kMaxWidth = 32;
-
 Row take_row(Axes& rows, const Scatter& scatter, Row::Packing packing) {
   const Axis fastest = take_fastest(rows);
   Axes outer = rows;
@@ -22,9 +20,14 @@ Row take_row(Axes& rows, const Scatter& scatter, Row::Packing packing) {
 }  // namespace
 
 Slice::Slice(const Scatter& scatter, Row::Packing packing)
-    : rows(scatter.slices),
-      row(take_row(rows, scatter, std::move(packing))),
-      width(std::min(kMaxWidth, items())) {}
+    : rows(scatter.slices), row(take_row(rows, scatter, std::move(packing))) {}
+
+void Slice::limit_width(Count most) {
+  constexpr Count kLinePacks = 8;  // Strips that end within a cache line would share it.
+  width = items() <= most
+              ? items()
+              : std::min(most, round_up(ceil_div(items(), ceil_div(items(), most)), kLinePacks));
+}
 
 void Slice::describe(Layout& layout) const {
   Axes walk;
@@ -36,44 +39,23 @@ void Slice::describe(Layout& layout) const {
   layout.number("grad_step", row.step(kGrad))
       .number("output_step", row.step(kOutput))
       .walk("slice_rows", walk, 3)
-      .number("slice_items", items())
+      .divisor("slice_items", items())
       .divisor("width", width)
       .divisor("strips", strips());
 }
 
-Runs::Runs(const Scatter& scatter, Count batch_count)
-    : slice(scatter, {.dtype = scatter.dtype, .realign_to = kOutput}),
-      destinations(output_walk(scatter.destinations)),
-      destination_count(scatter.destination_count),
-      entry_count(scatter.entry_count) {
-  slice.width = power_of_two_from(slice.width);
-  groups = kiln::kBlockThreads / slice.width;
-
-  // A small problem spreads over many blocks, for latency. In a large one each group takes several
-  // destinations, which share the cost of finding their runs.
-  constexpr Count kSomeBlocks = 128;
-  constexpr Count kEnoughBlocks = 2048;
-  const Count work = batch_count * destination_count * slice.strips();
-  const Count usual_run = std::max<Count>(entry_count / destination_count, 1);
-  const Count turns = std::clamp<Count>(work / groups / kEnoughBlocks, 1, ceil_div(8, usual_run));
-  tile = usual_run >= std::max<Count>(32, groups / 2)
-             ? 1
-             : std::clamp<Count>(work / kSomeBlocks, 1, groups) * turns;
-  tile = std::min<Count>({tile, destination_count, kiln::kMaxRunTile});
+Slice slice_for_runs(const Scatter& scatter, Count most_width) {
+  Slice slice(scatter, {.dtype = scatter.dtype, .realign_to = kOutput});
+  slice.limit_width(most_width);
+  return slice;
 }
 
-void Runs::describe(Layout& layout) const {
-  // With few destinations in a tile, most groups are idle and might as well help.
-  const Count long_run = tile <= 2 ? 4 : std::max<Count>(32, groups / 2);
+void describe_runs(Layout& layout, const Scatter& scatter, const Slice& slice, Count unroll) {
   slice.describe(layout);
-  layout.constant("kTile", tile, kiln::kMaxRunTile)
-      .constant("kUnroll", std::min<Count>(entry_count, 4), 2)
-      .walk("destinations", destinations, 1)
-      .number("destination_count", destination_count)
-      .number("tile", tile)
-      .number("groups", groups)
-      .number("long_run", long_run)
-      .flag("has_long_runs", entry_count > long_run);
+  layout.constant("kUnroll", unroll, 2)
+      .walk("destinations", output_walk(scatter.destinations), 1)
+      .number("destination_count", scatter.destination_count)
+      .divisor("groups", slice.groups());
 }
 
 }  // namespace hipkiln

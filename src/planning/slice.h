@@ -15,24 +15,18 @@ struct Slice {
   [[nodiscard]] Count strips() const { return ceil_div(items(), width); }
   void describe(Layout& layout) const;
 
+  // Cuts it into even strips of at most this many packs.
+  void limit_width(Count most);
+  [[nodiscard]] Count groups() const { return kiln::kBlockThreads / width; }
+
   Axes rows;  // With a Scatter's operands.
   Row row;
-  Count width;
+  Count width = 1;
 };
 
-// How blocks share out destinations whose entries are listed together (kernel_sources/runs.h).
-struct Runs {
-  Runs(const Scatter& scatter, Count batch_count);
+// The slice of a kernel that sums runs (kernel_sources/runs.h).
+Slice slice_for_runs(const Scatter& scatter, Count most_width);
 
-  [[nodiscard]] Count tiles() const { return ceil_div(destination_count, tile); }
-  void describe(Layout& layout) const;
-
-  Slice slice;
-  Axes destinations;
-  Count destination_count;
-  Count entry_count;
-  Count groups;
-  Count tile;
-};
+void describe_runs(Layout& layout, const Scatter& scatter, const Slice& slice, Count unroll);
 
 }  // namespace hipkiln

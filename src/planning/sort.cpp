@@ -16,8 +16,8 @@ struct Pass {
   Count span;
   Count digit_bits;
   Count shift = 0;
-  SortedList from{};
-  SortedList to{};
+  Argument from{};
+  Argument to{};
   Argument counts{};
 };
 
@@ -25,6 +25,8 @@ void add_pass(Schedule& schedule, const Indexing& indexing, const Axes& entries,
               const Pass& pass) {
   Layout layout;
   layout.constant("kUnroll", std::min<Count>(pass.span / kThreads, 8), 2)
+      .constant("kPlaceUnroll",
+                pass.kind == kiln::kPlaceByKey ? 2 : std::min<Count>(pass.span / kThreads, 8), 2)
       .number("pass", pass.kind)
       .flag("from_indices", pass.from_indices)
       .walk("entries", entries, 3)
@@ -38,13 +40,8 @@ void add_pass(Schedule& schedule, const Indexing& indexing, const Axes& entries,
   schedule.add({.name = "Sort",
                 .blocks = pass.blocks,
                 .threads = kThreads,
-                .arguments = indexing.arguments({pass.from.keys, pass.from.sources, pass.to.keys,
-                                                 pass.to.sources, pass.counts, shift})},
+                .arguments = indexing.arguments({pass.from, pass.to, pass.counts, shift})},
                std::move(layout));
-}
-
-SortedList reserve_entries(Schedule& schedule, Count count) {
-  return {reserve_list(schedule, count), reserve_list(schedule, count)};
 }
 
 }  // namespace
@@ -56,11 +53,12 @@ Argument reserve_list(Schedule& schedule, Count length) {
 SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& entries,
                      Count key_count) {
   const Count count = count_of(entries);
-  SortedList list = reserve_entries(schedule, count);
+  const Argument list = reserve_list(schedule, 2 * count);
 
   // One launch does it if every block can afford to read every entry. Bad indices add one key.
   const Count ranges = ceil_div(key_count + 1, kiln::kSortDigits);
-  if (count <= 32768 && ranges <= std::min<Count>(1024, (Count{1} << 22) / count)) {
+  if (count <= std::min<Count>(32768, 4096 * ranges) &&
+      ranges <= std::min<Count>(1024, (Count{1} << 22) / count)) {
     const Argument starts = reserve_list(schedule, key_count + 1);
     add_pass(schedule, indexing, entries, key_count,
              {.kind = kiln::kPlaceByKey,
@@ -70,7 +68,7 @@ SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& e
               .digit_bits = kDigitBits,
               .to = list,
               .counts = starts});
-    return {list.keys, list.sources, starts};
+    return {list, starts};
   }
 
   // Each block reads all blocks' counts, which a square root keeps in proportion to its entries.
@@ -83,7 +81,7 @@ SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& e
             .span = span,
             .digit_bits = ceil_div(key_bits, ceil_div(key_bits, kDigitBits)),
             .from = list,
-            .to = reserve_entries(schedule, count)};
+            .to = reserve_list(schedule, 2 * count)};
   pass.counts = reserve_list(schedule, pass.blocks * kiln::kSortDigits);
   for (; pass.shift < key_bits; pass.shift += pass.digit_bits) {
     for (const kiln::SortPass kind : {kiln::kCountDigits, kiln::kPlaceByDigit}) {
@@ -93,7 +91,7 @@ SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& e
     }
     std::swap(pass.from, pass.to);
   }
-  return pass.from;
+  return {pass.from};
 }
 
 }  // namespace hipkiln

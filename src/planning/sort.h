@@ -6,8 +6,7 @@ namespace hipkiln {
 
 // Entries in the order of their keys, in the workspace (kernel_sources/sort.h).
 struct SortedList {
-  Argument keys;
-  Argument sources;
+  Argument entries;
   std::optional<Argument> starts{};  // Of every key, if the sort finds them on its way.
 };
 
@@ -15,7 +14,7 @@ struct SortedList {
 SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& entries,
                      Count key_count);
 
-// Room for a List (kernel_sources/list.h).
+// Room for a NumberList (kernel_sources/list.h).
 Argument reserve_list(Schedule& schedule, Count length);
 
 }  // namespace hipkiln

@@ -7,11 +7,12 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-import peers
 import torch
+
+import peers
 from library import Context, Plan
 from summary import Result, summarize
-from timing import copy_microseconds, microseconds_of
+from timing import copy_microseconds, microseconds_of, release_memory_if_short
 from workload import Problem, Row, read_rows
 
 HERE = Path(__file__).resolve().parent
@@ -41,7 +42,7 @@ def measure(row: Row, contexts: dict[str, Context], chosen: list[str]) -> Result
         times["compile"] = microseconds_of(partial(compiled, *inputs), size)
     if "copy" in chosen:
         times["copy"] = copy_microseconds(size)
-    torch.cuda.empty_cache()
+    release_memory_if_short()
     return Result(
         workload=row.workload,
         problem=row.problem,
@@ -85,7 +86,9 @@ def main() -> None:
         for row in rows:
             results.append(measure(row, contexts, chosen))
             times = results[-1]["microseconds"].items()
-            print(*(f"{name} {time:8.2f}" for name, time in times), row.problem, sep="  ", flush=True)
+            print(
+                *(f"{name} {time:8.2f}" for name, time in times), row.problem, sep="  ", flush=True
+            )
 
     hardware = f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}"
     if arguments.output:

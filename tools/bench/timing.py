@@ -1,6 +1,7 @@
 """GPU time for one call, as docs/performance.md defines it."""
 
 import statistics
+import time
 from collections.abc import Callable
 
 import torch
@@ -28,6 +29,13 @@ def microseconds_of(call: Callable[[], object], bytes_moved: int) -> float:
     torch.cuda.synchronize()
     milliseconds = [marks[i].elapsed_time(marks[i + 1]) for i in range(REPLAYS)]
     return float(statistics.median(milliseconds)) * 1000 / calls
+
+
+def release_memory_if_short() -> None:
+    free, total = torch.cuda.mem_get_info()
+    if free < total * 0.75:
+        torch.cuda.empty_cache()
+        time.sleep(0.2)  # Timings just after a release come out slow.
 
 
 def copy_microseconds(bytes_moved: int) -> float:

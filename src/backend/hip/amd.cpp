@@ -275,6 +275,7 @@ std::unique_ptr<Compiler> make_hiprtc(std::string_view target, const Settings& s
 
 }  // namespace
 
-constexpr Platform kAmd{"AMD", "gfx", count_gpus, open_gpu, list_targets, make_hiprtc};
+constexpr Platform kAmd{"AMD",    "gfx",        "libamdhip64", count_gpus,
+                        open_gpu, list_targets, make_hiprtc};
 
 }  // namespace hipkiln

@@ -210,6 +210,7 @@ std::unique_ptr<Compiler> make_nvrtc(std::string_view target, const Settings& se
 
 }  // namespace
 
-constexpr Platform kNvidia{"NVIDIA", "sm_", count_gpus, open_gpu, list_targets, make_nvrtc};
+constexpr Platform kNvidia{"NVIDIA", "sm_",        "libcuda", count_gpus,
+                           open_gpu, list_targets, make_nvrtc};
 
 }  // namespace hipkiln
