@@ -1,10 +1,16 @@
+if(HIPKILN_SANITIZE STREQUAL "fuzzer")
+  add_executable(hipkiln-fuzz fuzz/main.cpp)
+  target_link_libraries(hipkiln-fuzz PRIVATE hipkiln-core)
+  target_link_options(hipkiln-fuzz PRIVATE -fsanitize=fuzzer)
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
 add_executable(hipkiln-test ${test_sources})
 add_dependencies(hipkiln-test hipkiln-cli)
-target_include_directories(hipkiln-test PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(hipkiln-test PRIVATE HIPKILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimizing GoogleTest's macros takes longer than the tests gain.
 target_compile_options(hipkiln-test PRIVATE -O0)

@@ -1,0 +1,91 @@
+// The commands run, source, info and cache, as a user runs them.
+
+#include "test/support/command.h"
+
+namespace hipkiln::test {
+namespace {
+
+class Commands : public testing::Test {
+ protected:
+  Sandbox sandbox_;
+  Command hipkiln_{sandbox_};
+};
+
+TEST_F(Commands, RunReadsAndWritesRawFiles) {
+  const std::vector<std::string> words{
+      "run",        "index_select",
+      "--in",       "input=" + sandbox_.write("in", "abc"),
+      "input=u8:3", "index=i32:2 dim=0",
+      "--json",     "--time",
+      "--in",       "index=" + sandbox_.write("index", std::string("\2\0\0\0\0\0\0\0", 8)),
+      "--out",      "output=" + sandbox_.path("out")};
+  EXPECT_EQ(hipkiln_(words).count("compiled"), 1);
+  EXPECT_EQ(read_file(sandbox_.path("out")), "ca");
+  EXPECT_EQ(hipkiln_(words).count("cached"), 1);
+
+  sandbox_.write("index", std::string("\1\0\0\0\7\0\0\0", 8));
+  const Outcome bad = hipkiln_(words);
+  EXPECT_EQ(bad.status, 1);
+  EXPECT_TRUE(mentions(bad.errors, {"index 7", "0 to 2"}));
+  EXPECT_EQ(read_file(sandbox_.path("out")), std::string("b\0", 2));
+}
+
+TEST_F(Commands, BadInputGetsItsCauseAndStatus) {
+  const std::string problem = small_problem();
+  const std::vector<std::tuple<std::vector<std::string>, int, std::string_view>> cases{
+      {{}, 2, "Usage"},
+      {{"frobnicate"}, 2, "frobnicate"},
+      {{"run", "where input=f32"}, 2, "condition= is missing"},
+      {{"run", problem, "--in", "input=" + sandbox_.write("short", "abc")},
+       2,
+       "has 3 bytes, but input=f32:5 takes 20"},
+      {{"run", problem, "--in", "input=" + sandbox_.path("absent")}, 2, "No such file"},
+      {{"run", problem, "--in", "output=x"}, 2, "--in takes input, mask, not 'output'"},
+      {{"run", problem, "--out", "output=/dev/full"}, 1, "No space left"},
+      {{"run", problem, "--device", "abacus"}, 2, "'abacus'"},
+      {{"run", "masked_fill input=f32:1000000000000 mask=bool value=0"}, 1, "out of memory"},
+      {{"source", problem, "--target", "gfx\"\n"}, 2, "'gfx\"\\x0a'"},
+      {{"cache", "prune", "--max-size", "lots"}, 2, "'lots' is not a size"}};
+  for (const auto& [words, status, cause] : cases) {
+    const Outcome outcome = hipkiln_(words);
+    EXPECT_EQ(outcome.status, status) << cause;
+    EXPECT_TRUE(mentions(outcome.errors, {cause}));
+  }
+}
+
+TEST_F(Commands, ACompilerThatCannotWorkIsExplained) {
+  const std::vector<std::string> words{"run", small_problem(), "--device", "host"};
+  hipkiln_.variables.push_back(scripted_compiler(sandbox_, "echo its own log; exit 3"));
+  EXPECT_TRUE(mentions(hipkiln_(words).errors, {"status 3", "its own log"}));
+  hipkiln_.variables.back() = "HIPKILN_HOST_COMPILER=/no/compiler";
+  EXPECT_TRUE(mentions(hipkiln_(words).errors, {"cannot run /no/compiler"}));
+  hipkiln_.variables.back() = "TMPDIR=/dev/null";
+  EXPECT_TRUE(mentions(hipkiln_(words).errors, {"TMPDIR", "/dev/null"}));
+}
+
+TEST_F(Commands, SourceAndInfoCompileNothing) {
+  EXPECT_TRUE(mentions(hipkiln_({"source", small_problem(), "--target", "host"}).output,
+                       {"struct Select {", "row_length = 5;", "KILN_ENTRY(hipkiln_select)"}));
+  EXPECT_TRUE(mentions(hipkiln_({"info"}).output, {HIPKILN_VERSION, "host", sandbox_.cache()}));
+  EXPECT_FALSE(fs::exists(sandbox_.cache()));
+}
+
+TEST_F(Commands, CacheCommandsLookAfterEntries) {
+  EXPECT_TRUE(mentions(hipkiln_({"cache", "stats"}).output, {"0 entries"}));
+  hipkiln_({"warm", "--target", "host"}, small_problem(5) + "\n" + small_problem(6));
+  EXPECT_TRUE(
+      mentions(hipkiln_({"cache", "list"}).output, {"host", "KiB", "Select<u32> row_length=5"}));
+  EXPECT_TRUE(mentions(hipkiln_({"cache", "stats"}).output, {"2 entries", "2 for host"}));
+
+  const fs::path damaged = sandbox_.entries().at(0).path;
+  write_file(damaged, "junk");
+  const Outcome verified = hipkiln_({"cache", "verify"});
+  EXPECT_EQ(verified.status, 1);
+  EXPECT_TRUE(mentions(verified.output, {damaged.native(), "1 sound, 1 damaged"}));
+  EXPECT_EQ(hipkiln_({"cache", "prune"}).output, "removed 1 entry (4 B)\n");
+  EXPECT_TRUE(mentions(hipkiln_({"cache", "clear"}).output, {"removed 1 entry"}));
+  EXPECT_TRUE(sandbox_.entries().empty());
+}
+
+}  // namespace
+}  // namespace hipkiln::test
