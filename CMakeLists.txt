@@ -8,7 +8,6 @@ project(hipkiln VERSION ${version} LANGUAGES CXX
 option(HIPKILN_BUILD_TOOLS "Build the hipkiln command" ${PROJECT_IS_TOP_LEVEL})
 option(HIPKILN_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HIPKILN_INSTALL "Install the library and its package files" ${PROJECT_IS_TOP_LEVEL})
-option(HIPKILN_WERROR "Treat warnings as errors" OFF)
 set(HIPKILN_SANITIZE "" CACHE STRING "Sanitizers: address,undefined or thread or fuzzer")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -23,6 +22,11 @@ endif()
 include(GNUInstallDirs)
 include(cmake/compile_options.cmake)
 
+# A Python environment often has some of our dependencies, of versions that do not fit the rest.
+# spdlog needs the fmt that it was built with, so those beside it come first.
+find_path(HIPKILN_SPDLOG_PREFIX include/spdlog/version.h)
+list(PREPEND CMAKE_PREFIX_PATH ${HIPKILN_SPDLOG_PREFIX})
+
 add_subdirectory(src)
 if(HIPKILN_BUILD_TOOLS OR HIPKILN_BUILD_TESTS)
   add_subdirectory(tools)
@@ -30,6 +34,9 @@ endif()
 if(HIPKILN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
+endif()
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(src/bindings/python)
 endif()
 if(HIPKILN_INSTALL)
   include(cmake/install.cmake)

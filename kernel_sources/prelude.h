@@ -10,12 +10,15 @@
 #if defined(__HIP__)
 #define KILN_DEVICE __attribute__((device, always_inline)) inline
 #define KILN_UNROLL _Pragma("unroll")
+#define KILN_UNROLL_BY_8 _Pragma("unroll 8")
 #elif defined(__CUDACC_RTC__)
 #define KILN_DEVICE __device__ __forceinline__
 #define KILN_UNROLL _Pragma("unroll")
+#define KILN_UNROLL_BY_8 _Pragma("unroll 8")
 #else
 #define KILN_DEVICE inline
 #define KILN_UNROLL
+#define KILN_UNROLL_BY_8
 #endif
 
 namespace kiln {

@@ -34,7 +34,8 @@ struct ScatterSparse {
     const Offset destination = shared.destinations[entry];
     typename Float::Sum sum = 0;
     u32 last = 0;
-    for (u32 other = 0; other < layout.entry_count; ++other) {
+    KILN_UNROLL_BY_8  // In full, its comparisons would spill AMD's scalar registers.
+        for (u32 other = 0; other < layout.entry_count; ++other) {
       if (shared.destinations[other] != destination) continue;
       sum += Float::widen(shared.grads[other]);
       last = other;

@@ -18,6 +18,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp backend/*.
 add_library(hipkiln-core OBJECT ${sources} embedded_files.cpp)
 target_include_directories(hipkiln-core PUBLIC . include ${PROJECT_SOURCE_DIR})
 target_include_directories(hipkiln-core SYSTEM PRIVATE ${HIPKILN_XXHASH_DIR})
+target_precompile_headers(hipkiln-core PRIVATE <algorithm> <atomic> <filesystem> <fmt/core.h>
+  <functional> <memory> <mutex> <optional> <span> <string> <variant> <vector>)
 target_link_libraries(hipkiln-core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 if(SKBUILD)  # A wheel cannot count on the system's shared libraries.
   target_link_libraries(hipkiln-core PUBLIC fmt::fmt-header-only spdlog::spdlog_header_only)
@@ -30,7 +32,7 @@ set_source_files_properties(backend/host/host_compiler.cpp PROPERTIES
   COMPILE_DEFINITIONS "HIPKILN_HOST_KERNEL_FLAGS=\"${host_kernel_flags}\"")
 # Neither ThreadSanitizer nor a shadow stack can follow a switch of stacks.
 set_source_files_properties(backend/host/fibers.cpp PROPERTIES
-  COMPILE_OPTIONS "-fno-sanitize=thread;-fcf-protection=none")
+  COMPILE_OPTIONS "-fno-sanitize=thread;-fcf-protection=none" SKIP_PRECOMPILE_HEADERS ON)
 
 # A platform needs only its headers here: its libraries are loaded at run time.
 function(hipkiln_add_platform name)

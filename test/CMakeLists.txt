@@ -12,6 +12,7 @@ file(GLOB test_sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
 add_executable(hipkiln-test ${test_sources})
 add_dependencies(hipkiln-test hipkiln-cli)
 target_compile_definitions(hipkiln-test PRIVATE HIPKILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_precompile_headers(hipkiln-test PRIVATE support/sandbox.h)
 # Optimizing GoogleTest's macros takes longer than the tests gain.
 target_compile_options(hipkiln-test PRIVATE -O0)
 target_link_libraries(hipkiln-test PRIVATE

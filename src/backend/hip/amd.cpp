@@ -1,6 +1,7 @@
 // AMD: the HIP runtime, hipRTC and comgr, of ROCm 5.2 or later.
 
 #include <amd_comgr.h>
+#include <fcntl.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_version.h>
 #include <hip/hiprtc.h>
@@ -13,6 +14,7 @@
 #include "backend/hip/hiprtc_compiler.h"
 #include "backend/platform.h"
 #include "backend/shared_library.h"
+#include "cache/file.h"
 #include "support/text.h"
 
 namespace hipkiln {
@@ -207,10 +209,11 @@ struct Hiprtc {
 };
 
 int count_gpus(const Settings& settings) {
-  // Without the kernel's driver there is nothing to find, and loading the runtime is slow.
+  // Without the kernel's driver, or WSL's, there is nothing to find, and loading the runtime is
+  // slow.
   const bool loaded = SharedLibrary::in_process("libamdhip64", Status::device).has_value();
-  if (!loaded && access("/dev/kfd", F_OK) != 0 && access("/dev/dxg", F_OK) != 0) {
-    fail(Status::device, "the driver's /dev/kfd is missing");
+  if (!loaded && access("/dev/dxg", F_OK) != 0 && !cache::File::try_open("/dev/kfd", O_RDWR)) {
+    fail(Status::device, "cannot open /dev/kfd: {}", std::generic_category().message(errno));
   }
   const Hip& hip = Hip::get(settings);
   hip.library.refuse_if_forked();

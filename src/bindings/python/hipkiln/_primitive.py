@@ -1,0 +1,126 @@
+"""Sends a call by the cheapest way that serves it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+from ._native import ProblemError
+from ._problems import Problem
+from ._runtime import Call, calls, remember
+
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+_is_compiling = torch.compiler.is_compiling
+_dispatch_modes = torch._C._len_torch_dispatch_stack
+_transforms_active = torch._C._are_functorch_transforms_active
+_is_jit_tracing = torch._C._is_tracing
+
+
+def _unpacked(outputs: list[Tensor]) -> Any:
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+
+def _is_intercepted(tensors: tuple[Tensor, ...]) -> bool:
+    """Whether something other than the tensors' memory has to see the call."""
+    if _is_compiling() or _dispatch_modes() or _transforms_active() or _is_jit_tracing():
+        return True
+    for tensor in tensors:
+        if (
+            type(tensor) not in _PLAIN_TYPES
+            or tensor.is_meta
+            or tensor.is_neg()
+            or tensor.is_conj()
+        ):
+            return True
+    return False
+
+
+def _wants_gradient(tensors: tuple[Tensor, ...]) -> bool:
+    for tensor in tensors:
+        if tensor.requires_grad:
+            return torch.is_grad_enabled()
+    return False
+
+
+class Primitive:
+    """One kind of problem as a direct launch, an autograd function and a custom op.
+
+    Each costs more than the one before it. `describe` takes the schema's arguments, tensors first.
+    `save` and `backward` are the two halves of the gradient, as torch.library takes them.
+    """
+
+    def __init__(
+        self,
+        describe: Callable[..., Problem],
+        schema: str,
+        save: Callable[..., None],
+        backward: Callable[..., Any],
+    ) -> None:
+        self._describe = describe
+        self._tensor_count = schema.count("Tensor ")
+        name = describe.__name__
+
+        def forward(ctx: Any, *arguments: Any) -> Any:
+            output = self._launch(*arguments)
+            save(ctx, arguments, output)
+            return output
+
+        members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+        function: Any = type(f"Hipkiln{name.title()}", (torch.autograd.Function,), members)
+        self._differentiable = function.apply
+
+        op = torch.library.custom_op(
+            f"hipkiln::{name}", self._launch, mutates_args=(), schema=schema
+        )
+        op.register_fake(self._allocate)
+        op.register_autograd(backward, setup_context=save)
+        self._op = getattr(torch.ops.hipkiln, name).default
+
+    def __call__(self, *arguments: Any) -> Any:
+        tensors = arguments[: self._tensor_count]
+        if _is_intercepted(tensors):
+            return self._op(*arguments)
+        # Autograd refuses forward-mode tangents, which a direct launch would drop in silence.
+        if _wants_gradient(tensors) or forward_ad._current_level >= 0:
+            return self._differentiable(*arguments)
+        return self._launch(*arguments)
+
+    def into(self, out: Tensor, *arguments: Any) -> Tensor:
+        """Serves an `out=` argument."""
+        tensors = (*arguments[: self._tensor_count], out)
+        if _wants_gradient(tensors):
+            raise ProblemError("out= does not support autograd, but a tensor requires grad")
+        if _is_intercepted(tensors):
+            result = self._op(*arguments)
+            return (out if out.shape == result.shape else out.resize_(result.shape)).copy_(result)
+
+        problem = self._describe(*arguments)
+        data = problem.data
+        if (out.dtype, out.device) != (data.dtype, data.device):
+            raise ProblemError(
+                f"out is {out.dtype} on {out.device}, but must be {data.dtype} on {data.device}"
+            )
+        sizes, strides = problem.outputs["output"]
+        if out.shape != tuple(sizes):
+            Call(problem)  # Refuses bad arguments while `out` is still as it was.
+            out.resize_(sizes).as_strided_(sizes, strides)
+        problem.outputs["output"] = (sizes, out.stride())
+        Call(problem).launch(tensors)
+        torch.autograd.graph.increment_version(out)
+        return out
+
+    def _launch(self, *arguments: Any) -> Any:
+        tensors = arguments[: self._tensor_count]
+        layouts = [(t.shape, t.stride(), t.dtype, t.device) for t in tensors]
+        # As text, a list can be a key, and 0.0 differs from -0.0.
+        key = (self, str(arguments[self._tensor_count :]), *layouts)
+        call = calls.get(key) or remember(key, self._describe(*arguments))
+        outputs = call.allocate()
+        call.launch((*tensors, *outputs))
+        return _unpacked(outputs)
+
+    def _allocate(self, *arguments: Any) -> Any:
+        problem = self._describe(*arguments)
+        return _unpacked([problem.data.new_empty_strided(*of) for of in problem.outputs.values()])

@@ -1,0 +1,129 @@
+"""Describes calls as problems. Shapes may be symbolic, and the library is what validates them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from ._native import ProblemError
+from ._strides import broadcast, contiguous_strides, elementwise_strides
+
+Scalar = bool | int | float | complex
+Layout = tuple[Sequence[int], Sequence[int]]
+
+_NAMES = {
+    torch.float16: "f16",
+    torch.bfloat16: "bf16",
+    torch.float32: "f32",
+    torch.float64: "f64",
+    torch.int8: "i8",
+    torch.uint8: "u8",
+    torch.int16: "i16",
+    torch.int32: "i32",
+    torch.int64: "i64",
+    torch.bool: "bool",
+}
+_INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
+
+def _carrier(dtype: torch.dtype) -> torch.dtype:
+    """Data of any other dtype moves as integers of its width."""
+    if dtype in _NAMES:
+        return dtype
+    if dtype.itemsize not in _INTEGERS:
+        raise ProblemError(f"{dtype} has {dtype.itemsize}-byte elements, over the limit of 8")
+    return _INTEGERS[dtype.itemsize]
+
+
+def _tensor_text(dtype: torch.dtype, sizes: Sequence[int], strides: Sequence[int]) -> str:
+    name = _NAMES.get(dtype, str(dtype))
+    return f"{name}:{'x'.join(map(str, sizes))}:{','.join(map(str, strides))}" if sizes else name
+
+
+@dataclass
+class Problem:
+    operator: str
+    inputs: dict[str, Tensor]
+    outputs: dict[str, Layout]
+    data: Tensor  # The outputs take its dtype and device.
+    attributes: dict[str, int] = field(default_factory=dict)
+    value: Scalar | None = None
+
+    def text(self) -> str:
+        dtype = self.data.dtype if "grad_output" in self.inputs else _carrier(self.data.dtype)
+        words = [self.operator, *(f"{name}={value:d}" for name, value in self.attributes.items())]
+        for name, tensor in self.inputs.items():
+            if tensor.device != self.data.device:
+                raise ProblemError(
+                    f"{self.operator}: {name} is on {tensor.device}, "
+                    f"but the data is on {self.data.device}"
+                )
+            own = dtype if name in ("input", "other") else tensor.dtype
+            words.append(f"{name}={_tensor_text(own, tensor.shape, tensor.stride())}")
+        words += [f"{name}={_tensor_text(dtype, *layout)}" for name, layout in self.outputs.items()]
+        if self.value is not None:
+            # PyTorch converts the value, and so rounds, truncates and refuses as usual.
+            # It checks the range only when it fills more than one element.
+            element = torch.full((2,), self.value, dtype=self.data.dtype, device="cpu")[0]
+            words.append(f"value={element.view(dtype).item()}")
+        return " ".join(words)
+
+
+def _contiguous(shape: Sequence[int]) -> Layout:
+    return shape, contiguous_strides(shape)
+
+
+def _gradient(mask: Tensor, grad: Tensor, shape: Sequence[int]) -> Layout:
+    if tuple(shape) != grad.shape:
+        return _contiguous(shape)
+    return shape, elementwise_strides(shape, [grad, mask])
+
+
+def select(condition: Tensor, input: Tensor, other: Tensor, contiguous: bool) -> Problem:
+    inputs = {"condition": condition, "input": input, "other": other}
+    shape = broadcast(condition.shape, input.shape, other.shape)
+    strides = elementwise_strides(shape, [] if contiguous else [condition, input, other])
+    return Problem("where", inputs, {"output": (shape, strides)}, input)
+
+
+def fill(input: Tensor, mask: Tensor, value: Scalar) -> Problem:
+    output = _contiguous(broadcast(input.shape, mask.shape))
+    inputs = {"input": input, "mask": mask}
+    return Problem("masked_fill", inputs, {"output": output}, input, value=value)
+
+
+def keep(mask: Tensor, grad: Tensor, wanted: bool, shape: Sequence[int]) -> Problem:
+    """The gradient of one side of a selection."""
+    outputs = {"grad_input" if wanted else "grad_other": _gradient(mask, grad, shape)}
+    return Problem("where.backward", {"condition": mask, "grad_output": grad}, outputs, grad)
+
+
+def split(mask: Tensor, grad: Tensor, first: Sequence[int], second: Sequence[int]) -> Problem:
+    """The gradients of both sides, in one pass."""
+    problem = keep(mask, grad, True, first)
+    problem.outputs["grad_other"] = _gradient(mask, grad, second)
+    return problem
+
+
+def _axis(operator: str, dim: int) -> dict[str, int]:
+    return {"batch_dims" if operator == "gather_nd" else "dim": dim}
+
+
+def pick(input: Tensor, index: Tensor, operator: str, dim: int) -> Problem:
+    shape = list(index.shape)
+    if operator == "gather_nd" and shape:
+        depth = shape.pop()
+        shape += input.shape[dim + depth :]
+    elif operator == "index_select":
+        axes = enumerate(input.shape)
+        shape = [index.numel() if dim in (i, i - input.dim()) else size for i, size in axes]
+    inputs = {"input": input, "index": index}
+    return Problem(operator, inputs, {"output": _contiguous(shape)}, input, _axis(operator, dim))
+
+
+def scatter(index: Tensor, grad: Tensor, operator: str, dim: int, shape: Sequence[int]) -> Problem:
+    """The gradient of `pick`."""
+    inputs = {"index": index, "grad_output": grad}
+    outputs = {"grad_input": _contiguous(shape)}
+    return Problem(f"{operator}.backward", inputs, outputs, grad, _axis(operator, dim))

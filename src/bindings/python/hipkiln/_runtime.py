@@ -1,0 +1,88 @@
+"""The contexts and plans of this process."""
+
+import atexit
+import os
+import threading
+from collections.abc import Hashable, Sequence
+
+import torch
+from torch import Tensor
+
+from ._libraries import library_path
+from ._native import Context, ProblemError
+from ._problems import Problem
+
+_MOST_CALLS = 4096
+
+_lock = threading.Lock()
+_contexts: dict[torch.device, Context] = {}
+calls: dict[Hashable, "Call"] = {}
+
+
+def _context_of(device: torch.device) -> Context:
+    if device.type not in ("cpu", "cuda"):
+        raise ProblemError(f"hipkiln takes tensors on cpu or cuda, not {device}")
+    with _lock:
+        if device not in _contexts:
+            name = "host" if device.type == "cpu" else f"gpu:{device.index}"
+            _contexts[device] = Context(name, not os.environ.get("HIPKILN_JIT"), library_path())
+        return _contexts[device]
+
+
+class Call:
+    """A prepared problem, which holds none of the tensors that described it."""
+
+    def __init__(self, problem: Problem) -> None:
+        device = problem.data.device
+        self._plan = _context_of(device).prepare(problem.text())
+        self._workspace_size = self._plan.workspace_size
+        self._gpu = device.index if device.type == "cuda" else None
+        self._dtype = problem.data.dtype
+        self._device = device
+        self._layouts = list(problem.outputs.values())
+
+    def allocate(self) -> list[Tensor]:
+        return [
+            torch.empty_strided(sizes, strides, dtype=self._dtype, device=self._device)
+            for sizes, strides in self._layouts
+        ]
+
+    def launch(self, tensors: Sequence[Tensor]) -> None:
+        addresses = [tensor.data_ptr() for tensor in tensors]
+        # torch.cuda.current_stream would build an object, at the cost of a launch.
+        stream = 0 if self._gpu is None else torch._C._cuda_getCurrentRawStream(self._gpu)
+        if self._workspace_size == 0:
+            self._plan.launch(addresses, 0, stream)
+        else:
+            workspace = torch.empty(self._workspace_size, dtype=torch.uint8, device=self._device)
+            self._plan.launch(addresses, workspace.data_ptr(), stream)
+
+
+def remember(key: Hashable, problem: Problem) -> Call:
+    if len(calls) >= _MOST_CALLS:
+        calls.clear()
+    calls[key] = call = Call(problem)
+    return call
+
+
+def check_devices() -> None:
+    for device, context in list(_contexts.items()):
+        if device.type == "cuda":
+            torch.cuda.synchronize(device)
+        context.poll()
+
+
+@atexit.register
+def _close() -> None:
+    """Closing logs any bad index that was never collected."""
+    calls.clear()
+    _contexts.clear()
+
+
+def _start_afresh() -> None:
+    global _lock
+    _lock = threading.Lock()
+    _close()
+
+
+os.register_at_fork(after_in_child=_start_afresh)

@@ -1,0 +1,101 @@
+"""PyTorch's masking and indexing functions, on hipkiln's kernels."""
+
+from typing import Any, overload
+
+import torch
+from torch import Tensor
+
+from ._gradients import fill, pick, select
+from ._native import ProblemError
+from ._problems import Scalar
+
+__all__ = ["gather", "gather_nd", "index_select", "masked_fill", "where"]
+
+
+def _operand(value: Tensor | Scalar, dtype: torch.dtype, device: torch.device) -> Tensor:
+    if not isinstance(value, Tensor):
+        return torch.scalar_tensor(value, dtype=dtype, device=device)
+    if value.dim() > 0 or not value.is_cpu or device.type == "cpu":
+        return value.to(dtype)
+    if value.requires_grad or torch.compiler.is_compiling():
+        return value.to(device, dtype)
+    # Unlike a copy from the host, this can be captured in a graph.
+    return torch.scalar_tensor(value.to(dtype).item(), dtype=dtype, device=device)
+
+
+def _promoted(condition: Tensor, input: Any, other: Any) -> tuple[Tensor, Tensor, Tensor]:
+    if torch.compiler.is_compiling():  # It cannot trace result_type, and drops the unused result.
+        dtype = torch.where(condition, input, other).dtype
+    else:
+        dtype = torch.result_type(input, other)
+    devices = [item.device for item in (condition, input, other) if isinstance(item, Tensor)]
+    device = next((device for device in devices if device.type != "cpu"), devices[0])
+    if condition.dtype == torch.uint8:
+        condition = condition.view(torch.bool)
+    condition = _operand(condition, condition.dtype, device)
+    return condition, _operand(input, dtype, device), _operand(other, dtype, device)
+
+
+@overload
+def where(condition: Tensor) -> tuple[Tensor, ...]: ...
+@overload
+def where(
+    condition: Tensor, input: Tensor | Scalar, other: Tensor | Scalar, *, out: Tensor | None = None
+) -> Tensor: ...
+def where(
+    condition: Tensor, input: Any = None, other: Any = None, *, out: Tensor | None = None
+) -> Any:
+    """As `torch.where`. With a condition alone, which is `nonzero`, it is PyTorch's own."""
+    if input is None and other is None:
+        return torch.where(condition)
+    if not (
+        isinstance(input, Tensor)
+        and isinstance(other, Tensor)
+        and input.dtype is other.dtype
+        and condition.dtype is torch.bool
+        and condition.is_cpu is input.is_cpu is other.is_cpu
+    ):
+        condition, input, other = _promoted(condition, input, other)
+    if out is None:
+        return select(condition, input, other, False)
+    return select.into(out, condition, input, other, False)
+
+
+def masked_fill(input: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
+    """As `torch.masked_fill`."""
+    result: Tensor
+    if not isinstance(value, Tensor):
+        result = fill(input, mask, value)
+    elif value.dim() == 0:
+        result = select(mask, _operand(value, input.dtype, input.device), input, True)
+    else:
+        raise ProblemError(
+            f"masked_fill: value has shape {tuple(value.shape)}, but must have rank 0"
+        )
+    return result
+
+
+def _pick(input: Tensor, index: Tensor, operator: str, dim: int, out: Tensor | None) -> Tensor:
+    if out is not None:
+        return pick.into(out, input, index, operator, dim)
+    result: Tensor = pick(input, index, operator, dim)
+    return result
+
+
+def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """As `torch.index_select`."""
+    return _pick(input, index, "index_select", dim, out)
+
+
+def gather(
+    input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False, out: Tensor | None = None
+) -> Tensor:
+    """As `torch.gather`, with dense gradients only."""
+    if sparse_grad:
+        raise ProblemError("gather: sparse_grad=True is not supported")
+    return _pick(input, index, "gather", dim, out)
+
+
+def gather_nd(input: Tensor, index: Tensor, batch_dims: int = 0) -> Tensor:
+    """As ONNX's GatherND: each tuple along the last axis of `index` picks a slice of `input`."""
+    return _pick(input, index, "gather_nd", batch_dims, None)

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Uses the library as others do: installed and then moved, as a .deb, and fetched with git.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export HIPKILN_CACHE_DIR=$work/cache CMAKE_GENERATOR=Ninja
+set -x
+
+run_example() {
+  cmake -S "examples/$1" -B "$work/$2" "${@:3}" >/dev/null
+  cmake --build "$work/$2" >/dev/null
+  [[ $("$work/$2/example") == "1 4" ]]
+}
+
+cmake --install build --prefix "$work/installed" >/dev/null
+mv "$work/installed" "$work/moved"
+run_example cpp cpp -DCMAKE_PREFIX_PATH="$work/moved"
+run_example c c -DCMAKE_PREFIX_PATH="$work/moved"
+"$work/moved/bin/hipkiln" --version
+
+libraries=$(dirname "$(find "$work/moved" -name libhipkiln.so)")
+read -ra flags < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs hipkiln)
+cc -std=c99 -pedantic -Werror examples/c/main.c "${flags[@]}" -o "$work/plain"
+[[ $(LD_LIBRARY_PATH=$libraries "$work/plain") == "1 4" ]]
+
+nm -DC --defined-only -j "$libraries/libhipkiln.so" | sed 's/[(@[].*//' | LC_ALL=C sort -u |
+  diff - test/golden/exports.txt
+sed -n '/^```cpp$/,/^```$/{//!p}' README.md | diff - examples/cpp/main.cpp
+
+cpack --config build/CPackConfig.cmake -B "$work/deb" >/dev/null
+dpkg-deb --contents "$work"/deb/*.deb | grep 'libhipkiln.so.0$'
+
+run_example cpp fetched -DHIPKILN_GIT_URL="file://$PWD" -DHIPKILN_GIT_TAG="$(git rev-parse HEAD)"
+[[ -z $(find "$work/fetched" -name hipkiln-test) ]]

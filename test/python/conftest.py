@@ -1,0 +1,19 @@
+import os
+
+import pytest
+import torch
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    for name in ("HIPKILN_CACHE_PATH", "HIPKILN_JIT", "HIPKILN_RECORD", "HIPKILN_LOG"):
+        os.environ.pop(name, None)
+    os.environ["HIPKILN_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    torch.manual_seed(0)
+    return request.param

@@ -1,0 +1,180 @@
+"""Values, strides and gradients, against PyTorch's own."""
+
+import itertools
+import random
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+import hipkiln
+import hipkiln.torch as kiln
+
+
+def torch_gather_nd(input, index, batch_dims=0):
+    batches = [
+        torch.arange(size, device=index.device).view(-1, *[1] * (index.dim() - 2 - axis))
+        for axis, size in enumerate(index.shape[:batch_dims])
+    ]
+    return input[(*batches, *index.unbind(-1))].clone(memory_format=torch.contiguous_format)
+
+
+NAMES = ("where", "masked_fill", "index_select", "gather")
+THEIRS = SimpleNamespace(gather_nd=torch_gather_nd, **{n: getattr(torch, n) for n in NAMES})
+
+
+class Draw:
+    def __init__(self, seed, device):
+        self.random = random.Random(seed)
+        self.device = device
+
+    def shape(self, least=0, most=4):
+        sizes = (1, 1, 2, 3, 5, 8)
+        return [self.random.choice(sizes) for _ in range(self.random.randint(least, most))]
+
+    def narrowed(self, shape):
+        kept = shape[self.random.choice((0, 0, 1)) :]
+        return shape if self.random.random() < 0.5 else [self.random.choice((n, 1)) for n in kept]
+
+    def laid_out(self, values):
+        """The same values with axes in any order, and perhaps with gaps."""
+        order = list(range(values.dim()))
+        if self.random.random() < 0.6:
+            self.random.shuffle(order)
+        strides, stride = [0] * values.dim(), self.random.choice((1, 1, 1, 2))
+        for axis in reversed(order):
+            strides[axis] = stride
+            stride = stride * values.shape[axis] + self.random.choice((0, 0, 0, 3))
+        memory = torch.empty(stride + 1, dtype=values.dtype, device=self.device)
+        return memory.as_strided(values.shape, strides, 1).copy_(values)
+
+    def data(self, shape):
+        return self.laid_out(torch.randn(shape, dtype=torch.float64)).requires_grad_()
+
+    def mask(self, shape):
+        return self.laid_out(torch.rand(self.narrowed(shape)) < 0.5)
+
+    def index(self, extent, shape):
+        return self.laid_out(torch.randint(extent, shape))
+
+    def where(self):
+        shape = self.shape()
+        return self.mask(shape), self.data(self.narrowed(shape)), self.data(self.narrowed(shape))
+
+    def masked_fill(self):
+        shape = self.shape()
+        value = self.random.choice((0.5, -2, self.data([])))
+        return self.data(self.narrowed(shape)), self.mask(shape), value
+
+    def index_select(self):
+        shape = self.shape(1)
+        dim = self.random.randrange(-len(shape), len(shape))
+        return self.data(shape), dim, self.index(shape[dim], [self.random.choice((0, 1, 7, 40))])
+
+    def gather(self):
+        shape = self.shape(1)
+        dim = self.random.randrange(-len(shape), len(shape))
+        sizes = [self.random.randint(1, size) for size in shape]
+        sizes[dim] = self.random.choice((1, 4, 20))
+        return self.data(shape), dim, self.index(shape[dim], sizes)
+
+    def gather_nd(self):
+        batch, extents, outer = self.shape(0, 1), self.shape(1, 2), self.shape(0, 2)
+        tuples = torch.stack([torch.randint(-n, n, batch + outer) for n in extents], -1)
+        return self.data(batch + extents + self.shape(0, 2)), self.laid_out(tuples), len(batch)
+
+
+@pytest.mark.parametrize("name", kiln.__all__)
+def test_random_layouts_match_pytorch(name, device):
+    for seed in range(150):
+        draw = Draw(seed, device)
+        arguments = getattr(draw, name)()
+        ours, theirs = (getattr(functions, name)(*arguments) for functions in (kiln, THEIRS))
+        assert torch.equal(ours, theirs), seed
+        assert ours.stride() == theirs.stride(), seed
+
+        leaves = [item for item in arguments if getattr(item, "requires_grad", False)]
+        grad = draw.laid_out(torch.randn_like(theirs))
+        torch.testing.assert_close(*(torch.autograd.grad(y, leaves, grad) for y in (ours, theirs)))
+    hipkiln.check()
+
+
+@pytest.mark.parametrize("name", kiln.__all__)
+def test_first_and_second_derivatives(name, device):
+    for seed in range(4):
+        arguments = getattr(Draw(seed, device), name)()
+        assert torch.autograd.gradcheck(getattr(kiln, name), arguments, fast_mode=True)
+        assert torch.autograd.gradgradcheck(getattr(kiln, name), arguments, fast_mode=True)
+
+
+def test_where_promotes_as_pytorch_does(device):
+    condition = torch.tensor([True, False], device=device)
+    dtypes = (torch.bool, torch.uint8, torch.int32, torch.float16, torch.bfloat16, torch.complex64)
+    operands = [True, 3, -0.5, torch.tensor(2.5, dtype=torch.float64), torch.tensor(7)]
+    operands += [torch.tensor([1, 0], device=device).to(dtype) for dtype in dtypes]
+    for input, other in itertools.product(operands, repeat=2):
+        theirs = torch.where(condition, input, other)
+        torch.testing.assert_close(kiln.where(condition, input, other), theirs, rtol=0, atol=0)
+    assert torch.equal(kiln.where(condition)[0], torch.where(condition)[0])
+
+
+def test_fill_values_convert_as_in_pytorch(device):
+    mask = torch.tensor([True, False], device=device)
+    cases = [
+        (torch.float32, 0.0),
+        (torch.float32, -0.0),
+        (torch.float16, -torch.inf),
+        (torch.bfloat16, 0.1),
+        (torch.int64, 2**53 + 1),
+        (torch.int32, 2.7),
+        (torch.bool, 2),
+        (torch.complex64, 1 - 2j),
+    ]
+    for dtype, value in cases:
+        input = torch.zeros(2, dtype=dtype, device=device)
+        ours, theirs = (
+            of.masked_fill(input, mask, value).view(torch.uint8) for of in (kiln, torch)
+        )
+        assert torch.equal(ours, theirs), (dtype, value)
+    with pytest.raises(RuntimeError, match=r"overflow|does not fit"):
+        kiln.masked_fill(torch.zeros(2, dtype=torch.float16, device=device), mask, -1e9)
+
+
+def test_lazy_conjugates_and_negations_are_resolved(device):
+    numbers = torch.tensor([1 + 2j, 3 - 4j], device=device).conj()
+    index = torch.tensor([1, 0], device=device)
+    for input in (numbers, numbers.imag):
+        assert torch.equal(kiln.gather(input, 0, index), torch.gather(input, 0, index))
+
+
+def test_out_is_written_where_it_lies(device):
+    input, index = torch.randn(4, 3, device=device), torch.tensor([3, 0], device=device)
+    buffer = torch.zeros(3, 4, device=device)
+    out = buffer[:, :2].t()
+    assert kiln.index_select(input, 0, index, out=out) is out
+    assert torch.equal(buffer, torch.cat([input[index].t(), torch.zeros_like(out.t())], 1))
+    grown = kiln.where(input > 0, input, 0, out=input.new_empty(0))
+    assert torch.equal(grown, input.relu())
+
+
+def test_narrow_gradients_are_summed_wide(device):
+    table = torch.zeros(3, dtype=torch.bfloat16, device=device, requires_grad=True)
+    kiln.index_select(table, 0, torch.ones(4096, dtype=torch.int32, device=device)).sum().backward()
+    assert table.grad.tolist() == [0, 4096, 0]
+
+
+def test_bad_arguments_name_their_cause(device):
+    data, index = torch.zeros(2, 3, device=device), torch.zeros(2, dtype=torch.long, device=device)
+    refusals = {
+        "dim 2 is outside": lambda: kiln.index_select(data, 2, index),
+        "index has rank 1": lambda: kiln.gather(data, 0, index),
+        "must be i32 or i64": lambda: kiln.gather_nd(data, data),
+        "does not broadcast": lambda: kiln.where(index > 0, data, data),
+        "must be bool": lambda: kiln.masked_fill(data, data, 0),
+        "must have rank 0": lambda: kiln.masked_fill(data, data > 0, data),
+        "16-byte elements": lambda: kiln.index_select(data.to(torch.complex128), 0, index),
+        "out is torch.int64": lambda: kiln.index_select(data, 0, index, out=index),
+    }
+    for cause, call in refusals.items():
+        with pytest.raises(hipkiln.ProblemError, match=cause):
+            call()

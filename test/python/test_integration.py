@@ -1,0 +1,162 @@
+"""The package among PyTorch's other machinery, and as an installed program."""
+
+import importlib.metadata
+import json
+import os
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+import hipkiln
+import hipkiln.torch as kiln
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+
+
+def model(functions, table, index):
+    rows = functions.index_select(table, 0, index)
+    rows = functions.masked_fill(rows, rows > 1, 0.25)
+    rows = functions.where(rows[0] > 0, rows, functions.where(rows < -1, 2, table[0]))
+    return functions.gather(rows.t(), 0, index.remainder(3).expand(2, -1)).square().sum()
+
+
+def loss_and_gradient(function, table, index):
+    loss = function(table, index)
+    return loss, *torch.autograd.grad(loss, table)
+
+
+def ours(table, index):
+    return model(kiln, table, index) + kiln.gather_nd(table, index[:, None]).sum()
+
+
+def theirs(table, index):
+    return model(torch, table, index) + table[index].sum()
+
+
+def inputs(device, rows=6, count=9):
+    table = torch.randn(rows, 4, device=device, requires_grad=True)
+    return table, torch.randint(rows, (count,), device=device)
+
+
+def python(code, **variables):
+    command = [sys.executable, "-c", "import torch, hipkiln.torch as kiln\n" + code]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+
+
+def test_the_package_has_the_librarys_version():
+    assert importlib.metadata.version("hipkiln") == hipkiln.__version__
+
+
+def test_opcheck(device):
+    table, index = inputs(device)
+    mask, row = table.detach() > 0, table[0].detach().requires_grad_()
+    grad = torch.randn(9, 4, device=device, requires_grad=True)
+    samples = {
+        "select": (mask.t().contiguous().t(), table, row, False),
+        "fill": (table, mask, 0.5),
+        "keep": (mask, table, True, [4]),
+        "split": (mask, table, [6, 4], [6, 1]),
+        "pick": (table, index, "index_select", 0),
+        "scatter": (index, grad, "index_select", 0, [6, 4]),
+    }
+    for name, arguments in samples.items():
+        results = torch.library.opcheck(getattr(torch.ops.hipkiln, name).default, arguments)
+        assert set(results.values()) == {"SUCCESS"}
+
+
+def test_compile_takes_the_whole_graph_at_any_size(device):
+    compiled = torch.compile(ours, fullgraph=True, dynamic=True)
+    for arguments in (inputs(device), inputs(device, 11, 30)):
+        results = (loss_and_gradient(function, *arguments) for function in (compiled, theirs))
+        torch.testing.assert_close(*results)
+
+
+def test_deterministic_mode_accepts_every_backward(device):
+    arguments = inputs(device, 300, 5000)
+    torch.use_deterministic_algorithms(True)
+    try:
+        first, second = (loss_and_gradient(ours, *arguments)[1] for _ in range(2))
+    finally:
+        torch.use_deterministic_algorithms(False)
+    assert torch.equal(first, second)
+
+
+@needs_gpu
+def test_a_graph_captures_shapes_that_are_new():
+    table, index = inputs("cuda", 777, 3001)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        captured = loss_and_gradient(ours, table, index)
+    index.random_(777)
+    graph.replay()
+    expected = loss_and_gradient(theirs, table.detach().requires_grad_(), index)
+    torch.testing.assert_close(captured, expected, rtol=1e-4, atol=1e-4)
+
+
+@needs_gpu
+def test_work_goes_on_the_current_stream():
+    index = torch.tensor([1], device="cuda")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        data = torch.zeros(2, device="cuda")
+        kiln.gather(data, 0, index)
+        torch.cuda._sleep(50_000_000)
+        assert kiln.gather(data.add_(5), 0, index).item() == 5
+    with pytest.raises(hipkiln.ProblemError, match="index is on cpu"):
+        kiln.gather(data, 0, index.cpu())
+
+
+def test_a_bad_index_is_raised_once_and_the_process_goes_on(device):
+    data, good, bad = (torch.tensor(values, device=device) for values in ([1.0, 2.0], [1], [2]))
+    assert kiln.gather(data, 0, bad).item() == 0
+    with pytest.raises(IndexError, match="index 2 is outside the allowed range 0 to 1"):
+        hipkiln.check()
+    kiln.gather(data, 0, bad).item()
+    with pytest.raises(IndexError):
+        kiln.gather(data, 0, good)
+    assert kiln.gather(data, 0, good).item() == 2
+    hipkiln.check()
+
+
+def test_a_bad_index_that_is_never_collected_is_logged_at_exit(device):
+    ended = python(
+        f"with torch.device('{device}'): kiln.gather(torch.ones(2), 0, torch.tensor([5]))"
+    )
+    assert ended.returncode == 0
+    assert "never collected: index 5" in ended.stderr
+
+
+def test_a_forked_worker_opens_its_own_context():
+    ended = python(
+        "import os\n"
+        "pick = lambda: int(kiln.gather(torch.tensor([7]), 0, torch.tensor([0])))\n"
+        "pick()\n"
+        "if os.fork() == 0: os._exit(pick())\n"
+        "print(os.waitstatus_to_exitcode(os.wait()[1]))"
+    )
+    assert ended.stdout == "7\n", ended.stderr
+
+
+def test_a_cache_warmed_by_the_command_serves_the_package(device, tmp_path):
+    code = f"x = torch.ones(5, device='{device}'); kiln.masked_fill(x, x > 0, 2)"
+    manifest, cache = str(tmp_path / "manifest"), str(tmp_path / "cache")
+    assert (
+        "compiling is off"
+        in python(code, HIPKILN_RECORD=manifest, HIPKILN_JIT="off", HIPKILN_CACHE_DIR=cache).stderr
+    )
+    command = [sys.executable, "-m", "hipkiln", "warm", manifest, "--json"]
+    command += ["--target", "host"] if device == "cpu" else []
+    summary = subprocess.check_output(command, env=os.environ | {"HIPKILN_CACHE_DIR": cache})
+    assert json.loads(summary)["compiled"] == 1
+    assert python(code, HIPKILN_JIT="off", HIPKILN_CACHE_DIR=cache).returncode == 0
+
+
+def test_the_example_follows_pytorch_and_repeats(device):
+    train = runpy.run_path(str(Path(__file__).parents[2] / "examples/train.py"))["train"]
+    losses = train(kiln, device)
+    assert losses == train(kiln, device)
+    assert losses == pytest.approx(train(torch, device), rel=1e-3)
+    assert losses[-1] < losses[0] / 10
