@@ -20,10 +20,6 @@ constexpr u32 kGridWidth = 1U << 22;
 // Half of an AMD compute unit's shared memory, so that two blocks fit.
 constexpr u32 kSharedBytes = 32 * 1024;
 
-// The side of a transposed tile, in elements of `width` bytes.
-template <u32 width>
-constexpr u32 kTileSide = width == 8 ? 32 : 64;
-
 // The most entries that a block lists by itself, and the most destinations that it sums.
 constexpr u32 kFewEntries = 1024;
 constexpr u32 kMaxRunTile = 512;

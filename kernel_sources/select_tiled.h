@@ -2,9 +2,9 @@
 // An operand that lies along the other axis is moved along that axis, in whole packs, and turned
 // in shared memory.
 //
-// Layout: the plane's width and height, and its tiles across and down; the walk over planes, of
-// which near_planes lie closer than a plane's lines; for each operand, whether it exists, whether
-// it turns, its step along its own lines and their pitch.
+// Layout: the plane's width and height; a tile's side, kSide at most, and the tiles across and
+// down; the walk over planes, of which near_planes lie closer than a plane's lines; for each
+// operand, whether it exists, whether it turns, its step along its own lines and their pitch.
 #pragma once
 
 #include "select.h"
@@ -14,8 +14,8 @@ namespace kiln {
 template <class Element, class Layout>
 struct SelectTiled {
   static constexpr u32 kThreads = kBlockThreads;
-  static constexpr u32 kSide = kTileSide<sizeof(Element)>;
-  static constexpr u32 kLanes = kPackBytes / sizeof(Element);
+  static constexpr u32 kSide = Layout::kSide;
+  static constexpr u32 kLanes = Layout::kLanes;
   static constexpr u32 kLinePacks = kSide / kLanes;
   static constexpr u32 kLinesAtOnce = kThreads / kLinePacks;
   static constexpr u32 kHeld = kSide / kLinesAtOnce;
@@ -54,7 +54,7 @@ struct SelectTiled {
     const Offset length = lines.turns ? layout.height : layout.width;
     const Offset count = lines.turns ? layout.width : layout.height;
     const Offset first = (lines.turns ? top : left) + pack_in_line() * kLanes;
-    if (length % kSide != 0 && first >= length) return;
+    if (pack_in_line() * kLanes >= layout.side || (length % kSide != 0 && first >= length)) return;
     const Piece piece{
         first,
         length % kLanes == 0 ? kLanes : static_cast<u32>(lesser<Offset>(length - first, kLanes)),
@@ -62,6 +62,7 @@ struct SelectTiled {
     KILN_UNROLL
     for (u32 held = 0; held < kHeld; ++held) {
       const Offset line = (lines.turns ? left : top) + line_of(held);
+      if (line_of(held) >= layout.side) continue;
       if (count % kSide == 0 || line < count) visit(held, line * lines.pitch, piece);
     }
   }
@@ -145,7 +146,7 @@ struct SelectTiled {
     const auto [stack, near_plane] = divide(band, layout.near_planes);
     const auto [far_plane, down] = divide(stack, layout.tiles_down);
     const Offset plane = far_plane * layout.near_planes + near_plane;
-    SelectTiled{layout, shared, thread, across * kSide, down * kSide}.select(
+    SelectTiled{layout, shared, thread, across * layout.side, down * layout.side}.select(
         args, layout.planes.at(plane));
   }
 };

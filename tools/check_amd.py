@@ -34,7 +34,9 @@ class Kernel:
         if not named:
             return []
         template, element = named.groups()
-        if template != "SelectTiled" and (not lanes or int(lanes[1]) * WIDTHS[element] != 16):
+        if " side=64" not in self.descriptor and not (
+            lanes and int(lanes[1]) * WIDTHS[element] == 16
+        ):
             return []
         if template in ("ScatterRows", "ScatterSparse"):
             return ["store"]
@@ -59,7 +61,7 @@ def read_entry(path: Path, llvm: Path) -> Kernel:
         strings.append(data[offset + 4 : offset + 4 + size])
         offset += 4 + size
     descriptor, _, _, code = strings
-    commands = ([llvm / "llvm-readelf", "--notes", "-"], [llvm / "llvm-objdump", "-d", "-"])
+    commands = ((llvm / "llvm-readelf", "--notes", "-"), (llvm / "llvm-objdump", "-d", "-"))
     listing = b"".join(subprocess.check_output(command, input=code) for command in commands)
     return Kernel(descriptor.decode(), listing.decode())
 

@@ -1,5 +1,8 @@
 #include "planning/select.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "planning/row.h"
 #include "problem/dtype.h"
 
@@ -66,6 +69,18 @@ Count turning_bytes(const Axis& across, const Axis& down, DType dtype) {
   return bytes;
 }
 
+// A misaligned pack moves an element at a time, with neighbouring threads far apart. Narrower
+// packs that are all aligned do better.
+Count aligned_lanes(const Axis& across, const Axis& down, const Axes& planes, Count lanes) {
+  for (std::size_t operand = 0; operand < kOperands; ++operand) {
+    const bool turned = turns(across, down, operand);
+    if ((turned ? down : across).strides[operand] == 0) continue;
+    lanes = std::gcd(lanes, (turned ? across : down).strides[operand]);
+    for (const Axis& axis : planes) lanes = std::gcd(lanes, axis.strides[operand]);
+  }
+  return lanes;
+}
+
 void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std::size_t crossing) {
   std::swap(planes[1], planes[crossing]);
   Axis across = take_fastest(planes);
@@ -74,7 +89,12 @@ void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std
   if (turning_bytes(down, across, selection.dtype) < turning_bytes(across, down, selection.dtype)) {
     std::swap(across, down);
   }
-  const Count side = width_of(selection.dtype) == 8 ? kiln::kTileSide<8> : kiln::kTileSide<4>;
+  // A small problem is over sooner in many small tiles, and a small plane leaves a large one empty.
+  const Count full_side = width_of(selection.dtype) == 8 ? 32 : 64;
+  const Count full_lanes = lanes_of(selection.dtype);
+  const bool small = across.size * down.size * count_of(planes) < 256 * full_side * full_side ||
+                     std::max(across.size, down.size) <= 32;
+  const Count side = small ? 32 : full_side;
   const Count tiles_across = ceil_div(across.size, side);
   const Count tiles_down = ceil_div(down.size, side);
 
@@ -86,7 +106,13 @@ void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std
   }
 
   Layout layout;
-  layout.number("width", across.size)
+  layout.constant("kSide", side, full_side)
+      .constant(
+          "kLanes",
+          aligned_lanes(across, down, planes, small ? std::min<Count>(full_lanes, 4) : full_lanes),
+          full_lanes)
+      .number("side", side)
+      .number("width", across.size)
       .number("height", down.size)
       .divisor("tiles_across", tiles_across)
       .divisor("tiles_down", tiles_down)

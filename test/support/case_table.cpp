@@ -32,6 +32,10 @@ const std::vector<Case>& case_table() {
       {"masked_fill input=f16:127x129:1,127 mask=bool:127x129:1,127 value=0.5", "Select"},
       {"masked_fill input=f32:67x3x101:1,67,201 mask=bool:67x3x101 value=0.5", "SelectTiled"},
       {"where condition=bool:130x131:1,130 input=u8:130x131 other=u8:130x131:1,133", "SelectTiled"},
+      {"where condition=bool:1000x1050:1,1000 input=u8:1000x1050 other=u8:1000x1050:1,1003",
+       "SelectTiled"},
+      {"masked_fill input=f16:1024x1024:1,1024 mask=bool:1024x1024:1,1024 value=0.5",
+       "SelectTiled"},
       {"where condition=bool:16x1 input=f64:16x1100:2,33 other=f64:1100", "SelectTiled"},
       {"where condition=bool:15x1 input=f64:15x1100:2,33 other=f64:1100", "Select"},
       {"where.backward condition=bool:150x140:1,150 grad_output=bf16:150x140 "

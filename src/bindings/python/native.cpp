@@ -1,31 +1,40 @@
-// Contexts and plans for the Python package. Tensors come as addresses, so it needs no PyTorch.
+// Contexts and plans for the Python package. A tensor is whatever has a data_ptr method, so this
+// links no PyTorch.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
+#include <array>
 #include <bit>
 #include <hipkiln/hipkiln.hpp>
+
+#include "problem/description.h"
 
 namespace hipkiln {
 namespace {
 
 namespace nb = nanobind;
-using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
+
+void* address_of(nb::handle tensor) {
+  static const nb::handle method = PyUnicode_InternFromString("data_ptr");
+  return std::bit_cast<void*>(nb::cast<std::uintptr_t>(tensor.attr(method)()));
+}
 
 struct BoundPlan {
   Context context;
   Plan plan;
 
   // Each launch first reports any bad index that an earlier one has met by now.
-  void launch(const std::vector<std::uintptr_t>& addresses, std::uintptr_t workspace,
-              std::uintptr_t stream) const {
+  void launch(const nb::tuple& tensors, nb::handle workspace, std::uintptr_t stream) const {
+    std::array<const void*, kMaxOperands> addresses{};
+    std::size_t count = 0;
+    for (const nb::handle tensor : tensors) addresses.at(count++) = address_of(tensor);
+    void* scratch = workspace.is_none() ? nullptr : address_of(workspace);
+
+    const nb::gil_scoped_release release;
     context.poll();
-    std::vector<const void*> tensors(addresses.size());
-    std::transform(addresses.begin(), addresses.end(), tensors.begin(),
-                   [](std::uintptr_t address) { return std::bit_cast<void*>(address); });
-    plan.launch(tensors, std::bit_cast<void*>(workspace), std::bit_cast<void*>(stream));
+    plan.launch(std::span(addresses).first(count), scratch, std::bit_cast<void*>(stream));
   }
 };
 
@@ -52,7 +61,7 @@ void define(nb::module_& module) {
   nb::class_<BoundPlan>(module, "Plan")
       .def_prop_ro("workspace_size",
                    [](const BoundPlan& self) { return self.plan.workspace_size(); })
-      .def("launch", &BoundPlan::launch, ReleaseGil());
+      .def("launch", &BoundPlan::launch, nb::arg(), nb::arg().none(), nb::arg());
 
   nb::class_<Context>(module, "Context")
       .def("__init__",
@@ -67,7 +76,7 @@ void define(nb::module_& module) {
           [](const Context& self, const std::string& problem) {
             return BoundPlan{self, self.prepare(problem)};
           },
-          ReleaseGil())
+          nb::call_guard<nb::gil_scoped_release>())
       .def("poll", &Context::poll);
 }
 

@@ -18,10 +18,6 @@ _transforms_active = torch._C._are_functorch_transforms_active
 _is_jit_tracing = torch._C._is_tracing
 
 
-def _unpacked(outputs: list[Tensor]) -> Any:
-    return outputs[0] if len(outputs) == 1 else tuple(outputs)
-
-
 def _is_intercepted(tensors: tuple[Tensor, ...]) -> bool:
     """Whether something other than the tensors' memory has to see the call."""
     if _is_compiling() or _dispatch_modes() or _transforms_active() or _is_jit_tracing():
@@ -60,6 +56,8 @@ class Primitive:
     ) -> None:
         self._describe = describe
         self._tensor_count = schema.count("Tensor ")
+        # As text, a list can be a key, and 0.0 differs from -0.0.
+        self._freeze: Callable[[Any], Any] = str if "[]" in schema or "Scalar" in schema else tuple
         name = describe.__name__
 
         def forward(ctx: Any, *arguments: Any) -> Any:
@@ -113,14 +111,12 @@ class Primitive:
 
     def _launch(self, *arguments: Any) -> Any:
         tensors = arguments[: self._tensor_count]
-        layouts = [(t.shape, t.stride(), t.dtype, t.device) for t in tensors]
-        # As text, a list can be a key, and 0.0 differs from -0.0.
-        key = (self, str(arguments[self._tensor_count :]), *layouts)
-        call = calls.get(key) or remember(key, self._describe(*arguments))
-        outputs = call.allocate()
-        call.launch((*tensors, *outputs))
-        return _unpacked(outputs)
+        key: tuple[Any, ...] = (self, self._freeze(arguments[self._tensor_count :]))
+        for tensor in tensors:
+            key += (tensor.shape, tensor.stride(), tensor.dtype, tensor.device)
+        return (calls.get(key) or remember(key, self._describe(*arguments))).run(tensors)
 
     def _allocate(self, *arguments: Any) -> Any:
         problem = self._describe(*arguments)
-        return _unpacked([problem.data.new_empty_strided(*of) for of in problem.outputs.values()])
+        outputs = [problem.data.new_empty_strided(*layout) for layout in problem.outputs.values()]
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)

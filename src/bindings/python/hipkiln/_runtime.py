@@ -3,7 +3,7 @@
 import atexit
 import os
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
 import torch
 from torch import Tensor
@@ -37,25 +37,25 @@ class Call:
         self._plan = _context_of(device).prepare(problem.text())
         self._workspace_size = self._plan.workspace_size
         self._gpu = device.index if device.type == "cuda" else None
-        self._dtype = problem.data.dtype
-        self._device = device
-        self._layouts = list(problem.outputs.values())
+        self._data = [tensor is problem.data for tensor in problem.inputs.values()].index(True)
+        self._layouts = [(tuple(sizes), tuple(steps)) for sizes, steps in problem.outputs.values()]
 
-    def allocate(self) -> list[Tensor]:
-        return [
-            torch.empty_strided(sizes, strides, dtype=self._dtype, device=self._device)
-            for sizes, strides in self._layouts
-        ]
+    def run(self, inputs: tuple[Tensor, ...]) -> Tensor | tuple[Tensor, ...]:
+        allocate = inputs[self._data].new_empty_strided
+        if len(self._layouts) == 1:
+            output = allocate(*self._layouts[0])
+            self.launch((*inputs, output))
+            return output
+        outputs = tuple(allocate(*layout) for layout in self._layouts)
+        self.launch(inputs + outputs)
+        return outputs
 
-    def launch(self, tensors: Sequence[Tensor]) -> None:
-        addresses = [tensor.data_ptr() for tensor in tensors]
+    def launch(self, tensors: tuple[Tensor, ...]) -> None:
         # torch.cuda.current_stream would build an object, at the cost of a launch.
         stream = 0 if self._gpu is None else torch._C._cuda_getCurrentRawStream(self._gpu)
-        if self._workspace_size == 0:
-            self._plan.launch(addresses, 0, stream)
-        else:
-            workspace = torch.empty(self._workspace_size, dtype=torch.uint8, device=self._device)
-            self._plan.launch(addresses, workspace.data_ptr(), stream)
+        size = self._workspace_size
+        workspace = tensors[-1].new_empty(size, dtype=torch.uint8) if size else None
+        self._plan.launch(tensors, workspace, stream)
 
 
 def remember(key: Hashable, problem: Problem) -> Call:
