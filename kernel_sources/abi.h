@@ -25,8 +25,9 @@ constexpr u32 kFewEntries = 1024;
 constexpr u32 kMaxRunTile = 512;
 
 constexpr u32 kSortThreads = 512;
-constexpr u32 kSortDigits = 256;
-enum SortPass : u32 { kCountDigits, kPlaceByDigit, kPlaceByKey };
+constexpr u32 kSortDigitBits = 8;
+constexpr u32 kSortDigits = 1U << kSortDigitBits;
+enum SortPass : u32 { kCountDigits, kSumCounts, kPlaceDigits };
 
 // The first bad index since the last report. It lives in host memory that the device can write.
 struct Fault {

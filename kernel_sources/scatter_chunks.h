@@ -1,4 +1,4 @@
-// Scatter-sum from a sorted list (sort.h). A block takes one strip of an equal chunk of the list,
+// Scatter-sum from a sorted list (ranks.h). A block takes one strip of an equal chunk of the list,
 // so that the whole device shares a heavy destination. Where a run crosses from one chunk to the
 // next, each leaves its part in the workspace for scatter_finish.h. The first search_blocks find
 // where every `grain` keys start, unless the sort has done so.

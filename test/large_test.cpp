@@ -140,7 +140,10 @@ TEST_P(Large, FewElementsWithHugeStrides) {
        "ScatterTable"},
       {"gather_nd.backward index=i32:2x600x1 grad_output=f16:2x600x2:4294967311,2,1 "
        "grad_input=f16:300x2",
-       "Sort"},
+       "ShortSort"},
+      {"gather_nd.backward index=i32:2x2100x1 grad_output=f16:2x2100x2:4294967311,2,1 "
+       "grad_input=f16:200x2",
+       "RadixSort"},
   };
   for (const Case& twin : twins) {
     SCOPED_TRACE(twin.problem);

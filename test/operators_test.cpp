@@ -21,7 +21,8 @@ std::vector<Run> all_runs() {
     const std::string_view kernels = case_table()[row].kernels;
     runs.push_back({Backend::host, row});
     runs.push_back({Backend::gpu, row});
-    if (kernels.starts_with("Sort") || kernels.find("ScatterRows") != std::string_view::npos) {
+    if (kernels.find("Sort") != std::string_view::npos ||
+        kernels.find("ScatterRows") != std::string_view::npos) {
       runs.push_back({Backend::host_wave64, row});  // No other kernel knows the width of a wave.
     }
   }

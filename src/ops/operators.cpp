@@ -30,6 +30,7 @@ constexpr std::array kBackwardSamples{
     "index_select.backward index=i32:99 grad_output={0}:99x64 grad_input={0}:99x64 dim=0",
     "index_select.backward index=i32:9999 grad_output={0}:9999x64 grad_input={0}:2x64 dim=0",
     "index_select.backward index=i32:9999 grad_output={0}:9999x64 grad_input={0}:999x64 dim=0",
+    "gather.backward index=i32:99999 grad_output={0}:99999 grad_input={0}:99999 dim=0",
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace hipkiln {
 
-// Entries in the order of their keys, in the workspace (kernel_sources/sort.h).
+// Entries in the order of their keys, in the workspace (kernel_sources/ranks.h).
 struct SortedList {
   Argument entries;
   std::optional<Argument> starts{};  // Of every key, if the sort finds them on its way.

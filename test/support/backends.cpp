@@ -48,8 +48,14 @@ Description completed(std::string_view problem) {
 }
 
 std::string kernels_of(std::string_view problem) {
-  return join(Schedule(completed(problem)).steps(), " ",
-              [](const Step& step) { return step.spec.name; });
+  std::vector<std::pair<std::string_view, int>> runs;
+  for (const Step& step : Schedule(completed(problem)).steps()) {
+    if (runs.empty() || runs.back().first != step.spec.name) runs.emplace_back(step.spec.name, 0);
+    ++runs.back().second;
+  }
+  return join(runs, " ", [](const auto& run) {
+    return run.second == 1 ? std::string(run.first) : fmt::format("{}*{}", run.first, run.second);
+  });
 }
 
 testing::AssertionResult mentions(const std::string& text,

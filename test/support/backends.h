@@ -21,7 +21,7 @@ Engine& shared_engine(Backend backend, Jit jit = Jit::blocking);
 
 Description completed(std::string_view problem);
 
-// The names of the problem's kernels, in launch order.
+// The names of the problem's kernels, in launch order; "Select*2" is one name twice.
 std::string kernels_of(std::string_view problem);
 
 // A fixture for tests that run on the host and on a GPU.

@@ -59,16 +59,16 @@ const std::vector<Case>& case_table() {
        "MaskedSum"},
       {"where.backward condition=bool:20x24 grad_output=bf16:20x24 grad_input=bf16:20x1 "
        "grad_other=bf16:24",
-       "MaskedSum MaskedSum"},
+       "MaskedSum*2"},
       {"where.backward condition=bool:20x24 grad_output=f32:20x24 grad_input=f32:1 "
        "grad_other=f32:20x24:1,20",
        "MaskedSum Select"},
       {"where.backward condition=bool:70001 grad_output=bf16:70001 grad_input=bf16:70001 "
        "grad_other=bf16",
-       "MaskedSum MaskedSum"},
+       "MaskedSum*2"},
       {"masked_fill.backward mask=bool:60000 grad_output=bf16:60000 grad_input=bf16", "MaskedSum"},
       {"masked_fill.backward mask=bool:1100x1x1 grad_output=f16:1100x3x16 grad_input=f16:3x16:1,4",
-       "MaskedSum MaskedSum"},
+       "MaskedSum*2"},
       {"where.backward condition=bool:0x1 grad_output=f32:0x5 grad_input=f32:0x5 grad_other=f32:5",
        "Select"},
 
@@ -101,7 +101,7 @@ const std::vector<Case>& case_table() {
        "dim=2",
        "ScatterDirect"},
       {"gather.backward index=i64:3x4x5 grad_output=f32:3x4x5 grad_input=f32:5x6x7 dim=1",
-       "Select Select ScatterDirect"},
+       "Select*2 ScatterDirect"},
       {"gather_nd.backward index=i32:2x7x2 grad_output=f64:2x7x3 grad_input=f64:2x4x5x3:1,50,2,10 "
        "batch_dims=1",
        "ScatterDirect", same},
@@ -128,7 +128,7 @@ const std::vector<Case>& case_table() {
       {"index_select.backward index=i64:1024 grad_output=f32:1024x3 grad_input=f32:700x3 dim=0",
        "ScatterFew", skewed},
       {"index_select.backward index=i64:1025 grad_output=f32:1025x3 grad_input=f32:700x3 dim=0",
-       "Sort ScatterChunks ScatterFinish", skewed},
+       "ShortSort ScatterChunks ScatterFinish", skewed},
       {"index_select.backward index=i64:1024 grad_output=f64:1024x20 grad_input=f64:17x20 dim=0",
        "ScatterFew", same},
       {"index_select.backward index=i64:20 grad_output=f16:20x4000 grad_input=f16:90x4000 dim=0",
@@ -142,7 +142,7 @@ const std::vector<Case>& case_table() {
       {"gather.backward index=i32:70x40:1,0 grad_output=bf16:70x40 grad_input=bf16:9x48 dim=0",
        "Select ScatterFew"},
       {"index_select.backward index=i64:1000 grad_output=f16:1000x2 grad_input=f16:600000x2 dim=0",
-       "Sort Sort Sort Sort Sort Sort ScatterChunks ScatterFinish"},
+       "RadixSort*6 ScatterChunks ScatterFinish"},
 
       // Tiny tables
       {"index_select.backward index=i64:96 grad_output=f16:96x20 grad_input=f16:12x20 dim=0",
@@ -154,13 +154,13 @@ const std::vector<Case>& case_table() {
       {"index_select.backward index=i64:1025 grad_output=f16:1025x136 grad_input=f16:16x136 dim=0",
        "ScatterTable MaskedSum"},
       {"index_select.backward index=i64:1025 grad_output=f16:1025x136 grad_input=f16:17x136 dim=0",
-       "Sort ScatterChunks ScatterFinish"},
+       "ShortSort ScatterChunks ScatterFinish"},
       {"index_select.backward index=i32:3000 grad_output=bf16:3000x10 grad_input=bf16:10x10 dim=0",
        "ScatterTable MaskedSum", some_bad},
       {"index_select.backward index=i64:1100 grad_output=f64:1100x16 grad_input=f64:128x16 dim=0",
        "ScatterTable MaskedSum", skewed},
       {"index_select.backward index=i64:1100 grad_output=f64:1100x16 grad_input=f64:129x16 dim=0",
-       "Sort ScatterChunks ScatterFinish", skewed},
+       "ShortSort ScatterChunks ScatterFinish", skewed},
       {"index_select.backward index=i64:7000 grad_output=f32:7000 grad_input=f32:100 dim=0",
        "ScatterTable MaskedSum", same},
       {"gather_nd.backward index=i32:2x1200x2 grad_output=f32:2x1200x2x131 "
@@ -193,28 +193,30 @@ const std::vector<Case>& case_table() {
       {"index_select.backward index=i64:8192 grad_output=f32:8192 grad_input=f32:5000 dim=0",
        "ScatterRows"},
       {"index_select.backward index=i64:8193 grad_output=f32:8193 grad_input=f32:5000 dim=0",
-       "Sort ScatterChunks ScatterFinish"},
+       "ShortSort ScatterChunks ScatterFinish"},
 
       // Sorted lists: in one launch and by digits, with heavy repeats and with batches
       {"index_select.backward index=i32:1025 grad_output=bf16:1025x259 grad_input=bf16:255x259 "
        "dim=0 bounds=ignore",
-       "Sort ScatterChunks ScatterFinish", some_bad},
+       "ShortSort ScatterChunks ScatterFinish", some_bad},
       {"index_select.backward index=i64:4096 grad_output=f16:4096x40 grad_input=f16:255x40 dim=0",
-       "Sort ScatterChunks ScatterFinish", same},
+       "ShortSort ScatterChunks ScatterFinish", same},
       {"index_select.backward index=i64:4097 grad_output=f32:4097x4 grad_input=f32:255x4 dim=0",
-       "Sort Sort ScatterChunks ScatterFinish", some_bad},
+       "RadixSort*2 ScatterChunks ScatterFinish", some_bad},
       {"index_select.backward index=i64:32768 grad_output=f32:32768x2 grad_input=f32:2048x2 dim=0",
-       "Sort ScatterChunks ScatterFinish", skewed},
+       "ShortSort ScatterChunks ScatterFinish", skewed},
       {"index_select.backward index=i64:32769 grad_output=f64:32769x2 grad_input=f64:2048x2 dim=0",
-       "Sort Sort Sort Sort ScatterChunks ScatterFinish", same},
+       "RadixSort*4 ScatterChunks ScatterFinish", same},
       {"index_select.backward index=i64:1100 grad_output=bf16:1100x2 grad_input=bf16:270000x2 "
        "dim=0",
-       "Sort Sort Sort Sort Sort Sort ScatterChunks ScatterFinish", skewed},
+       "RadixSort*6 ScatterChunks ScatterFinish", skewed},
+      {"gather.backward index=i32:262145 grad_output=f32:262145 grad_input=f32:40000 dim=0",
+       "RadixSort*6 ScatterChunks ScatterFinish"},
       {"gather.backward index=i32:9000x2 grad_output=f16:9000x2 grad_input=f16:30000x2 dim=0",
-       "Sort Sort Sort Sort ScatterChunks ScatterFinish", some_bad},
+       "RadixSort*4 ScatterChunks ScatterFinish", some_bad},
       {"gather_nd.backward index=i64:3x1100x2 grad_output=f32:3x1100x8 "
        "grad_input=f32:3x19x7x8:8,24,456,1 batch_dims=1",
-       "Sort ScatterChunks ScatterFinish"},
+       "ShortSort ScatterChunks ScatterFinish"},
 
       // Nothing to pick
       {"index_select.backward index=i64:0 grad_output=f32:0x4 grad_input=f32:3x4:1,5 dim=0",
