@@ -38,10 +38,10 @@ struct ShortSort {
       KILN_UNROLL
       for (u32 i = 0; i < unroll; ++i) {
         entries[i] = read_entry(layout, indices, position_of(lesser(first + i * kWave, count - 1)));
-        if (first + i * kWave >= count) entries[i].key = ~Offset{0};
       }
       KILN_UNROLL
       for (u32 i = 0; i < unroll; ++i) {
+        if (first + i * kWave >= count) entries[i].key = ~Offset{0};
         const Offset digit = entries[i].key - thread.block * kSortDigits;
         visit(first + i * kWave, entries[i],
               digit < kSortDigits ? static_cast<u32>(digit) : kNoDigit);
@@ -64,9 +64,11 @@ struct ShortSort {
     u32 hits = 0;
     const auto count = [&](u32 number, Entry entry, u32 digit) {
       const LaneSet present = thread.ballot(digit != kNoDigit);
-      const u32 hit = hits + lane_count(present & lanes_below(thread));
-      if (digit != kNoDigit) fetch_add(&cursors[digit], 1);
-      if (digit != kNoDigit && hit < kMostHits) shared.hits[wave][hit] = start + number;
+      if (digit != kNoDigit) {
+        const u32 hit = hits + lane_count(present & lanes_below(thread));
+        fetch_add(&cursors[digit], 1);
+        if (hit < kMostHits) shared.hits[wave][hit] = start + number;
+      }
       hits += lane_count(present);
       smaller_keys += entry.key < first_key;
     };

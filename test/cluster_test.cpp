@@ -54,7 +54,9 @@ TEST_F(Cluster, AKilledWriterLeavesNoBadEntryAndIsSweptUpLater) {
   directory.write(entry);
   while (leftovers().empty()) {
     const pid_t writer = fork();
-    while (writer == 0) directory.write(entry);
+    if (writer == 0) {
+      for (;;) directory.write(entry);
+    }
     while (leftovers().empty()) std::this_thread::yield();
     kill(writer, SIGKILL);
     waitpid(writer, nullptr, 0);
@@ -72,6 +74,7 @@ TEST_F(Cluster, KillsPrunesAndDamageNeverFailAnOperator) {
   hipkiln_.variables.push_back("TMPDIR=" + sandbox_.path(""));  // The killed leave files there.
   std::atomic<int> running = 32;
   std::vector<std::future<void>> ranks;
+  ranks.reserve(running);
   for (int rank = 0; rank < 32; ++rank) {
     ranks.push_back(std::async(std::launch::async, [&, rank] {
       for (int round = 0; round < 2; ++round) {
@@ -85,7 +88,7 @@ TEST_F(Cluster, KillsPrunesAndDamageNeverFailAnOperator) {
   std::list<Process> victims;
   while (running > 0) {
     victims.emplace_back(hipkiln_.line(verified_run(1 + static_cast<int>(random() % 4))),
-                         Process::Errors::with_output);
+                         Process::Channel::log);
     EXPECT_EQ(hipkiln_({"cache", "prune", "--max-size", "40K"}).status, 0);
     for (const cache::StoredFile& file : sandbox_.entries()) {
       std::error_code already_pruned;

@@ -4,10 +4,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <future>
 #include <set>
 #include <sstream>
 
+#include "support/process.h"
 #include "test/support/allocations.h"
 #include "test/support/sandbox.h"
 
@@ -91,6 +93,12 @@ TEST_P(Guest, ExitingDuringABackgroundCompileIsClean) {
 TEST_P(Guest, TooLittleMemoryIsAnError) {
   EXPECT_TRUE(fails(Status::device, {"allocating 1125899906842624 bytes", "memory"},
                     [] { engine().device().allocate(std::size_t{1} << 50); }));
+}
+
+TEST(Compiling, EndsWithTheCompilerThoughAnotherProcessHoldsItsOutput) {
+  const std::string lingering = "tail --pid=$PPID -f /dev/null & echo $!";
+  const ProcessResult result = run_process({"sh", "-c", lingering});
+  EXPECT_EQ(kill(std::stoi(result.output), SIGKILL), 0);
 }
 
 TEST(Recording, KeepsEachNewProblemWholeFromManyContexts) {

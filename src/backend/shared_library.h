@@ -67,5 +67,6 @@ class SharedLibrary {
 // Declares a member that points at the function `symbol` of the member `library`, with the type
 // that the vendor's header gives it. The second macro lets that header rename the symbol.
 #define HIPKILN_IMPORT_AS(member, symbol) HIPKILN_IMPORT_RENAMED(member, symbol)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
 #define HIPKILN_IMPORT_RENAMED(member, symbol) decltype(&::symbol) member = library[#symbol]
 #define HIPKILN_IMPORT(symbol) HIPKILN_IMPORT_AS(symbol, symbol)

@@ -66,8 +66,8 @@ std::string Binaries::explain_miss(const KernelSpec& spec) {
       others.insert(fmt::format("{} by {}", label.target, label.compiler));
     }
   }
-  const std::string wanted = fmt::format("no cache holds its {} kernel built for {} by {}",
-                                         spec.name, toolchain.target, toolchain.name);
+  std::string wanted = fmt::format("no cache holds its {} kernel built for {} by {}", spec.name,
+                                   toolchain.target, toolchain.name);
   if (others.empty()) return wanted;
   return fmt::format("{}; it is there for another target, compiler or options: {}", wanted,
                      join(others, ", "));

@@ -42,6 +42,6 @@ bool plan_scatter_table(Schedule& schedule, const Scatter& scatter);
 bool plan_scatter_sparse(Schedule& schedule, const Scatter& scatter);
 bool plan_scatter_rows(Schedule& schedule, const Scatter& scatter);
 bool plan_scatter_few(Schedule& schedule, const Scatter& scatter);
-void plan_scatter_sorted(Schedule& schedule, const Scatter& scatter);
+void plan_scatter_sorted(Schedule& schedule, const Scatter& batched);
 
 }  // namespace hipkiln

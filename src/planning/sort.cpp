@@ -23,7 +23,7 @@ struct Sort {
   // One launch does it if every block can afford to read every entry, and has few to place.
   [[nodiscard]] bool is_short() const {
     return count <= std::min<Count>(32768, 4096 * ranges) &&
-           ranges <= std::min<Count>(1024, (Count{1} << 22) / count);
+           ranges <= std::min<Count>(1024, (Count{1} << 20) / count);
   }
 
   [[nodiscard]] SortedList plan_short() const {
@@ -41,7 +41,8 @@ struct Sort {
   [[nodiscard]] SortedList plan_radix() const {
     // Each block reads the counts of every group, so there are never many.
     constexpr Count kMostGroups = 64;
-    const Count depth = std::min(ceil_div(count, kMostGroups * kThreads), kMostDepth);
+    constexpr Count kSomeTiles = 256;
+    const Count depth = std::min(ceil_div(count, kSomeTiles * kThreads), kMostDepth);
     const Count tiles = ceil_div(count, depth * kThreads);
     const Count group = tiles <= kMostGroups ? 1 : Count{1} << (bits_in(tiles) + 1) / 2;
     const Count groups = ceil_div(tiles, group);

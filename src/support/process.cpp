@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,13 +15,17 @@
 
 namespace hipkiln {
 
-Process::Process(const std::vector<std::string>& command, Errors errors) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot run " + command.front());
+Process::Process(const std::vector<std::string>& command, Channel kind) {
+  std::array<int, 2> ends{-1, -1};
+  if (kind == Channel::conversation) {
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  } else {
+    ends[0] = memfd_create("log", MFD_CLOEXEC);
   }
   channel_ = cache::File(ends[0]);
   const cache::File theirs(ends[1]);
+  if (!channel_)
+    throw std::system_error(errno, std::generic_category(), "cannot run " + command.front());
 
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
@@ -29,10 +34,9 @@ Process::Process(const std::vector<std::string>& command, Errors errors) {
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, theirs.get(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, theirs.get(), STDOUT_FILENO);
-  if (errors == Errors::with_output) {
-    posix_spawn_file_actions_adddup2(&actions, theirs.get(), STDERR_FILENO);
+  const int stream = theirs ? theirs.get() : channel();
+  for (const int standard : {STDOUT_FILENO, theirs ? STDIN_FILENO : STDERR_FILENO}) {
+    posix_spawn_file_actions_adddup2(&actions, stream, standard);
   }
   const int error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
@@ -76,13 +80,13 @@ void Process::kill(int signal) const {
   if (id_ != 0) ::kill(id_, signal);
 }
 
+// A pipe's end could not be waited for: a fork on another thread may have copied its other side.
 ProcessResult run_process(const std::vector<std::string>& command) {
-  Process process(command, Process::Errors::with_output);
-  shutdown(process.channel(), SHUT_WR);
-  ProcessResult result;
+  Process process(command, Process::Channel::log);
+  ProcessResult result{.output = "", .failure = process.wait()};
+  lseek(process.channel(), 0, SEEK_SET);
   while (process.receive(result.output)) {
   }
-  result.failure = process.wait();
   return result;
 }
 

@@ -12,15 +12,17 @@ namespace hipkiln {
 // A program started with no shell between. It is killed if it still runs at destruction.
 class Process {
  public:
-  enum class Errors { with_output, inherited };
+  enum class Channel {
+    conversation,  // A socket, joined to the program's standard input and output.
+    log,           // A file in memory, which takes its output and its errors.
+  };
 
   // Throws std::system_error if the program cannot be started.
-  Process(const std::vector<std::string>& command, Errors errors);
+  Process(const std::vector<std::string>& command, Channel kind);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  // A socket joined to the program's standard input and output.
   [[nodiscard]] int channel() const { return channel_.get(); }
 
   // False if the program has gone.

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from torch.autograd import forward_ad
 
 import hipkiln
 import hipkiln.torch as kiln
@@ -136,8 +137,9 @@ def test_fill_values_convert_as_in_pytorch(device):
             of.masked_fill(input, mask, value).view(torch.uint8) for of in (kiln, torch)
         )
         assert torch.equal(ours, theirs), (dtype, value)
-    with pytest.raises(RuntimeError, match=r"overflow|does not fit"):
-        kiln.masked_fill(torch.zeros(2, dtype=torch.float16, device=device), mask, -1e9)
+    for value in (-1e9, torch.tensor(-1e9)):
+        with pytest.raises(RuntimeError, match="overflow"):
+            kiln.masked_fill(torch.zeros(2, dtype=torch.float16, device=device), mask, value)
 
 
 def test_lazy_conjugates_and_negations_are_resolved(device):
@@ -163,6 +165,22 @@ def test_narrow_gradients_are_summed_wide(device):
     assert table.grad.tolist() == [0, 4096, 0]
 
 
+def test_transforms_that_would_lose_a_tangent_are_refused(device):
+    data, index = torch.ones(3, device=device), torch.tensor([2, 0], device=device)
+
+    def pick(input, **options):
+        return kiln.gather(input, 0, index, **options)
+
+    with pytest.raises(NotImplementedError):
+        torch.func.jvp(pick, (data,), (data,))
+    with forward_ad.dual_level():
+        assert pick(data).tolist() == [1, 1]
+        with pytest.raises(NotImplementedError):
+            pick(forward_ad.make_dual(data, data), out=data.new_empty(2))
+    jacobian = torch.autograd.functional.jacobian(pick, data, vectorize=True)
+    assert jacobian.tolist() == [[0, 0, 1], [1, 0, 0]]
+
+
 def test_bad_arguments_name_their_cause(device):
     data, index = torch.zeros(2, 3, device=device), torch.zeros(2, dtype=torch.long, device=device)
     refusals = {
@@ -173,6 +191,7 @@ def test_bad_arguments_name_their_cause(device):
         "must be bool": lambda: kiln.masked_fill(data, data, 0),
         "must have rank 0": lambda: kiln.masked_fill(data, data > 0, data),
         "16-byte elements": lambda: kiln.index_select(data.to(torch.complex128), 0, index),
+        "cannot be resized": lambda: kiln.index_select(data, 1, index, out=data),
         "out is torch.int64": lambda: kiln.index_select(data, 0, index, out=index),
     }
     for cause, call in refusals.items():

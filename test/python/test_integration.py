@@ -129,15 +129,15 @@ def test_a_bad_index_that_is_never_collected_is_logged_at_exit(device):
     assert "never collected: index 5" in ended.stderr
 
 
-def test_a_forked_worker_opens_its_own_context():
+def test_a_forked_worker_opens_its_own_context_and_logs_its_own_bad_index():
     ended = python(
-        "import os\n"
-        "pick = lambda: int(kiln.gather(torch.tensor([7]), 0, torch.tensor([0])))\n"
-        "pick()\n"
-        "if os.fork() == 0: os._exit(pick())\n"
-        "print(os.waitstatus_to_exitcode(os.wait()[1]))"
+        "import multiprocessing\n"
+        "pick = lambda i: print(int(kiln.gather(torch.tensor([7]), 0, torch.tensor([i]))))\n"
+        "pick(0)\n"
+        "multiprocessing.get_context('fork').Process(target=pick, args=(9,)).start()"
     )
-    assert ended.stdout == "7\n", ended.stderr
+    assert ended.stdout.split() == ["7", "0"]
+    assert "never collected: index 9" in ended.stderr
 
 
 def test_a_cache_warmed_by_the_command_serves_the_package(device, tmp_path):

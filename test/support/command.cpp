@@ -28,7 +28,7 @@ Outcome Command::operator()(const std::vector<std::string>& words, std::string_v
   const std::string errors = sandbox_.path(cache::Digest::random().hex());
   std::vector<std::string> all = line(words);
   all.insert(all.begin(), {"sh", "-c", R"(exec "$@" 2>"$0")", errors});
-  Process process(all, Process::Errors::inherited);
+  Process process(all, Process::Channel::conversation);
   process.send(input);
   shutdown(process.channel(), SHUT_WR);
   std::string output;

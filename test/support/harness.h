@@ -20,7 +20,7 @@ struct Trial {
 
   // Runs on random data into poisoned outputs. It expects the reference's result, a report of any
   // bad index, and no change to any other byte. Returns the bits of the outputs' elements.
-  std::vector<std::uint64_t> run(Engine& engine, std::string_view problem) const;
+  std::vector<std::uint64_t> run(Engine& engine, std::string_view text) const;
 };
 
 using Values = std::vector<double>;

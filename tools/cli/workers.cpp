@@ -33,7 +33,7 @@ class Worker {
   void start(std::size_t number, const Job& job) {
     if (!process_) {
       process_.emplace(std::vector<std::string>{"/proc/self/exe", "worker"},
-                       Process::Errors::inherited);
+                       Process::Channel::conversation);
     }
     job_ = number;
     started_ = Clock::now();
@@ -87,7 +87,7 @@ void run_in_workers(std::span<const Job> jobs, int worker_count,
                     std::chrono::duration<double> timeout,
                     const std::function<void(std::size_t, const std::string&)>& done) {
   constexpr int kDeadlineCheckMilliseconds = 100;
-  std::vector<Worker> workers(worker_count);
+  std::vector<Worker> workers(std::min<std::size_t>(worker_count, jobs.size()));
   std::size_t started = 0;
   for (std::size_t ended = 0; ended < jobs.size();) {
     std::vector<pollfd> channels;

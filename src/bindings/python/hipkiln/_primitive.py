@@ -16,19 +16,25 @@ _is_compiling = torch.compiler.is_compiling
 _dispatch_modes = torch._C._len_torch_dispatch_stack
 _transforms_active = torch._C._are_functorch_transforms_active
 _is_jit_tracing = torch._C._is_tracing
+_has_storage = torch._C._has_storage
+
+
+def _refuse_transforms(tensors: tuple[Tensor, ...]) -> None:
+    """Neither a launch nor a custom op carries a tangent, and both would drop it in silence."""
+    if _transforms_active() or any(forward_ad.unpack_dual(t).tangent is not None for t in tensors):
+        raise NotImplementedError("hipkiln supports neither forward-mode AD nor torch.func")
 
 
 def _is_intercepted(tensors: tuple[Tensor, ...]) -> bool:
     """Whether something other than the tensors' memory has to see the call."""
-    if _is_compiling() or _dispatch_modes() or _transforms_active() or _is_jit_tracing():
+    if forward_ad._current_level >= 0 or _transforms_active():
+        _refuse_transforms(tensors)
+    if _is_compiling() or _dispatch_modes() or _is_jit_tracing():
         return True
     for tensor in tensors:
-        if (
-            type(tensor) not in _PLAIN_TYPES
-            or tensor.is_meta
-            or tensor.is_neg()
-            or tensor.is_conj()
-        ):
+        if type(tensor) not in _PLAIN_TYPES or tensor.is_meta or not _has_storage(tensor):
+            return True
+        if tensor.is_neg() or tensor.is_conj():
             return True
     return False
 
@@ -80,8 +86,7 @@ class Primitive:
         tensors = arguments[: self._tensor_count]
         if _is_intercepted(tensors):
             return self._op(*arguments)
-        # Autograd refuses forward-mode tangents, which a direct launch would drop in silence.
-        if _wants_gradient(tensors) or forward_ad._current_level >= 0:
+        if _wants_gradient(tensors):
             return self._differentiable(*arguments)
         return self._launch(*arguments)
 
@@ -102,6 +107,8 @@ class Primitive:
             )
         sizes, strides = problem.outputs["output"]
         if out.shape != tuple(sizes):
+            if any(torch._C._is_alias_of(out, tensor) for tensor in tensors[:-1]):
+                raise ProblemError("out shares memory with an input, so it cannot be resized")
             Call(problem)  # Refuses bad arguments while `out` is still as it was.
             out.resize_(sizes).as_strided_(sizes, strides)
         problem.outputs["output"] = (sizes, out.stride())

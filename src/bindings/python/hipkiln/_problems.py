@@ -36,6 +36,11 @@ def _carrier(dtype: torch.dtype) -> torch.dtype:
     return _INTEGERS[dtype.itemsize]
 
 
+def converted(value: Scalar, dtype: torch.dtype) -> Tensor:
+    """PyTorch rounds, truncates or refuses the value, but only to fill more than one element."""
+    return torch.full((2,), value, dtype=dtype, device="cpu")[0]
+
+
 def _tensor_text(dtype: torch.dtype, sizes: Sequence[int], strides: Sequence[int]) -> str:
     name = _NAMES.get(dtype, str(dtype))
     return f"{name}:{'x'.join(map(str, sizes))}:{','.join(map(str, strides))}" if sizes else name
@@ -51,7 +56,9 @@ class Problem:
     value: Scalar | None = None
 
     def text(self) -> str:
-        dtype = self.data.dtype if "grad_output" in self.inputs else _carrier(self.data.dtype)
+        dtype = _carrier(self.data.dtype)
+        if "grad_output" in self.inputs and dtype != self.data.dtype:
+            raise ProblemError(f"gradients of {self.data.dtype} are not supported")
         words = [self.operator, *(f"{name}={value:d}" for name, value in self.attributes.items())]
         for name, tensor in self.inputs.items():
             if tensor.device != self.data.device:
@@ -63,10 +70,7 @@ class Problem:
             words.append(f"{name}={_tensor_text(own, tensor.shape, tensor.stride())}")
         words += [f"{name}={_tensor_text(dtype, *layout)}" for name, layout in self.outputs.items()]
         if self.value is not None:
-            # PyTorch converts the value, and so rounds, truncates and refuses as usual.
-            # It checks the range only when it fills more than one element.
-            element = torch.full((2,), self.value, dtype=self.data.dtype, device="cpu")[0]
-            words.append(f"value={element.view(dtype).item()}")
+            words.append(f"value={converted(self.value, self.data.dtype).view(dtype).item()}")
         return " ".join(words)
 
 

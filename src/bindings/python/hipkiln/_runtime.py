@@ -4,6 +4,7 @@ import atexit
 import os
 import threading
 from collections.abc import Hashable
+from multiprocessing.util import Finalize
 
 import torch
 from torch import Tensor
@@ -26,6 +27,7 @@ def _context_of(device: torch.device) -> Context:
         if device not in _contexts:
             name = "host" if device.type == "cpu" else f"gpu:{device.index}"
             _contexts[device] = Context(name, not os.environ.get("HIPKILN_JIT"), library_path())
+            Finalize(None, _close, exitpriority=0)  # A worker process skips atexit.
         return _contexts[device]
 
 

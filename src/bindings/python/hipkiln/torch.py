@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ._gradients import fill, pick, select
 from ._native import ProblemError
-from ._problems import Scalar
+from ._problems import Scalar, converted
 
 __all__ = ["gather", "gather_nd", "index_select", "masked_fill", "where"]
 
@@ -67,6 +67,8 @@ def masked_fill(input: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
     if not isinstance(value, Tensor):
         result = fill(input, mask, value)
     elif value.dim() == 0:
+        if value.is_cpu and not torch.compiler.is_compiling():  # On a GPU, looking would wait.
+            converted(value.item(), input.dtype)
         result = select(mask, _operand(value, input.dtype, input.device), input, True)
     else:
         raise ProblemError(
