@@ -206,7 +206,7 @@ const std::vector<Case>& case_table() {
       {"index_select.backward index=i64:32768 grad_output=f32:32768x2 grad_input=f32:2048x2 dim=0",
        "ShortSort ScatterChunks ScatterFinish", skewed},
       {"index_select.backward index=i64:32769 grad_output=f64:32769x2 grad_input=f64:2048x2 dim=0",
-       "RadixSort*4 ScatterChunks ScatterFinish", same},
+       "RadixSort*6 ScatterChunks ScatterFinish", same},
       {"index_select.backward index=i64:1100 grad_output=bf16:1100x2 grad_input=bf16:270000x2 "
        "dim=0",
        "RadixSort*6 ScatterChunks ScatterFinish", skewed},
