@@ -82,7 +82,8 @@ class Operands {
 };
 
 std::shared_ptr<Engine> open(const TemporaryDirectory& cache, Jit jit) {
-  return Engine::open(Settings::from({.jit = jit, .cache_dir = cache.path(), .cache_path = {{}}}));
+  return Engine::open(Settings::from(
+      {.jit = jit, .cache_dir = cache.path(), .cache_path = std::vector<std::string>()}));
 }
 
 void measure_new_shapes() {
