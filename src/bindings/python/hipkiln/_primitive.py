@@ -107,7 +107,7 @@ class Primitive:
             )
         sizes, strides = problem.outputs["output"]
         if out.shape != tuple(sizes):
-            if any(torch._C._is_alias_of(out, tensor) for tensor in tensors[:-1]):
+            if any(out.untyped_storage() is tensor.untyped_storage() for tensor in tensors[:-1]):
                 raise ProblemError("out shares memory with an input, so it cannot be resized")
             Call(problem)  # Refuses bad arguments while `out` is still as it was.
             out.resize_(sizes).as_strided_(sizes, strides)
