@@ -40,7 +40,7 @@ class Directory {
   [[nodiscard]] std::optional<Entry> read(const std::filesystem::path& path) const;
 
   // Returns the file's size.
-  std::uint64_t write(const Entry& entry) const;  // NOLINT(modernize-use-nodiscard)
+  std::uint64_t write(const Entry& entry) const;
 
   void touch(const Key& key) const;
 
@@ -48,7 +48,7 @@ class Directory {
   [[nodiscard]] std::vector<StoredFile> entries_of(const Digest& source) const;
 
   // Drops the least recently used entries down to `limit` bytes, and what killed writers left.
-  Removed prune(std::uint64_t limit) const;  // NOLINT(modernize-use-nodiscard)
+  Removed prune(std::uint64_t limit) const;
 
  private:
   std::filesystem::path root_;

@@ -17,7 +17,7 @@ struct Divisor {
   u64 multiplier;
   u64 shift;
 
-  KILN_DEVICE operator u64() const { return value; }  // NOLINT(google-explicit-constructor)
+  KILN_DEVICE operator u64() const { return value; }
 };
 
 struct Division {

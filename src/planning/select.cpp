@@ -85,7 +85,7 @@ void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std
   std::swap(planes[1], planes[crossing]);
   Axis across = take_fastest(planes);
   Axis down = take_fastest(planes);
-  // NOLINTNEXTLINE(readability-suspicious-call-argument): this tries the other orientation.
+
   if (turning_bytes(down, across, selection.dtype) < turning_bytes(across, down, selection.dtype)) {
     std::swap(across, down);
   }

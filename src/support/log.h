@@ -4,7 +4,7 @@
 #include <string_view>
 
 namespace spdlog {
-class logger;  // NOLINT(readability-identifier-naming)
+class logger;
 }
 
 namespace hipkiln {

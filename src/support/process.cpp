@@ -46,7 +46,7 @@ Process::Process(const std::vector<std::string>& command, Channel kind) {
 }
 
 Process::~Process() {
-  kill(SIGKILL);
+  if (id_ != 0) kill(id_, SIGKILL);
   wait();
 }
 
@@ -74,10 +74,6 @@ std::string Process::wait() {
   if (WIFSIGNALED(status))
     return fmt::format("was ended by a signal ({})", strsignal(WTERMSIG(status)));
   return status == 0 ? "" : fmt::format("exited with status {}", WEXITSTATUS(status));
-}
-
-void Process::kill(int signal) const {
-  if (id_ != 0) ::kill(id_, signal);
 }
 
 // A pipe's end could not be waited for: a fork on another thread may have copied its other side.

@@ -26,15 +26,13 @@ class Process {
   [[nodiscard]] int channel() const { return channel_.get(); }
 
   // False if the program has gone.
-  bool send(std::string_view text) const;  // NOLINT(modernize-use-nodiscard)
+  bool send(std::string_view text) const;
 
   // Waits for more output and appends it. False at its end.
   bool receive(std::string& output) const;
 
   // Waits for the end, and says how it failed; empty for success.
   std::string wait();
-
-  void kill(int signal) const;
 
  private:
   cache::File channel_;

@@ -2,7 +2,6 @@
 
 #include "test/fuzz/targets.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   hipkiln::fuzz::problem(input);

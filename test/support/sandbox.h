@@ -23,7 +23,7 @@ class Sandbox {
   }
 
   // Returns the file's path.
-  std::string write(std::string_view name, std::string_view bytes) const;  // NOLINT(*-nodiscard)
+  std::string write(std::string_view name, std::string_view bytes) const;
 
   [[nodiscard]] Settings settings(Jit jit = Jit::blocking, Backend backend = Backend::host) const;
 

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <map>
 
+#include "backend/shared_library.h"
 #include "cache/store.h"
 #include "executor/engine.h"
 #include "jit/source.h"
@@ -109,10 +110,30 @@ void measure_new_shapes() {
              kShapes, percentile(samples, 50), percentile(samples, 99));
 }
 
+// The vendor's own module launch, with nothing of ours around it. Both vendors type it alike.
+using BareLaunch = int(Function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                       unsigned, void*, const void**, void**);
+
+BareLaunch* bare_launch_for(const Device& device) {
+  const bool amd = device.identity().target.starts_with("gfx");
+  const auto runtime = SharedLibrary::in_process(amd ? "libamdhip64" : "libcuda", Status::device);
+  if (!runtime) fail(Status::device, "timing calls needs a GPU");
+  if (amd) return (*runtime)["hipModuleLaunchKernel"];
+
+  // An application's CUDA runtime would have done this.
+  int (*retain)(void**, int) = (*runtime)["cuDevicePrimaryCtxRetain"];
+  int (*make_current)(void*) = (*runtime)["cuCtxSetCurrent"];
+  void* context = nullptr;
+  retain(&context, 0);
+  make_current(context);
+  return (*runtime)["cuLaunchKernel"];
+}
+
 // Batches are short enough never to fill the driver's queue, and the two take turns.
 void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) {
   constexpr int kBatch = 50;
   Device& device = engine.device();
+  BareLaunch* const launch_bare = bare_launch_for(device);
   const Plan plan = engine.prepare(problem);
   const Operands operands(device);
   const std::vector<Step> steps = Schedule(Description::of(problem).completed()).steps();
@@ -141,7 +162,12 @@ void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) 
   for (int round = 0; round < 200; ++round) {
     planned.push_back(per_kernel([&] { operands.launch(plan); }));
     bare.push_back(per_kernel([&] {
-      for (const Launch& launch : launches) device.launch(launch, nullptr);
+      for (const Launch& launch : launches) {
+        std::array parameters{launch.arguments, launch.layout};
+        const int status = launch_bare(launch.function, launch.blocks, 1, 1, launch.threads, 1, 1,
+                                       0, nullptr, parameters.data(), nullptr);
+        if (status != 0) fail(Status::device, "a bare launch failed with {}", status);
+      }
     }));
   }
   device.wait(nullptr);
@@ -190,6 +216,7 @@ void measure_look_up() {
   int stored = 0;
   for (const int entries : {1'000, 100'000}) {
     for (; stored < entries; ++stored) store.put({key(stored), {}, std::string(4000, 'k')});
+    sync();  // Writing those out must not run beside the look-ups.
     std::vector<double> samples;
     for (int i = 0; i < 10'000; ++i) {
       const cache::Key wanted = key(i % 1000 * (entries / 1000));

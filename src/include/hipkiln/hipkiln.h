@@ -2,7 +2,7 @@
 #ifndef HIPKILN_HIPKILN_H
 #define HIPKILN_HIPKILN_H
 
-/* NOLINTBEGIN(modernize-*, readability-identifier-naming): this header is C. */
+/* NOLINTBEGIN(modernize-*): this header is C. */
 #include <stddef.h>
 
 #define HIPKILN_VERSION "0.1.0"
@@ -65,6 +65,6 @@ HIPKILN_API const char* hipkiln_last_error(void);
 #ifdef __cplusplus
 }
 #endif
-/* NOLINTEND(modernize-*, readability-identifier-naming) */
+/* NOLINTEND(modernize-*) */
 
 #endif
