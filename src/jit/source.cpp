@@ -1,7 +1,6 @@
 #include "jit/source.h"
 
 #include <algorithm>
-#include <iterator>
 #include <map>
 #include <set>
 
@@ -62,27 +61,26 @@ const Template& template_of(const KernelSpec& spec) {
 }
 
 void declare_walk(const Field& walk, std::string& text) {
-  fmt::format_to(std::back_inserter(text), "  FixedWalk<{}", walk.value);
+  text += fmt::format("  FixedWalk<{}", walk.value);
   for (std::size_t i = 0; i < walk.axes.size(); i += 1 + walk.value) {
     text += fmt::format(", Axis<{}>", join(std::span(walk.axes).subspan(i, 1 + walk.value), ", "));
   }
-  fmt::format_to(std::back_inserter(text), "> {};\n", walk.name);
+  text += fmt::format("> {};\n", walk.name);
 }
 
 void declare(const Field& field, KernelSpec::Form form, std::string& text) {
-  const auto out = std::back_inserter(text);
   const bool generic = form == KernelSpec::Form::generic;
   if (field.kind == Field::Kind::constant) {
-    fmt::format_to(out, "  static constexpr u32 {} = {};\n", field.name, field.value);
+    text += fmt::format("  static constexpr u32 {} = {};\n", field.name, field.value);
   } else if (field.kind == Field::Kind::walk && generic) {
-    fmt::format_to(out, "  Walk<{}> {};\n", field.value, field.name);
+    text += fmt::format("  Walk<{}> {};\n", field.value, field.name);
   } else if (field.kind == Field::Kind::walk) {
     declare_walk(field, text);
   } else if (generic) {
-    fmt::format_to(out, "  {} {};\n", field.kind == Field::Kind::divisor ? "Divisor" : "Offset",
-                   field.name);
+    text += fmt::format("  {} {};\n", field.kind == Field::Kind::divisor ? "Divisor" : "Offset",
+                        field.name);
   } else {
-    fmt::format_to(out, "  static constexpr Offset {} = {};\n", field.name, field.value);
+    text += fmt::format("  static constexpr Offset {} = {};\n", field.name, field.value);
   }
 }
 
