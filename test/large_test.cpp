@@ -101,7 +101,7 @@ class Large : public OnEachBackend {
     const Plan plan = runner.prepare(Problem::parse(text));
     for (const Tensor& tensor : plan.tensors()) {
       const std::size_t i = on_device.size();
-      const std::size_t bytes = span_of(tensor) * width_of(tensor.dtype);
+      const std::size_t bytes = reference::stored_bytes(tensor);
       on_host[i] = static_cast<char*>(memory.emplace_back(reserve(bytes)).get());
       on_device.push_back(memory.emplace_back(allocate(bytes)).get());
       if (!problem.op->operands[i].is_written())

@@ -10,8 +10,6 @@ namespace {
 constexpr char kPoison = '\xa5';
 constexpr std::size_t kGuardBytes = 256;
 
-std::size_t bytes_of(const Tensor& tensor) { return span_of(tensor) * width_of(tensor.dtype); }
-
 // Poisoned host memory, with a twin on the device.
 class Buffer {
  public:
@@ -79,10 +77,10 @@ std::vector<std::uint64_t> Trial::run(Engine& engine, std::string_view text) con
     const Tensor& tensor = problem.tensor(i);
     const std::size_t guard = skewed || is_written(i) ? kGuardBytes : 0;
     const std::size_t skew = skewed ? (2 * i + 1) * width_of(tensor.dtype) : 0;
-    buffers[i] =
-        in_place && in_place->first == i
-            ? buffers.at(in_place->second)
-            : std::make_shared<Buffer>(engine.device(), bytes_of(tensor), guard + skew, guard);
+    buffers[i] = in_place && in_place->first == i
+                     ? buffers.at(in_place->second)
+                     : std::make_shared<Buffer>(engine.device(), reference::stored_bytes(tensor),
+                                                guard + skew, guard);
     on_host[i] = buffers[i]->on_host();
     if (!is_written(i)) data.fill(problem, i, on_host[i]);
     buffers[i]->upload();
@@ -122,7 +120,7 @@ std::vector<Values> run_values(Engine& engine, std::string_view problem,
   for (const Tensor& tensor : plan.tensors()) {
     const std::size_t slot = flat.size();
     flat.push_back({tensor.dtype, {span_of(tensor)}, {1}});
-    bytes.emplace_back(bytes_of(tensor), '\0');
+    bytes.emplace_back(reference::stored_bytes(tensor), '\0');
     for (std::int64_t i = 0; i < span_of(tensor); ++i) {
       const double value = slot < inputs.size() ? inputs[slot].at(i) : kUntouched;
       reference::Array(flat[slot], bytes[slot].data()).set({i}, encode(value, tensor.dtype));
@@ -145,7 +143,7 @@ std::vector<Values> run_values(Engine& engine, std::string_view problem,
 
 Zeros::Zeros(Device& device, const Plan& plan) {
   for (const Tensor& tensor : plan.tensors()) {
-    const std::string zeros(bytes_of(tensor), '\0');
+    const std::string zeros(reference::stored_bytes(tensor), '\0');
     tensors.push_back(memory_.emplace_back(device.allocate(zeros.size())).get());
     device.copy(tensors.back(), zeros.data(), zeros.size());
   }

@@ -21,7 +21,7 @@ void check_host_memory(const Description& problem, const RunRequest& request,
   for (std::size_t i = 0; i < kMaxOperands; ++i) {
     if (!problem.tensors[i]) continue;
     const Operand& operand = problem.op->operands[i];
-    needed += copies * stored_bytes(problem.tensor(i));
+    needed += copies * reference::stored_bytes(problem.tensor(i));
     if (request.verify && operand.is_written()) {
       needed += reference::ExpectedOutput::bytes_for(problem.tensor(i), operand.role);
     }
@@ -40,9 +40,9 @@ class Tensors {
     for (std::size_t i = 0; i < kMaxOperands; ++i) {
       if (!problem.tensors[i]) continue;
       operands_.push_back(i);
-      device_memory_[i] = device.allocate(stored_bytes(problem.tensor(i)));
+      device_memory_[i] = device.allocate(reference::stored_bytes(problem.tensor(i)));
       addresses.push_back(device_memory_[i].get());
-      host_memory_[i].resize(stored_bytes(problem.tensor(i)));
+      host_memory_[i].resize(reference::stored_bytes(problem.tensor(i)));
       on_host[i] = host_memory_[i].data();
     }
   }

@@ -6,14 +6,11 @@
 #include <system_error>
 
 #include "cache/file.h"
-#include "problem/dtype.h"
 #include "problem/tensor.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace hipkiln::cli {
-
-std::size_t stored_bytes(const Tensor& tensor) { return span_of(tensor) * width_of(tensor.dtype); }
 
 TensorFiles assign_files(const Description& problem, const std::vector<std::string>& assignments,
                          Direction direction) {

@@ -6,10 +6,8 @@
 
 #include "problem/description.h"
 
-namespace hipkiln::cli {
-
 // A raw tensor file holds the tensor's memory, from its first element to its last.
-std::size_t stored_bytes(const Tensor& tensor);
+namespace hipkiln::cli {
 
 // A path for each operand; empty where there is none.
 using TensorFiles = std::array<std::string, kMaxOperands>;

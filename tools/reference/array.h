@@ -12,6 +12,11 @@ namespace hipkiln::reference {
 // Host memory for each operand of a completed problem.
 using Pointers = std::array<char*, kMaxOperands>;
 
+// A tensor's memory, from its first element to its last.
+inline std::size_t stored_bytes(const Tensor& tensor) {
+  return span_of(tensor) * width_of(tensor.dtype);
+}
+
 // Calls visit(position) for each position of a shape, in row-major order.
 template <class Visit>
 void each_position(const Shape& shape, Visit visit) {
