@@ -22,7 +22,7 @@ def main() -> None:
     results = json.loads(arguments.results.read_text())
     rows: dict[str, list[Result]] = defaultdict(list)
     for row in results["rows"]:
-        rows[operator_of(row)].append(row)
+        rows[operator_of(row["problem"])].append(row)
 
     figure = Figure(figsize=(9, 4.5), layout="constrained")
     plot = figure.subplots()

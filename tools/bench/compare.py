@@ -2,56 +2,60 @@
 
 import argparse
 import json
+import multiprocessing
+import os
 import sys
 import tempfile
-from functools import partial
+from collections.abc import Iterator
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import torch
 
-import peers
-from library import Context, Plan
+from contest import Contest
+from library import Context, Setup
 from summary import Result, summarize
-from timing import copy_microseconds, microseconds_of, release_memory_if_short
-from workload import Problem, Row, read_rows
+from timing import wait_after_release
+from workload import Row, read_rows
 
 HERE = Path(__file__).resolve().parent
-PEERS = ("generic", "eager", "compile", "copy")
+PEERS = ("overlap", "generic", "eager", "compile", "deterministic", "copy")
 
 
-def measure(row: Row, contexts: dict[str, Context], chosen: list[str]) -> Result:
-    plans = {name: Plan(context, row.problem) for name, context in contexts.items()}
-    problem = Problem(plans["hipkiln"].problem)
-    size = problem.bytes_moved
-    inputs = problem.draw_inputs(row.indices)
-    outputs = [layout.empty() for layout in problem.outputs]
+def work(rows: list[Row], setups: dict[str, Setup], chosen: list[str], parent: Connection) -> None:
+    if not torch.cuda.is_available():
+        sys.exit("the benchmark needs a GPU, and a PyTorch that is built for it")
+    torch.cuda.init()
+    contexts = {name: Context(setup) for name, setup in setups.items()}
+    contests = [Contest(row, contexts, chosen) for row in rows]
+    parent.send(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
+    parent.recv()
+    wait_after_release()  # The worker before this one has just ended.
+    for contest in contests:
+        parent.send(contest.run())
 
-    times = {}
-    for name, plan in plans.items():
-        for output in outputs:
-            output.fill_(113)  # Poison.
-        times[name] = microseconds_of(partial(plan.launch, inputs + outputs), size)
-        if not peers.is_right(problem, inputs, outputs):
-            raise RuntimeError(f"{name} is wrong for: {row.problem}")
-    formula = peers.in_output_layout(problem)
-    if "eager" in chosen:
-        times["eager"] = microseconds_of(partial(formula, *inputs), size)
-    if "compile" in chosen:
-        torch.compiler.reset()
-        compiled = torch.compile(formula, dynamic=False, fullgraph=True)
-        times["compile"] = microseconds_of(partial(compiled, *inputs), size)
-    if "copy" in chosen:
-        times["copy"] = copy_microseconds(size)
-    release_memory_if_short()
-    return Result(
-        workload=row.workload,
-        problem=row.problem,
-        indices=row.indices,
-        miopen=row.miopen,
-        bytes=size,
-        workspace=plans["hipkiln"].workspace_size,
-        microseconds=times,
-    )
+
+class Workers:
+    """Processes that compile their rows side by side, and then have the GPU in turns."""
+
+    def __init__(self, rows: list[Row], setups: dict[str, Setup], chosen: list[str], jobs: int):
+        self._workers = []
+        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+        for share in (rows[first::jobs] for first in range(min(jobs, len(rows)))):
+            pipe, theirs = multiprocessing.Pipe()
+            process = multiprocessing.get_context("fork").Process(
+                target=work, args=(share, setups, chosen, theirs), daemon=True
+            )
+            process.start()
+            theirs.close()
+            self._workers.append((process, pipe, len(share)))
+        (self.hardware,) = {pipe.recv() for _, pipe, _ in self._workers}
+
+    def results(self) -> Iterator[Result]:
+        for process, pipe, count in self._workers:
+            pipe.send("go")
+            yield from (pipe.recv() for _ in range(count))
+            process.join()
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -61,14 +65,29 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--operator", action="append", help="such as gather.backward; repeatable")
     parser.add_argument("--peer", action="append", choices=PEERS, help="repeatable; default all")
     parser.add_argument("--library", type=Path, default=HERE / "../../build/lib/libhipkiln.so")
+    parser.add_argument("--baseline", type=Path, help="another build, timed with launch overlap on")
+    parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 16))
     parser.add_argument("--output", type=Path, help="write each row's figures here, as JSON")
     return parser.parse_args()
 
 
+def setups_of(arguments: argparse.Namespace, chosen: list[str], empty: str) -> dict[str, Setup]:
+    own = Setup(arguments.library).changed(HIPKILN_JIT="blocking", HIPKILN_LAUNCH_OVERLAP="off")
+    overlap = own.changed(HIPKILN_LAUNCH_OVERLAP="on")
+    setups = {"hipkiln": own}
+    if "overlap" in chosen or arguments.baseline:
+        setups["overlap"] = overlap
+    if arguments.baseline:
+        setups["baseline"] = Setup(arguments.baseline, overlap.variables)
+    if "generic" in chosen:  # It would take any specialized kernel that it found in a cache.
+        setups["generic"] = own.changed(
+            HIPKILN_JIT="generic", HIPKILN_CACHE_DIR=empty, HIPKILN_CACHE_PATH=""
+        )
+    return setups
+
+
 def main() -> None:
     arguments = parse_arguments()
-    if not torch.cuda.is_available():
-        sys.exit("the benchmark needs a GPU, and a PyTorch that is built for it")
     chosen = arguments.peer or list(PEERS)
     rows = [
         row
@@ -76,24 +95,25 @@ def main() -> None:
         for row in read_rows(path)
         if not arguments.operator or set(arguments.operator) & set(row.problem.split())
     ]
-    torch.cuda.init()
+    if not rows:
+        sys.exit("the workloads have no such rows")
+    results = []
     with tempfile.TemporaryDirectory() as empty:
-        contexts = {"hipkiln": Context(arguments.library, "jit=blocking")}
-        if "generic" in chosen:  # It would take any specialized kernel that it found.
-            options = ("jit=generic", f"cache_dir={empty}", "cache_path=")
-            contexts["generic"] = Context(arguments.library, *options)
-        results = []
-        for row in rows:
-            results.append(measure(row, contexts, chosen))
-            times = results[-1]["microseconds"].items()
-            print(
-                *(f"{name} {time:8.2f}" for name, time in times), row.problem, sep="  ", flush=True
-            )
+        try:
+            workers = Workers(rows, setups_of(arguments, chosen, empty), chosen, arguments.jobs)
+            for result in workers.results():
+                results.append(result)
+                times = (f"{name} {time:8.2f}" for name, time in result["microseconds"].items())
+                print(*times, result["problem"], sep="  ", flush=True)
+        except EOFError:
+            sys.exit("a worker failed, for the reason above")
 
-    hardware = f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}"
+    order = [(row.workload, row.problem) for row in rows]
+    results.sort(key=lambda result: order.index((result["workload"], result["problem"])))
     if arguments.output:
-        arguments.output.write_text(json.dumps({"hardware": hardware, "rows": results}, indent=1))
-    print(f"\n{hardware}\n\n{summarize(results)}")
+        record = {"hardware": workers.hardware, "rows": results}
+        arguments.output.write_text(json.dumps(record, indent=1))
+    print(f"\n{workers.hardware}\n\n{summarize(results)}")
 
 
 if __name__ == "__main__":

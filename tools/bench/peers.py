@@ -1,6 +1,9 @@
 """Each operator in PyTorch; backward is the formula that its autograd uses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from types import FunctionType
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -64,6 +67,45 @@ def in_output_layout(problem: Problem) -> Formula:
         return results
 
     return run
+
+
+class _CompiledOnly(Exception):
+    """Ends a first call once its kernels are compiled."""
+
+
+def compiled(problem: Problem) -> Formula:
+    """torch.compile's formula, not yet run: the first run tunes it, and needs a quiet GPU."""
+    ready = False
+
+    def inductor(graph: torch.fx.GraphModule, examples: list[Tensor]) -> Callable[..., Any]:
+        kernels = torch._dynamo.lookup_backend("inductor")(graph, examples)
+
+        def run(*inputs: Tensor) -> Any:
+            if not ready:
+                raise _CompiledOnly
+            return kernels(*inputs)
+
+        return run
+
+    # PyTorch keeps only a few compiles of one function, so each problem gets a copy of the code.
+    formula = in_output_layout(problem)
+    own = FunctionType(formula.__code__.replace(), globals(), closure=formula.__closure__)
+    result: Formula = torch.compile(own, backend=inductor, dynamic=False, fullgraph=True)
+    with suppress(_CompiledOnly):
+        result(*(layout.empty() for layout in problem.inputs))
+    ready = True
+    return result
+
+
+@contextmanager
+def deterministic() -> Iterator[None]:
+    """Without the filling of new tensors that this mode adds, which is no part of an operator."""
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+    torch.use_deterministic_algorithms(True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(False)
 
 
 def is_right(problem: Problem, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> bool:

@@ -1,9 +1,23 @@
-"""Sums up the benchmark's rows as a table of geometric means."""
+"""Sums up the benchmark's rows: geometric means, and the rows that fall furthest behind."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from statistics import geometric_mean
 from typing import TypedDict
+
+FORCED = "forced:"  # Starts the name of a contender that is hipkiln held to one scatter strategy.
+WORST_ROWS = 3
+
+# Each column is the first contender's time over the second's.
+COLUMNS = {
+    "time / copy's": ("hipkiln", "copy"),
+    "speed-up over eager": ("eager", "hipkiln"),
+    "over the best peer": ("best", "hipkiln"),
+    "over the deterministic peer": ("deterministic", "hipkiln"),
+    "over generic": ("generic", "hipkiln"),
+    "gain from launch overlap": ("hipkiln", "overlap"),
+    "over the baseline": ("baseline", "overlap"),
+}
 
 
 class Result(TypedDict):
@@ -16,41 +30,66 @@ class Result(TypedDict):
     microseconds: dict[str, float]
 
 
-def operator_of(result: Result) -> str:
-    return next(word for word in result["problem"].split() if "=" not in word)
+def operator_of(problem: str) -> str:
+    return next(word for word in problem.split() if "=" not in word)
 
 
-def _figures(result: Result) -> dict[str, float]:
+def is_scatter(problem: str) -> bool:
+    return operator_of(problem).endswith(".backward") and "index=" in problem
+
+
+def times_of(result: Result) -> dict[str, float]:
     times = dict(result["microseconds"])
-    if "eager" in times and "compile" in times:
-        times["best"] = min(times["eager"], times["compile"])
-    return times | ({"miopen": result["miopen"]} if result["miopen"] else {})
+    if peers := [times[name] for name in ("eager", "compile") if name in times]:
+        times["best"] = min(peers)
+    return times
 
 
-COLUMNS: dict[str, Callable[[dict[str, float]], float]] = {
-    "time / copy's": lambda t: t["hipkiln"] / t["copy"],
-    "speed-up over eager": lambda t: t["eager"] / t["hipkiln"],
-    "over the better of eager and compile": lambda t: t["best"] / t["hipkiln"],
-    "over generic": lambda t: t["generic"] / t["hipkiln"],
-    "generic over eager": lambda t: t["eager"] / t["generic"],
-    "MIOpen's, on AMD": lambda t: t["miopen"],
-}
+def _ratios(results: Iterable[Result], over: str, under: str) -> list[tuple[float, Result]]:
+    """For the rows on which both ran, the largest first."""
+    timed = ((times_of(result), result) for result in results)
+    ratios = [(t[over] / t[under], result) for t, result in timed if over in t and under in t]
+    return sorted(ratios, key=lambda pair: -pair[0])
 
 
-def _mean(results: list[Result], column: str) -> str:
-    try:
-        return f"{geometric_mean(COLUMNS[column](_figures(result)) for result in results):.2f}"
-    except KeyError:  # That peer did not run.
-        return ""
+def _mean(values: list[float]) -> str:
+    return f"{geometric_mean(values):.2f}" if values else ""
+
+
+def _table(workloads: dict[str, list[Result]]) -> Iterator[list[str]]:
+    everything = [result for results in workloads.values() for result in results]
+    columns = {title: pair for title, pair in COLUMNS.items() if _ratios(everything, *pair)}
+    yield ["", "rows", *columns, "MIOpen's, on AMD"]
+    yield ["---"] * (3 + len(columns))
+    for workload, results in workloads.items():
+        parts = defaultdict(list, {f"**{workload}**": results})
+        for result in results:
+            parts[operator_of(result["problem"])].append(result)
+        for name, rows in parts.items():
+            means = (_mean([r for r, _ in _ratios(rows, *pair)]) for pair in columns.values())
+            yield [name, str(len(rows)), *means, _mean([m for r in rows if (m := r["miopen"])])]
+
+
+def _worst_rows(workload: str, results: list[Result]) -> Iterator[str]:
+    scatters = [result for result in results if is_scatter(result["problem"])]
+    others = [result for result in results if not is_scatter(result["problem"])]
+    for title, ratios in {
+        "forward, where and masked_fill, over the best peer's": _ratios(others, "hipkiln", "best"),
+        "indexing backward, over the best peer's": _ratios(scatters, "hipkiln", "best"),
+        "over the deterministic peer's": _ratios(scatters, "hipkiln", "deterministic"),
+        "over the baseline's": _ratios(results, "overlap", "baseline"),
+    }.items():
+        if ratios:
+            yield f"\nThe longest times of {workload}, {title}:"
+        for ratio, row in ratios[:WORST_ROWS]:
+            yield f"  {ratio:5.2f}  {row['problem']}  # indices={row['indices']}"
 
 
 def summarize(results: list[Result]) -> str:
-    workloads: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    workloads: dict[str, list[Result]] = defaultdict(list)
     for result in results:
-        workloads[result["workload"]][f"**{result['workload']}**"].append(result)
-        workloads[result["workload"]][operator_of(result)].append(result)
-    lines = [["", "rows", *COLUMNS], ["---"] * (2 + len(COLUMNS))]
-    for groups in workloads.values():
-        for name, members in groups.items():
-            lines.append([name, str(len(members)), *(_mean(members, column) for column in COLUMNS)])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        workloads[result["workload"]].append(result)
+    lines = [f"| {' | '.join(cells)} |" for cells in _table(workloads)]
+    for workload, rows in workloads.items():
+        lines += _worst_rows(workload, rows)
+    return "\n".join(lines)

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import torch
 
+from orders import ORDERS
+
+DEVICE = "cuda"
 DTYPES = {
     "f16": torch.float16,
     "bf16": torch.bfloat16,
@@ -35,9 +38,13 @@ def read_rows(path: Path) -> list[Row]:
     for line in path.read_text(encoding="utf-8-sig").splitlines():
         problem, _, comment = line.partition("#")
         notes = dict(re.findall(r"(\w+)=(\S+)", comment))
-        if problem.strip():
-            miopen = float(notes["miopen"]) if "miopen" in notes else None
-            rows.append(Row(path.stem, problem.strip(), notes.get("indices", "uniform"), miopen))
+        if not problem.strip():
+            continue
+        order = notes.get("indices", "uniform")
+        if order not in ORDERS:
+            raise ValueError(f"{path}: indices={order} is not one of {', '.join(ORDERS)}")
+        miopen = float(notes["miopen"]) if "miopen" in notes else None
+        rows.append(Row(path.stem, problem.strip(), order, miopen))
     return rows
 
 
@@ -67,7 +74,7 @@ class Layout:
         return memory.as_strided(self.sizes, self.strides)
 
     def empty(self) -> torch.Tensor:
-        return torch.empty_strided(self.sizes, self.strides, dtype=self.dtype, device="cuda")
+        return torch.empty_strided(self.sizes, self.strides, dtype=self.dtype, device=DEVICE)
 
 
 class Problem:
@@ -81,6 +88,7 @@ class Problem:
         }
         self.value = float(named.get("value", 0))
         self.dim = int(named.get("dim", named.get("batch_dims", 0)))
+        self.inputs = [layout for name, layout in self.layouts.items() if name not in OUTPUTS]
         self.outputs = [layout for name, layout in self.layouts.items() if name in OUTPUTS]
 
     @property
@@ -90,35 +98,28 @@ class Problem:
             counted["input"] = counted["output"]
         return sum(layout.distinct_bytes for layout in counted.values())
 
-    def draw_inputs(self, indices: str) -> list[torch.Tensor]:
+    def draw_inputs(self, order: str) -> list[torch.Tensor]:
         torch.manual_seed(1)
         inputs = []
-        for name, layout in self.layouts.items():
-            if name == "index":
-                inputs.append(self._draw_index(layout, indices))
-            elif name not in OUTPUTS:
-                memory = torch.randn(layout.span, device="cuda")
-                memory = memory > 0 if layout.dtype == torch.bool else memory.to(layout.dtype)
-                inputs.append(layout.view(memory))
+        with torch.device(DEVICE):
+            for name, layout in self.layouts.items():
+                if name == "index":
+                    inputs.append(self._draw_index(layout, order))
+                elif name not in OUTPUTS:
+                    memory = torch.randn(layout.span)
+                    memory = memory > 0 if layout.dtype == torch.bool else memory.to(layout.dtype)
+                    inputs.append(layout.view(memory))
         return inputs
 
-    def _draw_index(self, layout: Layout, kind: str) -> torch.Tensor:
+    def _draw_index(self, layout: Layout, order: str) -> torch.Tensor:
+        """An order runs through the index as it lies in memory."""
         table = self.layouts["input" if "input" in self.layouts else "grad_input"].sizes or (1,)
         if not self.operator.startswith("gather_nd"):
-            return layout.view(draw_indices(kind, table[self.dim], layout.span).to(layout.dtype))
+            return layout.view(ORDERS[order](table[self.dim], layout.span).to(layout.dtype))
         count = math.prod(layout.sizes[:-1])
         extents = table[self.dim : self.dim + layout.sizes[-1]]
-        tuples = torch.stack([draw_indices(kind, extent, count) for extent in extents], -1)
-        return layout.empty().copy_(tuples.view(layout.sizes))
-
-
-def draw_indices(kind: str, extent: int, count: int) -> torch.Tensor:
-    if kind == "uniform":
-        return torch.randint(extent, (count,), device="cuda")
-    shuffled = torch.randperm(extent, device="cuda")
-    if kind == "same":
-        return shuffled[0].repeat(count)
-    if kind == "zipf":
-        ranks = (extent + 1) ** torch.rand(count, device="cuda", dtype=torch.float64)
-        return shuffled[ranks.long().clamp(1, extent) - 1]
-    raise ValueError(f"indices={kind} is not uniform, zipf or same")
+        if order == "zipf":  # Each number of a tuple has favourites of its own.
+            numbers = tuple(ORDERS[order](extent, count) for extent in extents)
+        else:
+            numbers = torch.unravel_index(ORDERS[order](math.prod(extents), count), extents)
+        return layout.empty().copy_(torch.stack(numbers, -1).view(layout.sizes))
