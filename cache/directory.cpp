@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "cache/file.h"
+#include "support/file.h"
 
 namespace hipkiln::cache {
 namespace {

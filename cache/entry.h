@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "cache/digest.h"
+#include "support/digest.h"
 
 namespace hipkiln::cache {
 

@@ -63,10 +63,10 @@ std::string Store::put(const Entry& entry) {
     keep_within_limit(directory.write(entry));
     return "";
   } catch (const std::system_error& error) {
-    std::string fault =
+    std::string failure =
         "cannot write to the cache " + directory.root().string() + ": " + error.code().message();
-    warn_once(fault);
-    return fault;
+    warn_once(failure);
+    return failure;
   }
 }
 

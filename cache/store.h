@@ -10,8 +10,8 @@
 
 namespace hipkiln::cache {
 
-// A writable directory over read-only ones. It is thread-safe and never throws for a fault of the
-// file system: damage is a miss, and the first fault is a warning.
+// A writable directory over read-only ones. It is thread-safe and never throws for a failure of the
+// file system: damage is a miss, and the first failure is a warning.
 class Store {
  public:
   struct Config {

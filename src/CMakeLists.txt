@@ -3,18 +3,19 @@ find_package(fmt 9 REQUIRED)
 find_package(spdlog REQUIRED)
 find_path(HIPKILN_XXHASH_DIR xxhash.h REQUIRED)
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernel_sources/*.h)
+file(GLOB_RECURSE kernel_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+     ${PROJECT_SOURCE_DIR}/kernel_sources/*.h)
+list(TRANSFORM kernel_names PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_sources)
 add_custom_command(
   OUTPUT embedded_files.cpp
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${kernel_sources}" -DOUTPUT=embedded_files.cpp
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${kernel_names}" -DROOT=${PROJECT_SOURCE_DIR}
+          -DOUTPUT=embedded_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${kernel_sources} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   VERBATIM)
 
 # The tools and the tests link these objects, since they use more than the public interface.
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp backend/*.cpp
-     backend/host/*.cpp bindings/*.cpp executor/*.cpp jit/*.cpp ops/*.cpp planning/*.cpp
-     problem/*.cpp support/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp *.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/(backend/hip|bindings/python)/[^/]*$")
 add_library(hipkiln-core OBJECT ${sources} embedded_files.cpp)
 target_include_directories(hipkiln-core PUBLIC . include ${PROJECT_SOURCE_DIR})
 target_include_directories(hipkiln-core SYSTEM PRIVATE ${HIPKILN_XXHASH_DIR})

@@ -86,7 +86,7 @@ TEST_F(Cache, AFileInItsPlaceIsOneWarning) {
 
 TEST_F(Cache, AFullDiskIsOneWarningAndLeavesNoFile) {
   Binaries binaries(broken_compiler(settings_), settings_, Log("warn"));
-  const KernelSpec spec = Schedule(completed(small_problem())).steps().at(0).spec;
+  const KernelSpec spec = completed(small_problem()).schedule().steps().at(0).spec;
   rlimit previous{};
   getrlimit(RLIMIT_FSIZE, &previous);
   const rlimit small{200, previous.rlim_max};  // Room for the warning, but not for an entry.
@@ -154,7 +154,7 @@ TEST_F(Cache, AnotherCompilerTargetOrOptionMisses) {
 }
 
 TEST_F(Cache, TheKeyFollowsEveryConstantAndTheTemplate) {
-  const KernelSpec spec = Schedule(completed(small_problem())).steps().at(0).spec;
+  const KernelSpec spec = completed(small_problem()).schedule().steps().at(0).spec;
   for (std::size_t i = 0; i < spec.layout.size(); ++i) {
     KernelSpec changed = spec;
     ++changed.layout[i].value;
@@ -162,12 +162,12 @@ TEST_F(Cache, TheKeyFollowsEveryConstantAndTheTemplate) {
   }
   // The digest is that of the three parts that are compiled.
   const std::string source = render(spec);
-  const std::size_t body = source.find("#line");
+  const std::size_t body = source.find(spec.source->text);
   const std::size_t stub = source.find("#line 1 \"stub\"");
-  EXPECT_EQ(source_digest(spec),
-            cache::Digest::of_parts({source.substr(0, body),
-                                     cache::Digest::of(source.substr(body, stub - body)).view(),
-                                     source.substr(stub)}));
+  EXPECT_EQ(
+      source_digest(spec),
+      Digest::of_parts({source.substr(0, body), Digest::of(source.substr(body, stub - body)).view(),
+                        source.substr(stub)}));
 }
 
 TEST_F(Cache, EachMissHasADebugLine) {

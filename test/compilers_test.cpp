@@ -3,21 +3,12 @@
 #include <set>
 
 #include "jit/source.h"
-#include "ops/operators.h"
+#include "operators/builtin/builtin.h"
 #include "test/support/case_table.h"
 #include "test/support/command.h"
 
 namespace hipkiln::test {
 namespace {
-
-// Null where this machine lacks the compiler, or has one that is too old for the target.
-std::unique_ptr<Compiler> compiler_for(std::string_view target) {
-  try {
-    return make_compiler(target, Settings::from({}));
-  } catch (const Error&) {
-    return nullptr;
-  }
-}
 
 class EveryTemplate : public testing::TestWithParam<const char*> {};
 INSTANTIATE_TEST_SUITE_P(, EveryTemplate, testing::Values("gfx90a", "gfx1030", "sm_90"),
@@ -27,19 +18,42 @@ TEST_P(EveryTemplate, CompilesInBothForms) {
   const std::unique_ptr<Compiler> compiler = compiler_for(GetParam());
   if (!compiler) GTEST_SKIP() << "there is no compiler for " << GetParam();
   std::set<std::string_view> waiting;
-  for (const KernelSpec& spec : generic_kernels()) waiting.insert(spec.name);
+  for (const KernelSpec& spec : generic_kernels()) waiting.insert(spec.name());
   for (const Case& row : case_table()) {
-    for (const Step& step : Schedule(completed(row.problem)).steps()) {
-      if (waiting.erase(step.spec.name) == 0) continue;
+    for (const Step& step : completed(row.problem).schedule().steps()) {
+      if (waiting.erase(step.spec.name()) == 0) continue;
       for (const KernelSpec& spec : {step.spec, step.spec.generic()}) {
-        const std::string binary = compiler->compile(render(spec));
-        EXPECT_TRUE(binary.starts_with("\177ELF") &&
-                    binary.find(entry_name(spec)) != std::string::npos)
+        const std::string binary = compiler->compile(render(spec), Dialect::builtin);
+        EXPECT_TRUE(binary.starts_with("\177ELF") && binary.find(step.symbol) != std::string::npos)
             << spec.descriptor();
       }
     }
   }
   EXPECT_TRUE(waiting.empty());
+}
+
+class PlannerAndTemplate : public testing::TestWithParam<const char*> {};
+INSTANTIATE_TEST_SUITE_P(, PlannerAndTemplate, testing::Values("host", "gfx90a", "sm_90"),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(PlannerAndTemplate, DoNotCompileIfTheyDisagree) {
+  const std::unique_ptr<Compiler> compiler = compiler_for(GetParam());
+  if (!compiler) GTEST_SKIP() << "there is no compiler for " << GetParam();
+  using Fields = std::vector<Field>;
+  const auto field = [](Fields& fields, std::string_view name) -> Field& {
+    return *std::find_if(fields.begin(), fields.end(), [&](auto& f) { return f.name == name; });
+  };
+  const std::vector<std::pair<std::string_view, std::function<void(Fields&)>>> mistakes{
+      {"input", [&](Fields& all) { std::swap(field(all, "input").value, all.back().value); }},
+      {"stub", [&](Fields& all) { all.pop_back(); }},
+      {"stub", [&](Fields& all) { field(all, "kPlannedThreads").value = 128; }},
+      {"row_length", [&](Fields& all) { field(all, "row_length").name = "row_size"; }}};
+  for (const auto& [cause, mistake] : mistakes) {
+    KernelSpec spec = completed(small_problem()).schedule().steps().at(0).spec;
+    mistake(spec.layout);
+    EXPECT_TRUE(fails(Status::compile, {cause},
+                      [&] { return compiler->compile(render(spec), Dialect::builtin); }));
+  }
 }
 
 class Hiprtc : public testing::Test {
@@ -76,8 +90,9 @@ TEST_F(Hiprtc, AnUnknownTargetIsRefusedBeforeItCanCrash) {
 }
 
 TEST_F(Hiprtc, AFailureComesWithItsLog) {
-  EXPECT_TRUE(fails(Status::compile, {"gfx90a", "a mistake"},
-                    [] { return compiler_for("gfx90a")->compile("#error a mistake"); }));
+  EXPECT_TRUE(fails(Status::compile, {"gfx90a", "a mistake"}, [] {
+    return compiler_for("gfx90a")->compile("#error a mistake", Dialect::builtin);
+  }));
 }
 
 TEST_F(Hiprtc, AnUnusableTemporaryDirectoryIsNamed) {

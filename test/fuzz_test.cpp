@@ -34,7 +34,7 @@ TEST(Fuzz, MutatedProblemsAreRefusedOrPlanned) {
 TEST(Fuzz, MutatedEntriesAreRefusedOrWhole) {
   std::mt19937 random(1);
   std::string golden = read_file(source_file("test/golden/entry-v1.kiln"));
-  golden.resize(golden.size() - sizeof(cache::Digest));
+  golden.resize(golden.size() - sizeof(Digest));
   int accepted = 0;
   for (int round = 0; round < kRounds; ++round)
     accepted += fuzz::entry(mutated(golden, random)) ? 1 : 0;

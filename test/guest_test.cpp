@@ -9,6 +9,7 @@
 #include <set>
 #include <sstream>
 
+#include "support/byte_size.h"
 #include "support/process.h"
 #include "test/support/allocations.h"
 #include "test/support/sandbox.h"
@@ -121,7 +122,7 @@ TEST(Recording, KeepsEachNewProblemWholeFromManyContexts) {
   EXPECT_EQ(recorded, expected);
 }
 
-TEST(Recording, AFaultIsOneWarning) {
+TEST(Recording, AFailureIsOneWarning) {
   Settings settings = shared_settings(Backend::host, Jit::generic);
   settings.record = "/dev/null/manifest";
   const auto engine = Engine::open(settings);
@@ -142,6 +143,25 @@ TEST(Options, OverrideVariablesAndNameABadOne) {
       fails(Status::invalid, {"'tpu'"}, [] { Context({.device = "tpu", .jit = Jit::off}); }));
   EXPECT_TRUE(fails(Status::device, {"there is no"},
                     [] { Context({.device = "gpu:99", .jit = Jit::off}); }));
+}
+
+TEST(Options, ThatAreNamedOverrideMembersAndVariables) {
+  const ScopedVariable overlap("HIPKILN_LAUNCH_OVERLAP", "OFF");
+  EXPECT_FALSE(Settings::from({}).launch_overlap);
+  const Settings named = Settings::from({.jit = Jit::off}, {"launch_overlap=on", "jit=generic"});
+  EXPECT_TRUE(named.launch_overlap);
+  EXPECT_EQ(named.jit, Jit::generic);
+  EXPECT_TRUE(fails(Status::invalid, {"launch_overlap: 'no' is not one of off, on"},
+                    [] { Context({.device = "host"}, {"launch_overlap=no"}); }));
+}
+
+TEST(Counters, AreFoundByName) {
+  const Context context({.device = "host", .cache_dir = ""});
+  EXPECT_EQ(context.prepare(small_problem()).workspace_size(), 0);
+  EXPECT_EQ(context.counter("compiles"), 1);
+  EXPECT_EQ(context.counter("compile_seconds"), context.counters().compile_seconds);
+  EXPECT_TRUE(fails(Status::invalid, {"unknown counter 'misses'", "disk_hits"},
+                    [&] { return context.counter("misses"); }));
 }
 
 TEST(CInterface, RunsAProblemAndAPlanKeepsItsContext) {

@@ -70,6 +70,16 @@ TEST_P(JitModes, BackgroundSpecializesOnlyWhatRecurs) {
   run_small(*engine, 6);
 }
 
+TEST_P(JitModes, FillValuesShareOneProgram) {
+  const auto engine = open(Jit::background);
+  for (const double value : {1, 2}) {
+    const Problem problem = MaskedFill{{DType::f32}, {DType::boolean}, {}, value};
+    EXPECT_EQ(run_values(*engine, problem.text(), {{0}, {1}}).at(0), Values{value});
+  }
+  engine->settle();
+  EXPECT_EQ(engine->counters().compiles, 2);  // Together they recur, and so are specialized.
+}
+
 TEST_P(JitModes, ABackgroundCompileHoldsUpNoCaller) {
   const auto engine = open(Jit::background);
   gate_.shut();

@@ -28,11 +28,13 @@ TEST(LargeGrids, CoverTheirBlocksWithinAmdLimits) {
       "gather.backward index=i64:100000000x1 grad_output=f16:100000000x1 "
       "grad_input=f16:100000000x50000 dim=1"};
   for (const std::string_view problem : problems) {
-    for (const Step& step : Schedule(completed(problem)).steps()) {
-      const Grid grid = grid_for(step.blocks);
-      EXPECT_LT(grid.x * step.threads, std::int64_t{1} << 32) << problem;
+    for (const Step& step : completed(problem).schedule().steps()) {
+      const auto& [grid, threads, shared_bytes] = step.geometry;
+      const auto blocks = std::find_if(step.spec.layout.begin(), step.spec.layout.end(),
+                                       [](const Field& field) { return field.name == "blocks"; });
+      EXPECT_LT(std::int64_t{grid.x} * threads.x, std::int64_t{1} << 32) << problem;
       EXPECT_LE(grid.y, 65535) << problem;
-      EXPECT_GE(std::int64_t{grid.x} * grid.y, step.blocks) << problem;
+      EXPECT_GE(std::int64_t{grid.x} * grid.y, blocks->value) << problem;
       EXPECT_TRUE(grid.y == 1 || grid.x == kiln::kGridWidth) << problem;
       EXPECT_EQ(step.spec.form == KernelSpec::Form::offsets32, problem == kLongRow) << problem;
     }
@@ -104,8 +106,7 @@ class Large : public OnEachBackend {
       const std::size_t bytes = reference::stored_bytes(tensor);
       on_host[i] = static_cast<char*>(memory.emplace_back(reserve(bytes)).get());
       on_device.push_back(memory.emplace_back(allocate(bytes)).get());
-      if (!problem.op->operands[i].is_written())
-        reference::RandomData().fill(problem, i, on_host[i]);
+      if (!problem.operand(i).is_written()) reference::RandomData().fill(problem, i, on_host[i]);
       copy_slabs(tensor, on_device[i], on_host[i]);
     }
     const Device::Memory workspace = runner.device().allocate(plan.workspace_size());
@@ -209,7 +210,7 @@ TEST_P(LargeOutputs, MoreBlocksThanOneRowOfTheGrid) {
   constexpr std::size_t kRows = 16385;
   constexpr std::size_t kRowBytes = std::size_t{1} << 20;
   const std::string problem = "index_select input=i64:1x131072 index=i32:16385:0 dim=0";
-  ASSERT_GT(grid_for(Schedule(completed(problem)).steps().at(0).blocks).y, 1);
+  ASSERT_GT(completed(problem).schedule().steps().at(0).geometry.blocks.y, 1);
   const std::string row = pattern(kRowBytes);
   const Device::Memory output = allocate(kRows * kRowBytes);
   launch(problem, {upload(row).get(), upload(bytes_of<std::int32_t>({0})).get(), output.get()});

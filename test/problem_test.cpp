@@ -1,6 +1,5 @@
 // The text form, the typed form, and what both refuse.
 
-#include "problem/text_form.h"
 #include "test/support/harness.h"
 #include "test/support/random_problem.h"
 
@@ -25,14 +24,29 @@ TEST(TypedForm, MeansWhatTheTextFormDoes) {
   EXPECT_EQ(fill.text(), "masked_fill input=f16:2x3:1,2 mask=bool value=-0.5");
   const Problem gather =
       GatherND{.input = {DType::i8, {2, 3}}, .index = {DType::i32, {2, 1}}, .batch_dims = 1};
-  EXPECT_EQ(Description::identity_of(gather),
-            Description::identity_of(
-                Problem::parse("gather_nd input=i8:2x3 index=i32:2x1 batch_dims=1")));
+  EXPECT_EQ(gather.text(), "gather_nd input=i8:2x3 index=i32:2x1 batch_dims=1");
+}
+
+TEST(TypedForm, NamesAnyOperatorsWords) {
+  const Tensor index{DType::i64, {2}};
+  const Problem named("Gather",
+                      {{"DIM", 0}, {"index", index}, {"input", "f32:4"}, {"negative", "wrap"}});
+  Engine& engine = shared_engine(Backend::host, Jit::generic);
+  EXPECT_EQ(engine.prepare(named).problem(),
+            "gather input=f32:4 index=i64:2 output=f32:2 dim=0 negative=wrap");
+  EXPECT_TRUE(fails(Status::invalid, {"dim: '0.5' is not an integer"}, [&] {
+    engine.prepare({"gather", {{"input", index}, {"index", index}, {"dim", 0.5}}});
+  }));
+}
+
+TEST(TextForm, OfABuiltInIsReadAtOnce) {
+  EXPECT_TRUE(fails(Status::invalid, {"index= is missing"},
+                    [] { Problem::parse("gather input=f32:4 dim=0"); }));
 }
 
 TEST(Planning, SpellingsOfOneLayoutShareAKernel) {
   const auto spec = [](std::string_view problem) {
-    return Schedule(completed(problem)).steps().at(0).spec;
+    return completed(problem).schedule().steps().at(0).spec;
   };
   EXPECT_EQ(spec("masked_fill input=f16:4x8x8 mask=bool:4x8x8 value=1"),
             spec("masked_fill input=bf16:256x1 mask=bool:256x1 value=2"));
@@ -42,7 +56,7 @@ TEST(Planning, WorkspaceFollowsTheIndexCountAndNotTheOutput) {
   const auto workspace = [](std::int64_t indices, std::int64_t rows) {
     const Problem problem = IndexSelectBackward{
         {DType::i64, {indices}}, {DType::bf16, {indices, 16}}, {DType::bf16, {rows, 16}}};
-    return Schedule(Description::of(problem).completed()).workspace_size();
+    return completed(problem.text()).schedule().workspace_size();
   };
   EXPECT_EQ(workspace(500, 100'000), 0);
   EXPECT_LT(workspace(100'000, 100'000'000), 40 * 100'000);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/operators.h"
+#include "operators/builtin/builtin.h"
 #include "support/text.h"
 #include "test/support/harness.h"
 #include "test/support/random_problem.h"
@@ -47,7 +47,7 @@ TEST(GenericKernels, AreFewAndServeEveryProblem) {
   EXPECT_LE(kernels.size(), 48);
   for (int seed = 0; seed < 5000; ++seed) {
     const std::string problem = random_problem(seed);
-    for (const Step& step : Schedule(completed(problem)).steps()) {
+    for (const Step& step : completed(problem).schedule().steps()) {
       ASSERT_EQ(std::count(kernels.begin(), kernels.end(), step.spec.generic()), 1) << problem;
       ASSERT_LE(step.arguments.size(), kMaxArguments);
       // Both vendors take 4 KiB of arguments.

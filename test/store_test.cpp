@@ -10,7 +10,6 @@
 namespace hipkiln::test {
 namespace {
 
-using cache::Digest;
 using cache::Directory;
 using cache::Entry;
 using namespace std::chrono_literals;

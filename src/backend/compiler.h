@@ -9,12 +9,29 @@
 
 namespace hipkiln {
 
+// What a source is written against.
+enum class Dialect : std::uint8_t {
+  // Compiler builtins alone. No multiplication is fused with an addition, since a compiler that
+  // was free to would round the generic and the specialized form of a kernel differently.
+  builtin,
+  application,  // The vendor's whole kernel language, with the vendor's defaults.
+};
+
 // Everything but the source that decides what a binary holds.
 struct Toolchain {
   std::string target;
   std::string name;      // For people.
   std::string identity;  // Differs between builds of a compiler, and holds no path.
   std::vector<std::string> options;
+  std::vector<std::string> builtin_options{};  // Added for that dialect.
+  std::vector<std::string> application_options{};
+
+  [[nodiscard]] std::vector<std::string> options_for(Dialect dialect) const {
+    std::vector<std::string> all = options;
+    const auto& own = dialect == Dialect::builtin ? builtin_options : application_options;
+    all.insert(all.end(), own.begin(), own.end());
+    return all;
+  }
 };
 
 // Turns source into a binary for one target. It needs no device, and is thread-safe.
@@ -28,7 +45,7 @@ class Compiler {
   [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
 
   // Throws Status::compile, with the compiler's log.
-  [[nodiscard]] virtual std::string compile(const std::string& source) const = 0;
+  [[nodiscard]] virtual std::string compile(const std::string& source, Dialect dialect) const = 0;
 
  private:
   Toolchain toolchain_;

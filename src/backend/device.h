@@ -6,29 +6,22 @@
 #include <span>
 #include <string>
 
-#include "kernel_sources/abi.h"
+#include "backend/geometry.h"
 #include "support/settings.h"
 
 namespace hipkiln {
 
-// A loaded kernel. It lives as long as its device.
+// A loaded kernel, and one of its functions. Both live as long as their device.
+using Module = void*;
 using Function = void*;
 
 struct Launch {
   Function function;
-  std::int64_t blocks;
-  std::int64_t threads;
+  Geometry geometry;
+  bool overlaps;  // Whether it may start before the kernel ahead of it ends, and wait by itself.
   const void* arguments;
   const void* layout;
 };
-
-struct Grid {
-  std::uint32_t x;
-  std::uint32_t y;
-};
-
-// Refuses more blocks than any device takes.
-Grid grid_for(std::int64_t blocks);
 
 // A GPU, or the CPU standing in for one. It is thread-safe, and its failures are Status::device.
 class Device {
@@ -45,7 +38,11 @@ class Device {
   virtual ~Device() = default;
 
   [[nodiscard]] virtual const Identity& identity() const = 0;
-  virtual Function load(std::string binary, const std::string& entry) = 0;
+  virtual Module load(std::string binary) = 0;
+
+  // Readies the function for launches of this geometry.
+  virtual Function find(Module module, const std::string& symbol, const Geometry& geometry) = 0;
+
   virtual void launch(const Launch& launch, void* stream) = 0;
   virtual void wait(void* stream) = 0;
 
@@ -53,7 +50,7 @@ class Device {
   virtual void drain() noexcept = 0;
 
   // Kernels and the host reach it at the same address.
-  virtual kiln::Fault& fault() = 0;
+  virtual kiln::BadIndex& bad_index() = 0;
 
   // The rest serves the tools and the tests; the library itself owns no device memory.
 

@@ -30,16 +30,6 @@ std::vector<const Platform*> platforms() {
   };
 }
 
-Grid grid_for(std::int64_t blocks) {
-  constexpr std::int64_t kWidth = kiln::kGridWidth;
-  constexpr std::int64_t kMaxHeight = 65535;
-  if (blocks > kWidth * kMaxHeight) {
-    refuse("it needs {} blocks, over the limit of {}", blocks, kWidth * kMaxHeight);
-  }
-  return {static_cast<std::uint32_t>(std::min(blocks, kWidth)),
-          static_cast<std::uint32_t>((blocks + kWidth - 1) / kWidth)};
-}
-
 std::unique_ptr<Device> open_device(const Settings& settings) {
   const std::string name = lower_case(settings.device);
   if (name == "host") return open_host();

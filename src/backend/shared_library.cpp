@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <span>
 
-#include "cache/digest.h"
+#include "support/digest.h"
 #include "support/text.h"
 
 namespace hipkiln {
@@ -50,7 +50,7 @@ std::string sample_of(std::string_view code) {
   for (std::size_t i = 0; i < kSamples; ++i) {
     sample += code.substr(code.size() / kSamples * i, kSampleBytes);
   }
-  return fmt::format("{} {}", code.size(), cache::Digest::of(sample).hex());
+  return fmt::format("{} {}", code.size(), Digest::of(sample).hex());
 }
 
 }  // namespace
@@ -119,7 +119,7 @@ std::string SharedLibrary::identity() const {
     for (const ElfW(Phdr) & segment : segments) {
       if (segment.p_type != PT_NOTE) continue;
       const std::string_view id = build_id_in(contents_of(object, segment));
-      if (!id.empty()) return cache::to_hex(id);
+      if (!id.empty()) return to_hex(id);
     }
     for (const ElfW(Phdr) & segment : segments) {
       if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;

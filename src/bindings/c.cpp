@@ -5,8 +5,6 @@
 #include <new>
 
 #include "support/error.h"
-#include "support/settings.h"
-#include "support/text.h"
 
 struct hipkiln_context {
   hipkiln::Context context;
@@ -47,19 +45,6 @@ T* required(T* pointer, const char* name) {
   return pointer;
 }
 
-hipkiln::Options parse_options(const char* device, const char* const* settings) {
-  hipkiln::Options options{.device = device == nullptr ? "" : device};
-  for (; settings != nullptr && *settings != nullptr; ++settings) {
-    const std::string_view setting = *settings;
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string_view::npos) {
-      hipkiln::refuse("the option {} is not name=value", hipkiln::quote(setting));
-    }
-    hipkiln::set_option(options, setting.substr(0, equals), setting.substr(equals + 1));
-  }
-  return options;
-}
-
 }  // namespace
 
 const char* hipkiln_version() { return HIPKILN_VERSION; }
@@ -72,7 +57,10 @@ int hipkiln_open_with_options(const char* device, const char* const* options,
                               hipkiln_context** out) {
   return guarded([&] {
     *required(out, "out") = nullptr;
-    *out = new hipkiln_context{hipkiln::Context(parse_options(device, options))};
+    std::vector<std::string> named;
+    for (; options != nullptr && *options != nullptr; ++options) named.emplace_back(*options);
+    *out =
+        new hipkiln_context{hipkiln::Context({.device = device == nullptr ? "" : device}, named)};
   });
 }
 

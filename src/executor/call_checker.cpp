@@ -1,6 +1,8 @@
 #include "executor/call_checker.h"
 
-#include "kernel_sources/abi.h"
+#include <algorithm>
+
+#include "kernel_sources/core/abi.h"
 #include "problem/dtype.h"
 #include "problem/tensor.h"
 #include "support/error.h"
@@ -21,24 +23,26 @@ std::uint64_t number_of(const void* address) { return reinterpret_cast<std::uint
 }  // namespace
 
 CallChecker::CallChecker(const Description& problem) {
-  std::vector<std::size_t> operands;
-  for (std::size_t operand = 0; operand < kMaxOperands; ++operand) {
-    if (!problem.tensors[operand]) continue;
-    const Tensor& tensor = problem.tensor(operand);
-    const std::uint64_t width = width_of(tensor.dtype);
-    const std::size_t slot = extents_.size();
-    extents_.push_back({problem.name(operand), width, span_of(tensor) * width});
-    operands.push_back(operand);
-    if (!problem.op->operands[operand].is_written() || extents_[slot].bytes == 0) continue;
-
-    for (std::size_t earlier = 0; earlier < slot; ++earlier) {
-      if (extents_[earlier].bytes == 0) continue;
-      const Tensor& other = problem.tensor(operands[earlier]);
-      const bool input = !problem.op->operands[operands[earlier]].is_written();
+  const std::vector<std::size_t> operands = problem.present();
+  for (const std::size_t i : operands) {
+    const std::uint64_t width = width_of(problem.tensor(i).dtype);
+    extents_.push_back({problem.name(i), width, std::max(width, problem.operand(i).alignment),
+                        span_of(problem.tensor(i)) * width});
+  }
+  for (std::size_t slot = 0; slot < operands.size(); ++slot) {
+    const Operand& output = problem.operand(operands[slot]);
+    if (!output.is_written() || extents_[slot].bytes == 0) continue;
+    for (std::size_t other = 0; other < operands.size(); ++other) {
+      const bool has_own_turn = other >= slot && problem.operand(operands[other]).is_written();
+      if (has_own_turn || extents_[other].bytes == 0) continue;
+      const Tensor& written = problem.tensor(operands[slot]);
+      const Tensor& beside = problem.tensor(operands[other]);
+      const bool in_place =
+          std::count(output.in_place_of.begin(), output.in_place_of.end(), operands[other]) > 0;
       pairs_.push_back({.output = slot,
-                        .other = earlier,
-                        .may_be_same = problem.op->in_place && input && same_layout(tensor, other),
-                        .gapless = is_gapless(tensor) && is_gapless(other)});
+                        .other = other,
+                        .may_be_same = in_place && same_layout(written, beside),
+                        .gapless = is_gapless(written) && is_gapless(beside)});
     }
   }
 }
@@ -56,6 +60,10 @@ void CallChecker::check(std::span<const void* const> tensors, const void* worksp
     if ((number_of(tensors[slot]) & (extent.width - 1)) != 0) {
       refuse("{} at {} is not aligned to its {}-byte elements", extent.name, tensors[slot],
              extent.width);
+    }
+    if ((number_of(tensors[slot]) & (extent.alignment - 1)) != 0) {
+      refuse("{} at {} is not aligned to the {} bytes that its kernel asks for", extent.name,
+             tensors[slot], extent.alignment);
     }
   }
   if (workspace_size > 0 &&

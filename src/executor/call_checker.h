@@ -19,10 +19,11 @@ class CallChecker {
   struct Extent {
     std::string_view name;
     std::uint64_t width;
+    std::uint64_t alignment;
     std::uint64_t bytes;
   };
 
-  // An output, and an operand before it.
+  // An output, and any other operand.
   struct Pair {
     std::size_t output;
     std::size_t other;

@@ -1,6 +1,5 @@
 #include "executor/engine.h"
 
-#include "problem/text_form.h"
 #include "support/error.h"
 
 namespace hipkiln {
@@ -22,13 +21,15 @@ std::shared_ptr<Engine> Engine::open(const Settings& settings, std::unique_ptr<D
 Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
                std::unique_ptr<Compiler> compiler)
     : jit_(settings.jit),
+      overlap_(settings.launch_overlap ? Overlap::on : Overlap::off),
       limits_(settings.limits),
       log_(settings.log),
       device_(std::move(device)),
       binaries_(std::move(compiler), settings, log_),
       kernels_(*device_, binaries_),
-      faults_(device_->fault()),
-      recorder_(settings.record, log_),
+      bad_indices_(device_->bad_index()),
+      recorder_(settings.record, limits_.plans, log_),
+      prepared_(limits_.plans),
       programs_(limits_.plans) {
   if (jit_ == Jit::background)
     specializer_ = std::make_unique<Specializer>(kernels_, limits_, log_);
@@ -37,64 +38,81 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
 Engine::~Engine() {
   specializer_.reset();
   device_->drain();
-  if (const auto fault = faults_.take()) log_.error("never collected: " + *fault);
+  if (const auto report = bad_indices_.take()) log_.error("never collected: " + *report);
 }
 
 Plan Engine::prepare(const Problem& problem) {
   refuse_if_forked();
-  const std::string& identity = Description::identity_of(problem);
-  std::shared_ptr<Program> program = programs_.find(identity);
-  if (program) {
-    reused_kernels_.fetch_add(program->stages.size(), std::memory_order_relaxed);
-    if (specializer_) specializer_->note_use(program);
+  const std::string& identity = Statement::identity_of(problem);
+  std::shared_ptr<const PreparedProblem> prepared = prepared_.find(identity);
+  if (prepared) {
+    note_reuse(prepared->program);
   } else {
-    program = build(Description::of(problem).completed());
-    programs_.insert(identity, program);
+    prepared = prepare_anew(catalog_.check(problem));
+    prepared_.put(identity, prepared);
   }
-  return {shared_from_this(), std::move(program)};
+  return {shared_from_this(), std::move(prepared)};
 }
 
-std::shared_ptr<Program> Engine::build(const Description& problem) {
+std::shared_ptr<const PreparedProblem> Engine::prepare_anew(const CheckedProblem& problem) {
+  const std::string identity =
+      identity_of(problem, [](const Attribute& attribute) { return !attribute.shapes_schedule; });
+  std::shared_ptr<Program> program = programs_.find(identity);
+  if (program) {
+    note_reuse(program);
+  } else {
+    program = build(problem);
+    programs_.put(identity, program);
+  }
+  auto prepared = std::make_shared<PreparedProblem>(problem, program);
+  prepared->id = bad_indices_.enroll(prepared->text, program->negative_indices_wrap);
+  return prepared;
+}
+
+std::shared_ptr<Program> Engine::build(const CheckedProblem& problem) {
   try {
-    auto program = std::make_shared<Program>(problem);
-    recorder_.record(*program->text);
+    auto program = std::make_shared<Program>(problem, problem.schedule());
+    recorder_.record(problem);
     for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
       choose_kernel(*stage);
       if (stage->generic) program->backlog.wanted = true;
     }
-    program->id = faults_.enroll(program->text, problem.negative == Negative::wrap);
     return program;
   } catch (const Error& error) {
     fail(error.status(), "{} (in: {})", error.what(), text_of(problem));
   }
 }
 
+void Engine::note_reuse(const std::shared_ptr<Program>& program) {
+  reused_kernels_.fetch_add(program->stages.size(), std::memory_order_relaxed);
+  if (specializer_) specializer_->note_use(program);
+}
+
 void Engine::choose_kernel(Program::Stage& stage) {
   using enum KernelTable::Miss;
   const KernelSpec& spec = stage.step.spec;
-  if (jit_ == Jit::blocking) {
-    stage.function = kernels_.get(spec, compile);
-    return;
-  }
   const bool may_compile = jit_ != Jit::off;
-  const bool full = may_compile && kernels_.size() >= limits_.modules;
   const KernelTable::Miss last_resort = may_compile ? compile : give_up_unless_refused;
-  stage.function =
-      full ? kernels_.loaded(spec) : kernels_.get(spec, may_compile ? give_up : last_resort);
-  if (stage.function != nullptr) return;
-
-  stage.generic = true;
-  stage.function = kernels_.get(spec.generic(), last_resort);
-  if (stage.function == nullptr) {
+  Module module = nullptr;
+  if (jit_ == Jit::blocking || !spec.has_generic_form()) {
+    module = kernels_.get(spec, last_resort);
+  } else {
+    const bool full = may_compile && kernels_.size() >= limits_.modules;
+    module = full ? kernels_.loaded(spec) : kernels_.get(spec, may_compile ? give_up : last_resort);
+    stage.generic = module == nullptr;
+    if (stage.generic) module = kernels_.get(spec.generic(), last_resort);
+  }
+  if (module == nullptr) {
     fail(Status::miss, "compiling is off, and {}", binaries_.explain_miss(spec));
   }
+  stage.use(*device_, module);
 }
 
-void Engine::launch(const std::shared_ptr<Program>& program, std::span<const void* const> tensors,
+void Engine::launch(const PreparedProblem& prepared, std::span<const void* const> tensors,
                     void* workspace, void* stream) {
   refuse_if_forked();
-  program->launch(*device_, tensors, workspace, stream);
-  if (specializer_) specializer_->note_use(program);
+  prepared.launch(*device_, overlap_, tensors, workspace, stream);
+  if (specializer_) specializer_->note_use(prepared.program);
 }
 
 void Engine::check(void* stream) {
@@ -105,7 +123,7 @@ void Engine::check(void* stream) {
 
 void Engine::poll() {
   refuse_if_forked();
-  if (const auto fault = faults_.take()) throw Error(Status::bad_index, *fault);
+  if (const auto report = bad_indices_.take()) throw Error(Status::bad_index, *report);
 }
 
 Counters Engine::counters() const {

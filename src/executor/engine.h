@@ -2,11 +2,12 @@
 
 #include <memory>
 
-#include "executor/fault_log.h"
-#include "executor/program.h"
-#include "executor/program_cache.h"
+#include "executor/bad_index_log.h"
+#include "executor/prepared_problem.h"
+#include "executor/recent.h"
 #include "executor/recorder.h"
 #include "executor/specializer.h"
+#include "operators/catalog.h"
 #include "support/fork_guard.h"
 
 namespace hipkiln {
@@ -21,12 +22,13 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Engine& operator=(const Engine&) = delete;
 
   Plan prepare(const Problem& problem);
-  void launch(const std::shared_ptr<Program>& program, std::span<const void* const> tensors,
+  void launch(const PreparedProblem& prepared, std::span<const void* const> tensors,
               void* workspace, void* stream);
   void check(void* stream);
   void poll();
 
   [[nodiscard]] Counters counters() const;
+  [[nodiscard]] Catalog& catalog() { return catalog_; }
   [[nodiscard]] Device& device() const { return *device_; }
 
   // Waits until the programs that are queued for specializing are done.
@@ -37,20 +39,25 @@ class Engine : public std::enable_shared_from_this<Engine> {
          std::unique_ptr<Compiler> compiler);
   ~Engine();
 
-  std::shared_ptr<Program> build(const Description& problem);
+  std::shared_ptr<const PreparedProblem> prepare_anew(const CheckedProblem& problem);
+  std::shared_ptr<Program> build(const CheckedProblem& problem);
+  void note_reuse(const std::shared_ptr<Program>& program);
   void choose_kernel(Program::Stage& stage);
   void refuse_if_forked() const;
 
   Jit jit_;
+  Overlap overlap_;
   Limits limits_;
   ForkGuard fork_guard_;
   Log log_;
+  Catalog catalog_;
   std::unique_ptr<Device> device_;
   Binaries binaries_;
   KernelTable kernels_;
-  FaultLog faults_;
+  BadIndexLog bad_indices_;
   Recorder recorder_;
-  ProgramCache programs_;
+  Recent<std::shared_ptr<const PreparedProblem>> prepared_;  // By the problem as it was stated.
+  Recent<std::shared_ptr<Program>> programs_;                // By what shapes its schedule.
   std::atomic<std::uint64_t> reused_kernels_{0};
   std::unique_ptr<Specializer> specializer_;  // Only in background mode.
 };

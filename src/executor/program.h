@@ -6,16 +6,19 @@
 
 #include "backend/device.h"
 #include "executor/call_checker.h"
-#include "planning/schedule.h"
+#include "planning/core/schedule.h"
 
 namespace hipkiln {
 
-// A scheduled problem with a kernel for each step. Only those kernels ever change: a generic one
-// may give way to its specialized twin, which takes the same arguments and grid.
-class Program {
- public:
+// A schedule with a loaded kernel for each step. Only those kernels ever change: a generic one may
+// give way to its specialized twin, which takes the same arguments and grid.
+struct Program {
   struct Stage {
-    explicit Stage(Step step);
+    explicit Stage(Step step) : step(std::move(step)), layout(this->step.spec.layout_argument()) {}
+
+    void use(Device& device, Module module) {
+      function = device.find(module, step.symbol, step.geometry);
+    }
 
     Step step;
     std::vector<std::uint64_t> layout;
@@ -31,21 +34,16 @@ class Program {
     Program* next = nullptr;
   };
 
-  // `problem` must be completed.
-  explicit Program(const Description& problem);
+  Program(const Description& problem, Schedule schedule);
 
-  void launch(Device& device, std::span<const void* const> tensors, void* workspace,
-              void* stream) const;
-
-  std::shared_ptr<const std::string> text;
+  std::string text;  // Of the first problem that it served.
   std::vector<Tensor> tensors;
-  std::size_t workspace_size = 0;
+  CallChecker checker;
+  std::size_t workspace_size;
+  std::vector<ScalarArgument> scalars;
+  bool negative_indices_wrap;
   std::vector<std::unique_ptr<Stage>> stages;
-  std::uint64_t id = 0;  // What its kernels report a bad index under.
   Backlog backlog;
-
- private:
-  CallChecker checker_;
 };
 
 }  // namespace hipkiln

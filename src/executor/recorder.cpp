@@ -7,11 +7,13 @@
 
 #include <system_error>
 
+#include "support/file.h"
+
 namespace hipkiln {
 namespace {
 
 // An editor may have saved the manifest without a final newline.
-bool ends_mid_line(const cache::File& file) {
+bool ends_mid_line(const File& file) {
   char last = '\n';
   const off_t size = lseek(file.get(), 0, SEEK_END);
   return size > 0 && pread(file.get(), &last, 1, size - 1) == 1 && last != '\n';
@@ -19,13 +21,16 @@ bool ends_mid_line(const cache::File& file) {
 
 }  // namespace
 
-void Recorder::record(const std::string& problem) {
-  if (path_.empty()) return;
+void Recorder::record(const Description& problem) {
+  const auto is_scalar = [](const Attribute& attribute) {
+    return attribute.kind == Attribute::Kind::number;
+  };
+  if (path_.empty() || !recorded_.put(identity_of(problem, is_scalar), true)) return;
   try {
-    cache::File file = cache::File::open(path_, O_RDWR | O_CREAT | O_APPEND);
+    File file = File::open(path_, O_RDWR | O_CREAT | O_APPEND);
     // One write with O_APPEND is whole on a local disk. NFS needs the lock as well.
     flock(file.get(), LOCK_EX);
-    file.write(fmt::format("{}{}\n", ends_mid_line(file) ? "\n" : "", problem));
+    file.write(fmt::format("{}{}\n", ends_mid_line(file) ? "\n" : "", text_of(problem)));
     flock(file.get(), LOCK_UN);  // Closing would not release it if a fork has copied the file.
     file.close();
   } catch (const std::system_error& error) {

@@ -3,22 +3,26 @@
 #include <atomic>
 #include <string>
 
-#include "cache/file.h"
+#include "executor/recent.h"
+#include "problem/description.h"
 #include "support/log.h"
 
 namespace hipkiln {
 
 // Appends problems to a manifest that other threads and processes may append to as well.
-// A fault is one warning, and never fails an operator.
+// A failure is one warning, and never fails an operator.
 class Recorder {
  public:
   // An empty path records nothing.
-  Recorder(std::string path, Log log) : path_(std::move(path)), log_(std::move(log)) {}
+  Recorder(std::string path, std::size_t memory, Log log)
+      : path_(std::move(path)), recorded_(memory), log_(std::move(log)) {}
 
-  void record(const std::string& problem);
+  // Passes over one that differs only in its scalars from any of the last `memory` problems.
+  void record(const Description& problem);
 
  private:
   std::string path_;
+  Recent<bool> recorded_;
   Log log_;
   std::atomic<bool> warned_{false};
 };

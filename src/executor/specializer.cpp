@@ -114,7 +114,7 @@ void Specializer::work() {
       try {
         specialize(*program);
       } catch (const std::exception& error) {
-        log_.warn(fmt::format("{} stays on generic kernels: {}", *program->text, error.what()));
+        log_.warn(fmt::format("{} stays on generic kernels: {}", program->text, error.what()));
       }
       --queued_;
       queued_.notify_all();
@@ -127,7 +127,7 @@ void Specializer::specialize(Program& program) {
     if (!stage->generic) continue;
     kernels_.wait_for_compiles();
     if (stopping_ || kernels_.size() >= limits_.modules) return;
-    stage->function = kernels_.get(stage->step.spec, KernelTable::Miss::compile);
+    stage->use(kernels_.device(), kernels_.get(stage->step.spec, KernelTable::Miss::compile));
   }
 }
 

@@ -9,9 +9,10 @@
 namespace hipkiln {
 namespace {
 
-cache::Digest digest_of(const Toolchain& toolchain) {
-  return cache::Digest::of_parts(
-      {toolchain.target, toolchain.identity, join(toolchain.options, "\n")});
+Digest digest_of(const Toolchain& toolchain) {
+  return Digest::of_parts({toolchain.target, toolchain.identity,
+                           join(toolchain.options_for(Dialect::builtin), "\n"),
+                           join(toolchain.options_for(Dialect::application), "\n")});
 }
 
 }  // namespace
@@ -47,26 +48,26 @@ Binaries::Built Binaries::build(const KernelSpec& spec) {
   const auto start = std::chrono::steady_clock::now();
   cache::Entry entry{.key = key_of(spec),
                      .label = {spec.descriptor(), toolchain.target, toolchain.name},
-                     .payload = compiler_->compile(render(spec))};
+                     .payload = compiler_->compile(render(spec), spec.source->dialect)};
   compile_seconds_ +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   ++compiles_;
   if (must_warn_of_no_cache_.exchange(false)) {
     log_.warn("kernels are not cached: none of HIPKILN_CACHE_DIR, XDG_CACHE_HOME and HOME is set");
   }
-  std::string store_fault = store_.put(entry);
-  return {std::move(entry.payload), std::move(store_fault)};
+  std::string store_failure = store_.put(entry);
+  return {std::move(entry.payload), std::move(store_failure)};
 }
 
 std::string Binaries::explain_miss(const KernelSpec& spec) {
   const Toolchain& toolchain = compiler_->toolchain();
   std::set<std::string> others;
-  for (const KernelSpec& form : {spec, spec.generic()}) {
+  for (const KernelSpec& form : {spec, spec.has_generic_form() ? spec.generic() : spec}) {
     for (const cache::Label& label : store_.relatives_of(key_of(form))) {
       others.insert(fmt::format("{} by {}", label.target, label.compiler));
     }
   }
-  std::string wanted = fmt::format("no cache holds its {} kernel built for {} by {}", spec.name,
+  std::string wanted = fmt::format("no cache holds its {} kernel built for {} by {}", spec.name(),
                                    toolchain.target, toolchain.name);
   if (others.empty()) return wanted;
   return fmt::format("{}; it is there for another target, compiler or options: {}", wanted,

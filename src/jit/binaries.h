@@ -19,7 +19,7 @@ class Binaries {
  public:
   struct Built {
     std::string binary;
-    std::string store_fault;  // Why it is not in the cache; empty if it is.
+    std::string store_failure;  // Why it is not in the cache; empty if it is.
   };
 
   Binaries(std::unique_ptr<Compiler> compiler, const Settings& settings, Log log);
@@ -38,7 +38,7 @@ class Binaries {
  private:
   std::unique_ptr<Compiler> compiler_;
   Log log_;
-  cache::Digest toolchain_;
+  Digest toolchain_;
   cache::Store store_;
   std::atomic<bool> must_warn_of_no_cache_;
   std::atomic<std::uint64_t> disk_hits_{0};

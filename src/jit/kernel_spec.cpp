@@ -3,7 +3,7 @@
 #include <bit>
 #include <span>
 
-#include "kernel_sources/abi.h"
+#include "kernel_sources/core/abi.h"
 #include "support/text.h"
 
 namespace hipkiln {
@@ -43,7 +43,7 @@ std::string describe_walk(const Field& walk) {
 }  // namespace
 
 KernelSpec KernelSpec::generic() const {
-  KernelSpec spec{.name = name, .types = types, .form = Form::generic};
+  KernelSpec spec{.source = source, .types = types, .form = Form::generic};
   spec.layout.reserve(layout.size());
   for (const Field& field : layout) {
     const std::int64_t kept = field.kind == Field::Kind::walk ? field.value : field.generic_value;
@@ -54,6 +54,7 @@ KernelSpec KernelSpec::generic() const {
 
 std::vector<std::uint64_t> KernelSpec::layout_argument() const {
   std::vector<std::uint64_t> words;
+  if (!has_generic_form()) return words;
   for (const Field& field : layout) {
     if (field.kind == Field::Kind::number) words.push_back(field.value);
     if (field.kind == Field::Kind::divisor) append_divisor(words, field.value);
@@ -63,13 +64,13 @@ std::vector<std::uint64_t> KernelSpec::layout_argument() const {
 }
 
 std::string KernelSpec::descriptor() const {
-  std::string text(name);
+  std::string text = name();
   if (!types.empty()) text += fmt::format("<{}>", join(types, ","));
   if (form == Form::generic) return text + " generic";
   for (const Field& field : layout) {
     if (field.kind == Field::Kind::walk) {
       if (!field.axes.empty()) text += fmt::format(" {}={}", field.name, describe_walk(field));
-    } else if (field.kind != Field::Kind::constant && field.value != 0) {
+    } else if (field.kind <= Field::Kind::divisor && field.value != 0) {
       text += fmt::format(" {}={}", field.name, field.value);
     }
   }
@@ -77,7 +78,7 @@ std::string KernelSpec::descriptor() const {
 }
 
 std::size_t KernelSpec::Hash::operator()(const KernelSpec& spec) const {
-  std::size_t hash = std::hash<std::string_view>()(spec.name);
+  std::size_t hash = std::hash<const Template*>()(spec.source);
   const auto mix = [&](std::size_t value) {
     hash = (std::rotl(hash, 23) ^ value) * 0x9e3779b97f4a7c15;
   };

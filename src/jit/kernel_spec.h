@@ -5,15 +5,19 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/source.h"
+
 namespace hipkiln {
 
-// One member of a kernel's Layout (kernel_sources/layout.h).
+// One named value that a kernel is made with. Most are members of a Layout
+// (kernel_sources/core/layout.h).
 struct Field {
   enum class Kind : std::uint8_t {
     number,
     divisor,   // A number that the kernel divides by.
     walk,      // `value` operands; `axes` holds each axis's size and then its strides.
     constant,  // Known at compile time in both forms: it sizes arrays and unrolls loops.
+    argument,  // The position of a word among the kernel's arguments.
   };
 
   std::string_view name;
@@ -30,10 +34,13 @@ struct Field {
 struct KernelSpec {
   enum class Form : std::uint8_t { offsets32, offsets64, generic };
 
-  std::string_view name;  // Select is defined in kernel_sources/select.h, and so on.
+  const Template* source;
   std::vector<std::string_view> types{};
   Form form = Form::offsets32;
   std::vector<Field> layout{};
+
+  [[nodiscard]] const std::string& name() const { return source->name; }
+  [[nodiscard]] bool has_generic_form() const { return source->dialect == Dialect::builtin; }
 
   // The same template with its layout as an argument.
   [[nodiscard]] KernelSpec generic() const;

@@ -25,29 +25,30 @@ class KernelTable {
   KernelTable(Device& device, Binaries& binaries) : device_(device), binaries_(binaries) {}
 
   // From memory alone; null if it is not there.
-  Function loaded(const KernelSpec& spec);
+  Module loaded(const KernelSpec& spec);
 
   // From memory, the disk or the compiler; null if it gives up.
-  Function get(const KernelSpec& spec, Miss miss);
+  Module get(const KernelSpec& spec, Miss miss);
 
   // Waits until no thread is compiling, so that queued work goes after what a caller waits for.
   void wait_for_compiles();
 
+  [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::uint64_t memory_hits() const { return memory_hits_; }
 
  private:
-  Function find_loaded(const KernelSpec& spec) const;
-  Function remember(const KernelSpec& spec, Function function);
-  Function compile_once(const KernelSpec& spec, std::string_view origin);
-  Function compile(const KernelSpec& spec, std::string_view origin);
+  Module find_loaded(const KernelSpec& spec) const;
+  Module remember(const KernelSpec& spec, Module module);
+  Module compile_once(const KernelSpec& spec, std::string_view origin);
+  Module compile(const KernelSpec& spec, std::string_view origin);
 
   Device& device_;
   Binaries& binaries_;
   std::mutex mutex_;
   std::condition_variable compile_ended_;
-  std::unordered_map<KernelSpec, Function, KernelSpec::Hash> loaded_;
-  std::unordered_map<KernelSpec, std::shared_future<Function>, KernelSpec::Hash> compiling_;
+  std::unordered_map<KernelSpec, Module, KernelSpec::Hash> loaded_;
+  std::unordered_map<KernelSpec, std::shared_future<Module>, KernelSpec::Hash> compiling_;
   std::atomic<std::size_t> size_{0};
   std::atomic<std::uint64_t> memory_hits_{0};
 };

@@ -1,28 +1,33 @@
 #pragma once
 
-#include <span>
+#include <functional>
 #include <string>
-#include <string_view>
 
-#include "cache/digest.h"
-#include "jit/kernel_spec.h"
+#include "backend/compiler.h"
+#include "support/digest.h"
 
 namespace hipkiln {
 
-struct EmbeddedFile {
-  std::string_view name;
-  std::string_view text;
+struct KernelSpec;
+
+// What is generated around a template's text, to make one kernel of it.
+struct Stub {
+  std::string before;
+  std::string after;
 };
 
-// The files of kernel_sources/, embedded at build time.
-std::span<const EmbeddedFile> embedded_files();
+// The source that a family of kernels shares: a file of kernel_sources/, or an application's.
+struct Template {
+  std::string name;  // For people.
+  Dialect dialect;
+  std::string text;  // With all that it includes.
+  std::function<Stub(const KernelSpec&)> stub_for;
+  Digest digest = Digest::of(text);
+};
 
-// One self-contained source: the template with what it includes, and a stub that instantiates it.
+// One self-contained source.
 std::string render(const KernelSpec& spec);
 
-cache::Digest source_digest(const KernelSpec& spec);
-
-// The symbol to launch.
-std::string entry_name(const KernelSpec& spec);
+Digest source_digest(const KernelSpec& spec);
 
 }  // namespace hipkiln

@@ -22,8 +22,8 @@ Process::Process(const std::vector<std::string>& command, Channel kind) {
   } else {
     ends[0] = memfd_create("log", MFD_CLOEXEC);
   }
-  channel_ = cache::File(ends[0]);
-  const cache::File theirs(ends[1]);
+  channel_ = File(ends[0]);
+  const File theirs(ends[1]);
   if (!channel_)
     throw std::system_error(errno, std::generic_category(), "cannot run " + command.front());
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cache/file.h"
+#include "support/file.h"
 
 namespace hipkiln {
 
@@ -35,7 +35,7 @@ class Process {
   std::string wait();
 
  private:
-  cache::File channel_;
+  File channel_;
   pid_t id_ = 0;
 };
 

@@ -2,54 +2,121 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 
+#include "support/byte_size.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace hipkiln {
 namespace {
 
-constexpr std::array<std::string_view, 4> kJitNames{"blocking", "background", "generic", "off"};
+using Paths = std::vector<std::string>;
 
-Jit parse_jit(std::string_view text) {
-  const auto* found = std::find(kJitNames.begin(), kJitNames.end(), lower_case(text));
-  if (found == kJitNames.end()) refuse("{} is not one of {}", quote(text), join(kJitNames, ", "));
-  return static_cast<Jit>(found - kJitNames.begin());
+constexpr std::array<std::string_view, 4> kJitNames{"blocking", "background", "generic", "off"};
+constexpr std::array<std::string_view, 2> kSwitchNames{"off", "on"};
+
+template <class Value, std::size_t count>
+Value parse_name(std::string_view text, const std::array<std::string_view, count>& names) {
+  const auto* found = std::find(names.begin(), names.end(), lower_case(text));
+  if (found == names.end()) refuse("{} is not one of {}", quote(text), join(names, ", "));
+  return static_cast<Value>(found - names.begin());
 }
 
-std::vector<std::string> parse_paths(std::string_view text) {
-  std::vector<std::string> paths;
+// An option's type says how it is read and shown.
+void read(std::string_view text, std::string& value) { value = text; }
+void read(std::string_view text, std::uint64_t& bytes) { bytes = parse_size(text); }
+void read(std::string_view text, Jit& jit) { jit = parse_name<Jit>(text, kJitNames); }
+void read(std::string_view text, bool& on) { on = parse_name<bool>(text, kSwitchNames); }
+void read(std::string_view text, Paths& paths) {
+  paths.clear();
   for (const std::string_view path : split(text, ':')) {
     if (!path.empty()) paths.emplace_back(path);
   }
-  return paths;
 }
 
-std::string parse_text(std::string_view text) { return std::string(text); }
+std::string show(const std::string& value) { return value; }
+std::string show(std::uint64_t bytes) { return readable_size(bytes); }
+std::string show(Jit jit) { return std::string(kJitNames.at(static_cast<std::size_t>(jit))); }
+std::string show(bool on) { return std::string(kSwitchNames.at(on ? 1 : 0)); }
+std::string show(const Paths& paths) { return join(paths, ":"); }
 
-// Calls visit(name, variable, member, parser) for each option.
-template <class Visit>
-void each_option(Options& options, Visit visit) {
-  visit("jit", "HIPKILN_JIT", options.jit, parse_jit);
-  visit("cache_dir", "HIPKILN_CACHE_DIR", options.cache_dir, parse_text);
-  visit("cache_path", "HIPKILN_CACHE_PATH", options.cache_path, parse_paths);
-  visit("cache_max_size", "HIPKILN_CACHE_MAX_SIZE", options.cache_max_size, parse_size);
-  visit("record", "HIPKILN_RECORD", options.record, parse_text);
-  visit("log", "HIPKILN_LOG", options.log, parse_text);
-  visit("library_path", "HIPKILN_LIBRARY_PATH", options.library_path, parse_paths);
-}
+struct Option {
+  std::string_view name;
+  std::variant<std::string Settings::*, std::uint64_t Settings::*, Jit Settings::*,
+               bool Settings::*, Paths Settings::*>
+      member;
 
-template <class Parse>
-auto parse_setting(std::string_view name, std::string_view value, Parse parse) {
-  try {
-    return parse(value);
-  } catch (const Error& error) {
-    refuse("{}: {}", name, error.what());
+  [[nodiscard]] std::string variable() const { return "HIPKILN_" + upper_case(name); }
+};
+
+constexpr std::array kOptions{
+    Option{"cache_dir", &Settings::cache_dir},
+    Option{"cache_path", &Settings::cache_path},
+    Option{"cache_max_size", &Settings::cache_max_size},
+    Option{"jit", &Settings::jit},
+    Option{"launch_overlap", &Settings::launch_overlap},
+    Option{"record", &Settings::record},
+    Option{"log", &Settings::log},
+    Option{"library_path", &Settings::library_path},
+};
+
+// Takes the three sources of an option, and remembers which options have had a value.
+class Reader {
+ public:
+  explicit Reader(Settings& settings) : settings_(settings) {}
+
+  void take_members(const Options& options) {
+    const auto take = [&](std::string_view name, const auto& given, auto& member) {
+      if (!given) return;
+      member = *given;
+      given_.insert(name);
+    };
+    take("cache_dir", options.cache_dir, settings_.cache_dir);
+    take("cache_path", options.cache_path, settings_.cache_path);
+    take("cache_max_size", options.cache_max_size, settings_.cache_max_size);
+    take("jit", options.jit, settings_.jit);
+    take("record", options.record, settings_.record);
+    take("log", options.log, settings_.log);
+    take("library_path", options.library_path, settings_.library_path);
   }
-}
+
+  void take_named(std::string_view setting) {
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string_view::npos) refuse("the option {} is not name=value", quote(setting));
+    const std::string_view name = setting.substr(0, equals);
+    for (const Option& option : kOptions) {
+      if (option.name == name) return set(option, name, setting.substr(equals + 1));
+    }
+    refuse("unknown option {}; the options are {}", quote(name),
+           join(kOptions, ", ", &Option::name));
+  }
+
+  // A variable that an option overrides is not read, and so may be bad.
+  void take_variables() {
+    for (const Option& option : kOptions) {
+      const std::string value = environment_variable(option.variable().c_str());
+      if (!has(option.name) && !value.empty()) set(option, option.variable(), value);
+    }
+  }
+
+  [[nodiscard]] bool has(std::string_view name) const { return given_.contains(name); }
+
+ private:
+  void set(const Option& option, std::string_view spelling, std::string_view text) {
+    try {
+      std::visit([&](auto member) { read(text, settings_.*member); }, option.member);
+    } catch (const Error& error) {
+      refuse("{}: {}", spelling, error.what());
+    }
+    given_.insert(option.name);
+  }
+
+  Settings& settings_;
+  std::set<std::string_view> given_;
+};
 
 std::string default_cache_dir() {
   const std::string base = environment_variable("XDG_CACHE_HOME");
@@ -59,10 +126,10 @@ std::string default_cache_dir() {
 }
 
 // The application may change its directory later.
-std::string anchored(const std::string& path) {
+void anchor(std::string& path) {
   std::error_code error;
   const std::filesystem::path absolute = std::filesystem::absolute(path, error);
-  return error ? path : absolute.string();
+  if (!error) path = absolute;
 }
 
 }  // namespace
@@ -72,55 +139,37 @@ std::string environment_variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-std::string_view name_of(Jit jit) { return kJitNames.at(static_cast<std::size_t>(jit)); }
-
-std::uint64_t parse_size(std::string_view text) {
-  const std::size_t unit_at = std::min(text.find_first_not_of("0123456789."), text.size());
-  const auto number = parse_number<double>(text.substr(0, unit_at));
-  const std::string unit = lower_case(join(words_of(text.substr(unit_at)), " "));
-  double scale = 1;
-  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
-    if (matches && number && *number * scale < 0x1p63) return std::llround(*number * scale);
-    scale *= 1024;
+Settings Settings::from(const Options& options, const std::vector<std::string>& named) {
+  Settings settings;
+  Reader reader(settings);
+  reader.take_members(options);
+  for (const std::string& setting : named) reader.take_named(setting);
+  reader.take_variables();
+  if (!reader.has("cache_dir")) {
+    settings.cache_dir = default_cache_dir();
+    settings.cache_dir_unknown = settings.cache_dir.empty();
   }
-  refuse("{} is not a size such as 500M or 1.5G", quote(text));
+  anchor(settings.cache_dir);
+  anchor(settings.record);
+  for (std::string& path : settings.cache_path) anchor(path);
+
+  settings.device = options.device;
+  settings.rocm_path = environment_variable("ROCM_PATH");
+  settings.cuda_path = environment_variable("CUDA_PATH");
+  settings.host_compiler = environment_variable("HIPKILN_HOST_COMPILER");
+  if (settings.host_compiler.empty()) settings.host_compiler = "c++";
+  return settings;
 }
 
-void set_option(Options& options, std::string_view name, std::string_view value) {
-  std::vector<std::string_view> names;
-  each_option(options, [&](std::string_view known, const char*, auto& member, auto parse) {
-    if (name == known) member = parse_setting(name, value, parse);
-    names.push_back(known);
-  });
-  if (std::find(names.begin(), names.end(), name) == names.end()) {
-    refuse("unknown option {}; the options are {}", quote(name), join(names, ", "));
+std::vector<std::pair<std::string, std::string>> Settings::variables() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  all.reserve(kOptions.size() + 1);
+  for (const Option& option : kOptions) {
+    const auto show_member = [&](auto member) { return show(this->*member); };
+    all.emplace_back(option.variable(), std::visit(show_member, option.member));
   }
-}
-
-Settings Settings::from(const Options& options) {
-  Options merged = options;
-  each_option(merged, [](std::string_view, const char* variable, auto& member, auto parse) {
-    const std::string value = environment_variable(variable);
-    if (!member && !value.empty()) member = parse_setting(variable, value, parse);
-  });
-  const std::string cache_dir = merged.cache_dir.value_or(default_cache_dir());
-  std::vector<std::string> cache_path = merged.cache_path.value_or(std::vector<std::string>());
-  std::transform(cache_path.begin(), cache_path.end(), cache_path.begin(), anchored);
-  const std::string host_compiler = environment_variable("HIPKILN_HOST_COMPILER");
-  return {.device = merged.device,
-          .jit = merged.jit.value_or(Jit::blocking),
-          .cache_dir = anchored(cache_dir),
-          .cache_dir_unknown = cache_dir.empty() && !merged.cache_dir,
-          .cache_path = cache_path,
-          .cache_max_size = merged.cache_max_size.value_or(std::uint64_t{1} << 30),
-          .record = anchored(merged.record.value_or("")),
-          .log = merged.log.value_or("warn"),
-          .library_path = merged.library_path.value_or(std::vector<std::string>()),
-          .rocm_path = environment_variable("ROCM_PATH"),
-          .cuda_path = environment_variable("CUDA_PATH"),
-          .host_compiler = host_compiler.empty() ? "c++" : host_compiler,
-          .limits = {}};
+  all.emplace_back("HIPKILN_HOST_COMPILER", host_compiler);
+  return all;
 }
 
 }  // namespace hipkiln

@@ -4,6 +4,7 @@
 #include <hipkiln/hipkiln.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace hipkiln {
@@ -17,31 +18,30 @@ struct Limits {
 
 // Options with the environment and the defaults filled in, read once.
 struct Settings {
-  std::string device;
-  Jit jit = Jit::blocking;
+  // Each of these has a row in kOptions (settings.cpp).
   std::string cache_dir;
-  bool cache_dir_unknown = false;  // No variable, not even HOME, said where it goes.
   std::vector<std::string> cache_path;
-  std::uint64_t cache_max_size = 0;
+  std::uint64_t cache_max_size = std::uint64_t{1} << 30;
+  Jit jit = Jit::blocking;
+  bool launch_overlap = true;
   std::string record;
-  std::string log;
+  std::string log = "warn";
   std::vector<std::string> library_path;
+
+  std::string device;
+  bool cache_dir_unknown = false;  // No variable, not even HOME, said where it goes.
   std::string rocm_path;
   std::string cuda_path;
   std::string host_compiler;
   int host_wave = 32;
   Limits limits;
 
-  static Settings from(const Options& options);
+  // Each of `named` is name=value. They override `options`, and both override the variables.
+  static Settings from(const Options& options, const std::vector<std::string>& named = {});
+
+  // Each variable, with the value that is in force.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> variables() const;
 };
-
-// Sets the option that is called `name` in the C interface, such as "cache_dir".
-void set_option(Options& options, std::string_view name, std::string_view value);
-
-// Reads a count of bytes such as "500M".
-std::uint64_t parse_size(std::string_view text);
-
-std::string_view name_of(Jit jit);
 
 // Empty if it is not set.
 std::string environment_variable(const char* name);

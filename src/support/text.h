@@ -16,7 +16,18 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::vector<std::string_view> words_of(std::string_view text);
 
+std::string_view trimmed(std::string_view text);
+
+// Of ASCII alone, whatever the locale.
+constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_name_character(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
+bool equal_ignoring_case(std::string_view a, std::string_view b);
 
 // A user's text as it goes into a message: in quotes, cut short, with unprintable bytes escaped.
 std::string quote(std::string_view text);

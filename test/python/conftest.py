@@ -14,6 +14,8 @@ def own_cache(tmp_path_factory):
 @pytest.fixture(params=["cpu", "cuda"])
 def device(request):
     if request.param == "cuda" and not torch.cuda.is_available():
+        if "gpu" in os.environ.get("HIPKILN_TEST_REQUIRE", "").split(","):
+            pytest.fail("HIPKILN_TEST_REQUIRE names gpu, but PyTorch finds none")
         pytest.skip("there is no GPU")
     torch.manual_seed(0)
     return request.param

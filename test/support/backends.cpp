@@ -20,10 +20,34 @@ std::string name_of(Backend backend) {
   return std::array{"host", "host_wave64", "gpu"}.at(static_cast<std::size_t>(backend));
 }
 
+void expect_not_required(std::string_view part, std::string_view why_absent) {
+  const std::string variable = environment_variable("HIPKILN_TEST_REQUIRE");
+  for (const std::string_view required : split(variable, ',')) {
+    EXPECT_NE(required, part) << "HIPKILN_TEST_REQUIRE names it, but " << why_absent;
+  }
+}
+
 bool is_present(Backend backend) {
   if (backend != Backend::gpu) return true;
-  static const bool found = open_device(Settings::from({}))->identity().name != "host";
-  return found;
+  static const std::string why_absent = []() -> std::string {
+    try {
+      open_device(Settings::from({.device = "gpu"}));
+      return "";
+    } catch (const Error& error) {
+      return error.what();
+    }
+  }();
+  if (!why_absent.empty()) expect_not_required("gpu", why_absent);
+  return why_absent.empty();
+}
+
+std::unique_ptr<Compiler> compiler_for(std::string_view target) {
+  try {
+    return make_compiler(target, Settings::from({}));
+  } catch (const Error& error) {
+    expect_not_required(target.starts_with("gfx") ? "amd" : "nvidia", error.what());
+    return nullptr;
+  }
 }
 
 Settings shared_settings(Backend backend, Jit jit) {
@@ -43,14 +67,16 @@ Engine& shared_engine(Backend backend, Jit jit) {
   return *engine;
 }
 
-Description completed(std::string_view problem) {
-  return Description::of(Problem::parse(problem)).completed();
+CheckedProblem completed(std::string_view problem) {
+  static auto& catalog = *new Catalog;
+  return catalog.check(Problem::parse(problem));
 }
 
 std::string kernels_of(std::string_view problem) {
   std::vector<std::pair<std::string_view, int>> runs;
-  for (const Step& step : Schedule(completed(problem)).steps()) {
-    if (runs.empty() || runs.back().first != step.spec.name) runs.emplace_back(step.spec.name, 0);
+  for (const Step& step : completed(problem).schedule().steps()) {
+    if (runs.empty() || runs.back().first != step.spec.name())
+      runs.emplace_back(step.spec.name(), 0);
     ++runs.back().second;
   }
   return join(runs, " ", [](const auto& run) {

@@ -11,7 +11,15 @@ namespace hipkiln::test {
 enum class Backend { host, host_wave64, gpu };
 
 std::string name_of(Backend backend);
+
+// Tests of what a machine lacks are skipped. HIPKILN_TEST_REQUIRE names what must be there instead:
+// any of gpu, amd and nvidia (the last two are compilers), separated by commas.
+void expect_not_required(std::string_view part, std::string_view why_absent);
+
 bool is_present(Backend backend);
+
+// Null where this machine lacks the compiler, or has one that is too old for the target.
+std::unique_ptr<Compiler> compiler_for(std::string_view target);
 
 // Kernels are kept in HIPKILN_TEST_CACHE if that is set, and else for this run alone.
 Settings shared_settings(Backend backend, Jit jit = Jit::blocking);
@@ -19,7 +27,7 @@ Settings shared_settings(Backend backend, Jit jit = Jit::blocking);
 // One for the whole run, in blocking or generic mode.
 Engine& shared_engine(Backend backend, Jit jit = Jit::blocking);
 
-Description completed(std::string_view problem);
+CheckedProblem completed(std::string_view problem);
 
 // The names of the problem's kernels, in launch order; "Select*2" is one name twice.
 std::string kernels_of(std::string_view problem);

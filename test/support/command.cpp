@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cache/digest.h"
+#include "support/digest.h"
 #include "support/text.h"
 
 namespace hipkiln::test {
@@ -25,7 +25,7 @@ std::vector<std::string> Command::line(const std::vector<std::string>& words) co
 }
 
 Outcome Command::operator()(const std::vector<std::string>& words, std::string_view input) const {
-  const std::string errors = sandbox_.path(cache::Digest::random().hex());
+  const std::string errors = sandbox_.path(Digest::random().hex());
   std::vector<std::string> all = line(words);
   all.insert(all.begin(), {"sh", "-c", R"(exec "$@" 2>"$0")", errors});
   Process process(all, Process::Channel::conversation);

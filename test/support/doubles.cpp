@@ -5,13 +5,13 @@ namespace {
 
 class FunctionCompiler final : public Compiler {
  public:
-  using Compile = std::function<std::string(const std::string&)>;
+  using Compile = std::function<std::string(const std::string&, Dialect)>;
 
   FunctionCompiler(Toolchain toolchain, Compile compile)
       : Compiler(std::move(toolchain)), compile_(std::move(compile)) {}
 
-  [[nodiscard]] std::string compile(const std::string& source) const override {
-    return compile_(source);
+  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
+    return compile_(source, dialect);
   }
 
  private:
@@ -22,10 +22,11 @@ class FunctionCompiler final : public Compiler {
 
 std::unique_ptr<Compiler> Gate::guard(std::unique_ptr<Compiler> compiler) {
   const std::shared_ptr<Compiler> real = std::move(compiler);
-  return std::make_unique<FunctionCompiler>(real->toolchain(), [this, real](const auto& source) {
-    if (source.find("static constexpr Offset blocks") != std::string::npos) pass();
-    return real->compile(source);
-  });
+  return std::make_unique<FunctionCompiler>(
+      real->toolchain(), [this, real](const auto& source, Dialect dialect) {
+        if (source.find("static constexpr Offset blocks") != std::string::npos) pass();
+        return real->compile(source, dialect);
+      });
 }
 
 void Gate::wait_for_arrival() {
@@ -52,13 +53,15 @@ std::unique_ptr<Compiler> disguised_compiler(const Settings& settings,
   const std::shared_ptr<Compiler> real = make_compiler("host", settings);
   Toolchain toolchain = real->toolchain();
   change(toolchain);
-  return std::make_unique<FunctionCompiler>(
-      toolchain, [real](const auto& source) { return real->compile(source); });
+  return std::make_unique<FunctionCompiler>(toolchain, [real](const auto& source, Dialect dialect) {
+    return real->compile(source, dialect);
+  });
 }
 
 std::unique_ptr<Compiler> broken_compiler(const Settings& settings) {
-  return std::make_unique<FunctionCompiler>(make_compiler("host", settings)->toolchain(),
-                                            [](const auto& /*source*/) { return "not a binary"; });
+  return std::make_unique<FunctionCompiler>(
+      make_compiler("host", settings)->toolchain(),
+      [](const auto& /*source*/, Dialect) { return "not a binary"; });
 }
 
 }  // namespace hipkiln::test

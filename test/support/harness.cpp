@@ -67,13 +67,12 @@ std::vector<std::uint64_t> take_elements(const Tensor& tensor, Buffer& buffer) {
 std::vector<std::uint64_t> Trial::run(Engine& engine, std::string_view text) const {
   const Description problem = completed(text);
   const Plan plan = engine.prepare(Problem::parse(text));
-  const auto is_written = [&](std::size_t i) { return problem.op->operands[i].is_written(); };
+  const auto is_written = [&](std::size_t i) { return problem.operand(i).is_written(); };
 
   std::map<std::size_t, std::shared_ptr<Buffer>> buffers;
   reference::Pointers on_host{};
   std::vector<const void*> on_device;
-  for (std::size_t i = 0; i < kMaxOperands; ++i) {
-    if (!problem.tensors[i]) continue;
+  for (const std::size_t i : problem.present()) {
     const Tensor& tensor = problem.tensor(i);
     const std::size_t guard = skewed || is_written(i) ? kGuardBytes : 0;
     const std::size_t skew = skewed ? (2 * i + 1) * width_of(tensor.dtype) : 0;

@@ -2,13 +2,22 @@
 
 #include <cstdlib>
 
+#include "support/settings.h"
+#include "support/text.h"
+
 int main(int count, char** words) {
   // The tests must neither follow the user's settings nor touch the user's cache.
   for (const char* name : {"HIPKILN_CACHE_PATH", "HIPKILN_CACHE_MAX_SIZE", "HIPKILN_JIT",
-                           "HIPKILN_RECORD", "HIPKILN_LOG"}) {
+                           "HIPKILN_KERNEL_PATH", "HIPKILN_RECORD", "HIPKILN_LOG"}) {
     unsetenv(name);
   }
   setenv("HIPKILN_CACHE_DIR", "/dev/null/unset-by-the-test", 1);
+  const std::string required = hipkiln::environment_variable("HIPKILN_TEST_REQUIRE");
+  for (const std::string_view part : hipkiln::split(required, ',')) {
+    if (part.empty() || part == "gpu" || part == "amd" || part == "nvidia") continue;
+    fmt::print(stderr, "HIPKILN_TEST_REQUIRE: {} is not gpu, amd or nvidia\n", part);
+    return 2;
+  }
   testing::InitGoogleTest(&count, words);
   return RUN_ALL_TESTS();
 }

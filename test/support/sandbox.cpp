@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "cache/file.h"
+#include "support/file.h"
 
 namespace hipkiln::test {
 namespace {
@@ -29,12 +29,12 @@ Settings Sandbox::settings(Jit jit, Backend backend) const {
 }
 
 std::string read_file(const fs::path& path) {
-  return cache::File::open(path, O_RDONLY).read(cache::kMaxEntryBytes);
+  return File::open(path, O_RDONLY).read(cache::kMaxEntryBytes);
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
   fs::create_directories(path.parent_path());
-  cache::File::open(path, O_WRONLY | O_CREAT | O_TRUNC).write(bytes);
+  File::open(path, O_WRONLY | O_CREAT | O_TRUNC).write(bytes);
 }
 
 std::string source_file(std::string_view name) { return fs::path(HIPKILN_SOURCE_DIR) / name; }

@@ -12,7 +12,7 @@
 #include "cache/store.h"
 #include "executor/engine.h"
 #include "jit/source.h"
-#include "ops/operators.h"
+#include "operators/builtin/builtin.h"
 #include "support/temporary_directory.h"
 
 namespace hipkiln {
@@ -64,9 +64,11 @@ Problem nth_problem(std::int64_t number) {
 // Zeroed memory that is large enough for any of those problems.
 class Operands {
  public:
+  static constexpr std::size_t kMostTensors = 4;
+
   explicit Operands(Device& device) {
     const std::string zeros(std::size_t{4} << 20, '\0');
-    for (std::size_t i = 0; i <= kMaxOperands; ++i) {
+    for (std::size_t i = 0; i <= kMostTensors; ++i) {
       addresses_.push_back(memory_.emplace_back(device.allocate(zeros.size())).get());
       device.copy(addresses_.back(), zeros.data(), zeros.size());
     }
@@ -136,7 +138,7 @@ void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) 
   BareLaunch* const launch_bare = bare_launch_for(device);
   const Plan plan = engine.prepare(problem);
   const Operands operands(device);
-  const std::vector<Step> steps = Schedule(Description::of(problem).completed()).steps();
+  const std::vector<Step> steps = engine.catalog().check(problem).schedule().steps();
   std::array<std::uint64_t, Argument::kBaseCount> bases{};
   std::transform(operands.addresses().begin(), operands.addresses().end(), bases.begin(),
                  [](void* address) { return reinterpret_cast<std::uint64_t>(address); });
@@ -146,8 +148,9 @@ void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) 
     std::vector<std::uint64_t>& arguments = words.emplace_back();
     for (const Argument& argument : step.arguments)
       arguments.push_back(bases[argument.base] + argument.value);
-    launches.push_back({device.load(binaries.find(step.spec).value(), entry_name(step.spec)),
-                        step.blocks, step.threads, arguments.data(), bases.data()});
+    const Module module = device.load(binaries.find(step.spec).value());
+    launches.push_back({device.find(module, step.symbol, step.geometry), step.geometry, false,
+                        arguments.data(), bases.data()});
   }
 
   const auto per_kernel = [&](auto call) {
@@ -164,8 +167,9 @@ void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) 
     bare.push_back(per_kernel([&] {
       for (const Launch& launch : launches) {
         std::array parameters{launch.arguments, launch.layout};
-        const int status = launch_bare(launch.function, launch.blocks, 1, 1, launch.threads, 1, 1,
-                                       0, nullptr, parameters.data(), nullptr);
+        const int status =
+            launch_bare(launch.function, launch.geometry.blocks.x, 1, 1, launch.geometry.threads.x,
+                        1, 1, 0, nullptr, parameters.data(), nullptr);
         if (status != 0) fail(Status::device, "a bare launch failed with {}", status);
       }
     }));
@@ -210,9 +214,7 @@ void measure_look_up() {
   const TemporaryDirectory root;
   cache::Store store(
       {.writable = root.path(), .read_only = {}, .max_size = UINT64_MAX / 2, .warn = {}});
-  const auto key = [](int number) {
-    return cache::Key{cache::Digest::of(std::to_string(number)), {}};
-  };
+  const auto key = [](int number) { return cache::Key{Digest::of(std::to_string(number)), {}}; };
   int stored = 0;
   for (const int entries : {1'000, 100'000}) {
     for (; stored < entries; ++stored) store.put({key(stored), {}, std::string(4000, 'k')});

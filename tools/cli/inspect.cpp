@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "jit/source.h"
-#include "planning/schedule.h"
+#include "operators/catalog.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -41,15 +41,18 @@ std::string describe_compiler(const Platform& platform, const Settings& settings
 std::string local_target() { return open_device(Settings::from({}))->identity().target; }
 
 ExitStatus source(const SourceRequest& request) {
-  const Schedule schedule(Description::of(Problem::parse(join(request.problem, " "))).completed());
+  Catalog catalog;
+  const Schedule schedule = catalog.check(Problem::parse(join(request.problem, " "))).schedule();
   const Toolchain toolchain =
       make_compiler(request.target.empty() ? local_target() : request.target, Settings::from({}))
           ->toolchain();
-  fmt::print("// {} for {}, by {} with {}\n", counted(schedule.steps().size(), "step"),
-             toolchain.target, toolchain.name, join(toolchain.options, " "));
+  fmt::print("// {} for {}, by {}\n", counted(schedule.steps().size(), "step"), toolchain.target,
+             toolchain.name);
   for (const Step& step : schedule.steps()) {
-    const KernelSpec spec = request.generic ? step.spec.generic() : step.spec;
-    fmt::print("\n// {}\n{}", spec.descriptor(), render(spec));
+    const KernelSpec spec =
+        request.generic && step.spec.has_generic_form() ? step.spec.generic() : step.spec;
+    fmt::print("\n// {}\n// with {}\n{}", spec.descriptor(),
+               join(toolchain.options_for(spec.source->dialect), " "), render(spec));
   }
   return kSuccess;
 }
@@ -67,17 +70,9 @@ ExitStatus info() {
     print_line(platform->name, [&] { return describe_compiler(*platform, settings); });
   }
   fmt::print("\nsettings\n");
-  const auto print_setting = [](std::string_view name, std::string_view value) {
-    fmt::print("  HIPKILN_{:<16}{}\n", name, value.empty() ? "(none)" : value);
-  };
-  print_setting("CACHE_DIR", settings.cache_dir);
-  print_setting("CACHE_PATH", join(settings.cache_path, ":"));
-  print_setting("CACHE_MAX_SIZE", readable_size(settings.cache_max_size));
-  print_setting("JIT", name_of(settings.jit));
-  print_setting("RECORD", settings.record);
-  print_setting("LOG", settings.log);
-  print_setting("LIBRARY_PATH", join(settings.library_path, ":"));
-  print_setting("HOST_COMPILER", settings.host_compiler);
+  for (const auto& [name, value] : settings.variables()) {
+    fmt::print("  {:<24}{}\n", name, value.empty() ? "(none)" : value);
+  }
   return kSuccess;
 }
 

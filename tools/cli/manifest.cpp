@@ -5,8 +5,8 @@
 
 #include <system_error>
 
-#include "cache/file.h"
 #include "support/error.h"
+#include "support/file.h"
 #include "support/text.h"
 
 namespace hipkiln::cli {
@@ -17,8 +17,7 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 std::string read_text(const std::string& path, std::string_view name) {
   std::string text;
   try {
-    const cache::File file =
-        path == "-" ? cache::File(dup(STDIN_FILENO)) : cache::File::open(path, O_RDONLY);
+    const File file = path == "-" ? File(dup(STDIN_FILENO)) : File::open(path, O_RDONLY);
     text = file.read(kMaxManifestBytes + 1);
   } catch (const std::system_error& error) {
     refuse("cannot read {}: {}", name, error.code().message());

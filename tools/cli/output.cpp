@@ -16,16 +16,6 @@ void print_json(const JsonObject& object) {
   fmt::print("{}\n", json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
-std::string readable_size(std::uint64_t bytes) {
-  std::string text = fmt::format("{} B", bytes);
-  auto scaled = static_cast<double>(bytes);
-  for (const char* unit : {"KiB", "MiB", "GiB", "TiB"}) {
-    scaled /= 1024;
-    if (scaled >= 1) text = fmt::format("{:.1f} {}", scaled, unit);
-  }
-  return text;
-}
-
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
   if (count == 1) return fmt::format("1 {}", one);
   return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);

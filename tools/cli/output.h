@@ -7,15 +7,14 @@
 #include <variant>
 #include <vector>
 
+#include "support/byte_size.h"
+
 namespace hipkiln::cli {
 
 using JsonValue = std::variant<bool, std::uint64_t, double, std::string, std::vector<std::string>>;
 using JsonObject = std::vector<std::pair<std::string, JsonValue>>;
 
 void print_json(const JsonObject& object);
-
-// Such as "1.5 MiB".
-std::string readable_size(std::uint64_t bytes);
 
 // Such as "1 kernel" or "2 kernels".
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many = "");

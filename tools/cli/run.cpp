@@ -18,9 +18,8 @@ void check_host_memory(const Description& problem, const RunRequest& request,
                        const Device& device) {
   const std::uint64_t copies = device.identity().target == "host" ? 2 : 1;
   std::uint64_t needed = 0;
-  for (std::size_t i = 0; i < kMaxOperands; ++i) {
-    if (!problem.tensors[i]) continue;
-    const Operand& operand = problem.op->operands[i];
+  for (const std::size_t i : problem.present()) {
+    const Operand& operand = problem.operand(i);
     needed += copies * reference::stored_bytes(problem.tensor(i));
     if (request.verify && operand.is_written()) {
       needed += reference::ExpectedOutput::bytes_for(problem.tensor(i), operand.role);
@@ -37,8 +36,7 @@ void check_host_memory(const Description& problem, const RunRequest& request,
 class Tensors {
  public:
   Tensors(const Description& problem, Device& device) : problem_(problem), device_(device) {
-    for (std::size_t i = 0; i < kMaxOperands; ++i) {
-      if (!problem.tensors[i]) continue;
+    for (const std::size_t i : problem.present()) {
       operands_.push_back(i);
       device_memory_[i] = device.allocate(reference::stored_bytes(problem.tensor(i)));
       addresses.push_back(device_memory_[i].get());
@@ -51,7 +49,7 @@ class Tensors {
     for (const std::size_t i : operands_) {
       if (!files[i].empty()) {
         read_tensor(problem_, i, files[i], host_memory_[i]);
-      } else if (!problem_.op->operands[i].is_written()) {
+      } else if (!problem_.operand(i).is_written()) {
         reference::RandomData{.seed = seed}.fill(problem_, i, on_host[i]);
       }
       device_.copy(device_memory_[i].get(), on_host[i], host_memory_[i].size());
@@ -60,7 +58,7 @@ class Tensors {
 
   void download(const TensorFiles& files) {
     for (const std::size_t i : operands_) {
-      if (!problem_.op->operands[i].is_written()) continue;
+      if (!problem_.operand(i).is_written()) continue;
       device_.copy(on_host[i], device_memory_[i].get(), host_memory_[i].size());
       if (!files[i].empty()) write_tensor(files[i], host_memory_[i]);
     }
@@ -108,11 +106,11 @@ void report(const RunRequest& request, const Engine& engine, const Plan& plan,
 
 ExitStatus run(const RunRequest& request) {
   const Problem given = Problem::parse(join(request.problem, " "));
-  const Description problem = Description::of(given).completed();
+  const std::shared_ptr<Engine> engine = Engine::open(Settings::from({.device = request.device}));
+  const CheckedProblem problem = engine->catalog().check(given);
   const TensorFiles inputs = assign_files(problem, request.inputs, Direction::in);
   const TensorFiles outputs = assign_files(problem, request.outputs, Direction::out);
 
-  const std::shared_ptr<Engine> engine = Engine::open(Settings::from({.device = request.device}));
   Device& device = engine->device();
   check_host_memory(problem, request, device);
   Tensors tensors(problem, device);

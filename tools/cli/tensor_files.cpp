@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <system_error>
 
-#include "cache/file.h"
 #include "problem/tensor.h"
 #include "support/error.h"
+#include "support/file.h"
 #include "support/text.h"
 
 namespace hipkiln::cli {
@@ -16,10 +16,8 @@ TensorFiles assign_files(const Description& problem, const std::vector<std::stri
                          Direction direction) {
   const std::string_view option = direction == Direction::in ? "--in" : "--out";
   std::vector<std::size_t> operands;
-  for (std::size_t i = 0; i < kMaxOperands; ++i) {
-    if (!problem.tensors[i]) continue;
-    if (problem.op->operands[i].is_written() == (direction == Direction::out))
-      operands.push_back(i);
+  for (const std::size_t i : problem.present()) {
+    if (problem.operand(i).is_written() == (direction == Direction::out)) operands.push_back(i);
   }
   TensorFiles files;
   for (const std::string& assignment : assignments) {
@@ -48,7 +46,7 @@ void read_tensor(const Description& problem, std::size_t operand, const std::str
                  std::span<char> memory) {
   std::string bytes;
   try {
-    bytes = cache::File::open(path, O_RDONLY).read(memory.size() + 1);
+    bytes = File::open(path, O_RDONLY).read(memory.size() + 1);
   } catch (const std::system_error& error) {
     refuse("cannot read {}: {}", path, error.code().message());
   }
@@ -65,7 +63,7 @@ void read_tensor(const Description& problem, std::size_t operand, const std::str
 
 void write_tensor(const std::string& path, std::span<const char> memory) {
   try {
-    cache::File file = cache::File::open(path, O_WRONLY | O_CREAT | O_TRUNC);
+    File file = File::open(path, O_WRONLY | O_CREAT | O_TRUNC);
     file.write({memory.data(), memory.size()});
     file.close();
   } catch (const std::system_error& error) {

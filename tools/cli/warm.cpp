@@ -16,7 +16,9 @@ namespace {
 class Warming {
  public:
   explicit Warming(const WarmRequest& request)
-      : request_(request), settings_(Settings::from({})), work_(Shard::parse(request.shard)) {
+      : request_(request),
+        settings_(Settings::from({})),
+        work_(catalog_, Shard::parse(request.shard)) {
     if (settings_.cache_dir.empty())
       refuse("there is no cache to fill: set HIPKILN_CACHE_DIR or HOME");
     for (const std::string& target :
@@ -106,7 +108,7 @@ class Warming {
   std::vector<Missing> find_missing() {
     std::vector<Missing> missing;
     for (const WorkList::Kernel& kernel : work_.kernels()) {
-      const KernelSpec spec = kernel.name.spec();
+      const KernelSpec spec = kernel.name.spec(catalog_);
       for (auto& [target, binaries] : by_target_) {
         if (!binaries.find(spec)) missing.push_back({target, &kernel});
       }
@@ -129,6 +131,7 @@ class Warming {
 
   const WarmRequest& request_;
   Settings settings_;
+  Catalog catalog_;
   WorkList work_;
   std::map<std::string, Binaries> by_target_;
   std::map<std::size_t, std::string> failures_;

@@ -1,9 +1,7 @@
 #include "cli/work_list.h"
 
 #include "jit/source.h"
-#include "ops/operators.h"
-#include "planning/schedule.h"
-#include "problem/text_form.h"
+#include "operators/builtin/builtin.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -20,14 +18,15 @@ Shard Shard::parse(std::string_view text) {
 }
 
 void WorkList::add_problem(const std::string& place, std::string_view text) {
-  const Description problem = Description::of(Problem::parse(text)).completed();
+  const CheckedProblem problem = catalog_.check(Problem::parse(text));
   const std::string completed = text_of(problem);
-  if (!seen_problems_.insert(completed).second) return;
+  if (seen_problems_.contains(completed)) return;
+  const std::vector<Step> steps = problem.schedule().steps();
+  seen_problems_.insert(completed);
   const bool ours = deal(fmt::format("{}: {}", place, completed));
   if (ours) ++problem_count_;
   std::size_t number = 0;
-  for (const Step& step : Schedule(problem).steps())
-    add_kernel(step.spec, {completed, number++}, ours);
+  for (const Step& step : steps) add_kernel(step.spec, {completed, number++}, ours);
 }
 
 void WorkList::add_generic_kernels() {

@@ -26,7 +26,7 @@ class WorkList {
     std::vector<std::size_t> users;  // Places in origins().
   };
 
-  explicit WorkList(Shard shard) : shard_(shard) {}
+  WorkList(Catalog& catalog, Shard shard) : catalog_(catalog), shard_(shard) {}
 
   // Refuses a bad problem.
   void add_problem(const std::string& place, std::string_view text);
@@ -42,6 +42,7 @@ class WorkList {
   bool deal(std::string origin);
   void add_kernel(const KernelSpec& spec, KernelName name, bool ours);
 
+  Catalog& catalog_;
   Shard shard_;
   std::size_t dealt_ = 0;
   std::size_t problem_count_ = 0;

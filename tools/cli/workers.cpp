@@ -15,8 +15,7 @@
 
 #include "cli/commands.h"
 #include "jit/binaries.h"
-#include "ops/operators.h"
-#include "planning/schedule.h"
+#include "operators/builtin/builtin.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -67,9 +66,9 @@ class Worker {
 
 }  // namespace
 
-KernelSpec KernelName::spec() const {
+KernelSpec KernelName::spec(Catalog& catalog) const {
   if (problem.empty()) return generic_kernels().at(number);
-  return Schedule(Description::of(Problem::parse(problem)).completed()).steps().at(number).spec;
+  return catalog.check(Problem::parse(problem)).schedule().steps().at(number).spec;
 }
 
 int usable_cpus() {
@@ -112,12 +111,13 @@ void run_in_workers(std::span<const Job> jobs, int worker_count,
 
 ExitStatus serve_as_worker() {
   // Whatever a compiler prints must not be taken for an answer.
-  const cache::File answers(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+  const File answers(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   dup2(STDERR_FILENO, STDOUT_FILENO);
 
   // The parent prunes once, at the end, and reports what cannot be stored.
   const Settings settings =
       Settings::from({.cache_max_size = std::uint64_t{1} << 62, .log = "off"});
+  Catalog catalog;
   std::map<std::string, std::optional<Binaries>> by_target;
   for (std::string line; std::getline(std::cin, line);) {
     std::string failure;
@@ -128,7 +128,7 @@ ExitStatus serve_as_worker() {
       std::optional<Binaries>& binaries = by_target[std::string(parts[0])];
       if (!binaries)
         binaries.emplace(make_compiler(parts[0], settings), settings, Log(settings.log));
-      failure = binaries->build(kernel.spec()).store_fault;
+      failure = binaries->build(kernel.spec(catalog)).store_failure;
     } catch (const std::exception& error) {
       failure = error.what();
     }

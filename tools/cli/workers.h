@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "jit/kernel_spec.h"
+#include "operators/catalog.h"
 
 namespace hipkiln::cli {
 
@@ -14,7 +14,7 @@ struct KernelName {
   std::string problem;  // Empty for a generic kernel.
   std::size_t number;   // Its step in that problem, or its place in generic_kernels().
 
-  [[nodiscard]] KernelSpec spec() const;
+  [[nodiscard]] KernelSpec spec(Catalog& catalog) const;
 };
 
 struct Job {

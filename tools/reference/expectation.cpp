@@ -6,13 +6,14 @@
 
 namespace hipkiln::reference {
 
-ExpectedOutput::ExpectedOutput(const Tensor& tensor, Role role)
+ExpectedOutput::ExpectedOutput(const Tensor& tensor, Operand::Role role)
     : tensor(tensor),
-      moved_(role == Role::output ? element_count(tensor.sizes) : 0),
-      sums_(role == Role::output ? 0 : element_count(tensor.sizes)) {}
+      moved_(role == Operand::Role::data ? element_count(tensor.sizes) : 0),
+      sums_(role == Operand::Role::data ? 0 : element_count(tensor.sizes)) {}
 
-std::uint64_t ExpectedOutput::bytes_for(const Tensor& tensor, Role role) {
-  return element_count(tensor.sizes) * (role == Role::output ? sizeof(std::uint64_t) : sizeof(Sum));
+std::uint64_t ExpectedOutput::bytes_for(const Tensor& tensor, Operand::Role role) {
+  return element_count(tensor.sizes) *
+         (role == Operand::Role::data ? sizeof(std::uint64_t) : sizeof(Sum));
 }
 
 void ExpectedOutput::set(const Shape& position, std::uint64_t bits) {

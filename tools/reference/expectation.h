@@ -11,7 +11,7 @@ namespace hipkiln::reference {
 // What one output should hold, in row-major order.
 class ExpectedOutput {
  public:
-  ExpectedOutput(const Tensor& tensor, Role role);
+  ExpectedOutput(const Tensor& tensor, Operand::Role role);
 
   void set(const Shape& position, std::uint64_t bits);
   void add(const Shape& position, long double term);
@@ -20,7 +20,7 @@ class ExpectedOutput {
   // bound of its summation plus one rounding.
   [[nodiscard]] std::optional<std::string> mismatch(char* data) const;
 
-  static std::uint64_t bytes_for(const Tensor& tensor, Role role);
+  static std::uint64_t bytes_for(const Tensor& tensor, Operand::Role role);
 
   const Tensor tensor;
 

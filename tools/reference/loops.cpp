@@ -16,9 +16,9 @@ struct Task {
 
   // Makes `index` a position on an axis of this extent, if it is in range.
   bool resolve(std::int64_t& index, std::int64_t extent) {
-    if (index < 0 && problem.negative == Negative::wrap) index += extent;
+    if (index < 0 && problem.get<Negative>("negative") == Negative::wrap) index += extent;
     const bool valid = index >= 0 && index < extent;
-    result.bad_index |= !valid && problem.bounds == Bounds::report;
+    result.bad_index |= !valid && problem.get<Bounds>("bounds") == Bounds::report;
     return valid;
   }
 };
@@ -45,7 +45,7 @@ void where_backward(Task& task) {
 void masked_fill(Task& task) {
   const Array input = task.input(0);
   const Array mask = task.input(1);
-  const std::uint64_t fill = encode(task.problem.value, input.tensor.dtype);
+  const std::uint64_t fill = encode(task.problem.number("value"), input.tensor.dtype);
   ExpectedOutput& output = task.result.outputs[2].value();
   each_position(output.tensor.sizes, [&](const Shape& at) {
     output.set(at, mask.bits(at) != 0 ? fill : input.bits(at));
@@ -65,14 +65,14 @@ using Locate = bool (*)(Task&, const Array& index, const Shape& table, Shape& at
 
 bool replace_dim(Task& task, std::int64_t index, const Shape& table, Shape& at) {
   if (table.empty()) return task.resolve(index, 1);
-  const std::size_t dim = (task.problem.dim + table.size()) % table.size();
+  const std::size_t dim = (task.problem.get("dim") + table.size()) % table.size();
   at.resize(table.size());
   at[dim] = index;
   return task.resolve(at[dim], table[dim]);
 }
 
 bool index_select(Task& task, const Array& index, const Shape& table, Shape& at) {
-  const std::int64_t entry = at.empty() ? 0 : at[(task.problem.dim + at.size()) % at.size()];
+  const std::int64_t entry = at.empty() ? 0 : at[(task.problem.get("dim") + at.size()) % at.size()];
   return replace_dim(task, index.integer({entry}), table, at);
 }
 
@@ -83,7 +83,7 @@ bool gather(Task& task, const Array& index, const Shape& table, Shape& at) {
 bool gather_nd(Task& task, const Array& index, const Shape& table, Shape& at) {
   const auto slice = at.begin() + std::ssize(index.tensor.sizes) - 1;
   Shape in_index(at.begin(), slice);
-  Shape source(at.begin(), at.begin() + task.problem.dim);
+  Shape source(at.begin(), at.begin() + task.problem.get("batch_dims"));
   bool valid = true;
   for (in_index.push_back(0); in_index.back() < index.tensor.sizes.back(); ++in_index.back()) {
     source.push_back(index.integer(in_index));
@@ -134,11 +134,11 @@ Expectation solve(const Description& problem, const Pointers& inputs) {
       {"gather_nd.backward", backward<gather_nd>},
   };
   Task task{problem, inputs};
-  for (std::size_t i = 0; i < kMaxOperands; ++i) {
-    if (!problem.tensors[i] || !problem.op->operands[i].is_written()) continue;
-    task.result.outputs[i].emplace(problem.tensor(i), problem.op->operands[i].role);
+  for (const std::size_t i : problem.present()) {
+    if (!problem.operand(i).is_written()) continue;
+    task.result.outputs[i].emplace(problem.tensor(i), problem.operand(i).role);
   }
-  loops.at(problem.op->name)(task);
+  loops.at(problem.signature->name)(task);
   return std::move(task.result);
 }
 

@@ -13,13 +13,13 @@ double fraction(Random& random) { return std::ldexp(static_cast<double>(random()
 
 // The extent of each number of an index tuple.
 Shape extents_of(const Description& problem, const Tensor& index) {
-  const bool backward = problem.op->operands.back().role == Role::gradient;
+  const bool backward = problem.signature->operands.back().role == Operand::Role::gradient;
   const Shape& table = problem.tensor(backward ? 2 : 0).sizes;
   if (table.empty()) return {1};
-  if (problem.op->attributes == Attributes::dim) {
-    return {table[(problem.dim + table.size()) % table.size()]};
+  if (problem.signature->attributes.front().name == "dim") {
+    return {table[(problem.get("dim") + table.size()) % table.size()]};
   }
-  const auto first = table.begin() + problem.dim;
+  const auto first = table.begin() + problem.get("batch_dims");
   Shape extents(first, first + index.sizes.back());
   // Numbers that share memory must suit every axis.
   if (!strides_nest(index)) extents = {*std::min_element(extents.begin(), extents.end())};
@@ -48,17 +48,18 @@ double draw_gradient(Gradients kind, Random& random) {
 
 void RandomData::fill(const Description& problem, std::size_t operand, char* data) const {
   const Array array(problem.tensor(operand), data);
-  const Role role = problem.op->operands[operand].role;
-  const bool backward = problem.op->operands.back().role >= Role::gradient;
-  const Shape extents = role == Role::index ? extents_of(problem, array.tensor) : Shape();
+  const Operand::Role role = problem.operand(operand).role;
+  const bool backward = problem.signature->operands.back().role == Operand::Role::gradient;
+  const Shape extents = role == Operand::Role::index ? extents_of(problem, array.tensor) : Shape();
   Random random(seed * kMaxOperands + operand);
 
   const auto draw = [&](const Shape& position) -> std::uint64_t {
-    if (role == Role::mask) return random() % 2 == 0 ? 0 : 1U << random() % 8;
-    if (role == Role::index) {
+    if (role == Operand::Role::mask) return random() % 2 == 0 ? 0 : 1U << random() % 8;
+    if (role == Operand::Role::index) {
       const std::int64_t extent = extents[extents.size() == 1 ? 0 : position.back()];
       const std::int64_t index = draw_index(indices, extent, random);
-      const bool from_end = problem.negative == Negative::wrap && index >= 0 && random() % 2 == 0;
+      const bool from_end =
+          problem.get<Negative>("negative") == Negative::wrap && index >= 0 && random() % 2 == 0;
       return from_end ? index - extent : index;
     }
     return backward ? encode(draw_gradient(gradients, random), array.tensor.dtype) : random();

@@ -8,10 +8,9 @@
 namespace hipkiln::reference {
 
 std::int64_t bytes_moved(const Description& problem) {
-  const bool picks = problem.op->operands[1].role == Role::index;
+  const bool picks = problem.operand(1).role == Operand::Role::index;
   std::int64_t bytes = 0;
-  for (std::size_t operand = 0; operand < kMaxOperands; ++operand) {
-    if (!problem.tensors[operand]) continue;
+  for (const std::size_t operand : problem.present()) {
     const Tensor& tensor = problem.tensor(picks && operand == 0 ? 2 : operand);
     bytes += std::min(element_count(tensor.sizes), span_of(tensor)) * width_of(tensor.dtype);
   }

@@ -14,7 +14,7 @@
 #include "backend/hip/hiprtc_compiler.h"
 #include "backend/platform.h"
 #include "backend/shared_library.h"
-#include "cache/file.h"
+#include "support/file.h"
 #include "support/text.h"
 
 namespace hipkiln {
@@ -121,10 +121,14 @@ struct Hip {
       target = processor_of(properties.gcn_arch_name.data());
     }
 
-    hipError_t launch(hipFunction_t function, Grid grid, unsigned threads, hipStream_t stream,
-                      void** parameters) const {
-      return hip.hipModuleLaunchKernel(function, grid.x, grid.y, 1, threads, 1, 1, 0, stream,
-                                       parameters, nullptr);
+    // A kernel may have all that there is without asking.
+    void allow_shared_bytes(hipFunction_t /*function*/, unsigned /*bytes*/) const {}
+
+    hipError_t launch(const Launch& launch, hipStream_t stream, void** parameters) const {
+      const auto& [blocks, threads, shared_bytes] = launch.geometry;
+      return hip.hipModuleLaunchKernel(static_cast<hipFunction_t>(launch.function), blocks.x,
+                                       blocks.y, blocks.z, threads.x, threads.y, threads.z,
+                                       shared_bytes, stream, parameters, nullptr);
     }
 
     const Hip& hip;
@@ -212,7 +216,7 @@ int count_gpus(const Settings& settings) {
   // Without the kernel's driver, or WSL's, there is nothing to find, and loading the runtime is
   // slow.
   const bool loaded = SharedLibrary::in_process("libamdhip64", Status::device).has_value();
-  if (!loaded && access("/dev/dxg", F_OK) != 0 && !cache::File::try_open("/dev/kfd", O_RDWR)) {
+  if (!loaded && access("/dev/dxg", F_OK) != 0 && !File::try_open("/dev/kfd", O_RDWR)) {
     fail(Status::device, "cannot open /dev/kfd: {}", std::generic_category().message(errno));
   }
   const Hip& hip = Hip::get(settings);
@@ -273,7 +277,8 @@ std::unique_ptr<Compiler> make_hiprtc(std::string_view target, const Settings& s
                         .name = name,
                         .identity = hiprtc.identity(),
                         .options = {"--offload-arch=" + processor, "-std=c++17", "-O3",
-                                    wave32 ? "-DKILN_WAVE=32" : "-DKILN_WAVE=64"}});
+                                    wave32 ? "-DKILN_WAVE=32" : "-DKILN_WAVE=64"},
+                        .builtin_options = {"-ffp-contract=off"}});
 }
 
 }  // namespace

@@ -22,39 +22,46 @@ class HipDevice final : public Device {
     check(api_.hipDeviceGetName(model.data(), model.size() - 1, ordinal), "hipDeviceGetName");
     identity_.model = model.data();
     void* memory = nullptr;
-    check(api_.hipHostMalloc(&memory, sizeof(kiln::Fault), Api::kMappedMemory), "hipHostMalloc");
-    fault_ = new (memory) kiln::Fault{};
+    check(api_.hipHostMalloc(&memory, sizeof(kiln::BadIndex), Api::kMappedMemory), "hipHostMalloc");
+    bad_index_ = new (memory) kiln::BadIndex{};
   }
 
   ~HipDevice() override {
     const Session session(*this);
-    for (const Module& module : modules_) {
+    for (const Loaded& module : modules_) {
       if (module.handle != nullptr) ignore(api_.hipModuleUnload(module.handle));
     }
-    ignore(api_.hipHostFree(fault_));
+    ignore(api_.hipHostFree(bad_index_));
   }
 
   [[nodiscard]] const Identity& identity() const override { return identity_; }
-  kiln::Fault& fault() override { return *fault_; }
+  kiln::BadIndex& bad_index() override { return *bad_index_; }
 
-  Function load(std::string binary, const std::string& entry) override {
+  Module load(std::string binary) override {
     const Session session(*this);
-    Module module{std::move(binary)};
+    Loaded module{std::move(binary)};
     check(api_.hipModuleLoadData(&module.handle, module.binary.data()), "hipModuleLoadData");
-    typename Api::hipFunction_t function{};
-    const auto found = api_.hipModuleGetFunction(&function, module.handle, entry.c_str());
     const std::lock_guard lock(mutex_);
-    modules_.push_back(std::move(module));
-    check(found, "hipModuleGetFunction");
+    return modules_.emplace_back(std::move(module)).handle;
+  }
+
+  Function find(Module module, const std::string& symbol, const Geometry& geometry) override {
+    const Session session(*this);
+    typename Api::hipFunction_t function{};
+    check(api_.hipModuleGetFunction(&function, static_cast<typename Api::hipModule_t>(module),
+                                    symbol.c_str()),
+          "hipModuleGetFunction");
+    if (geometry.shared_bytes > 0) {
+      const std::lock_guard lock(mutex_);
+      gpu_.allow_shared_bytes(function, geometry.shared_bytes);
+    }
     return function;
   }
 
   void launch(const Launch& launch, void* stream) override {
     const typename Api::Current current(gpu_);
     std::array parameters{const_cast<void*>(launch.arguments), const_cast<void*>(launch.layout)};
-    check(gpu_.launch(static_cast<typename Api::hipFunction_t>(launch.function),
-                      grid_for(launch.blocks), launch.threads, static_cast<Stream>(stream),
-                      parameters.data()),
+    check(gpu_.launch(launch, static_cast<Stream>(stream), parameters.data()),
           "hipModuleLaunchKernel");
   }
 
@@ -115,7 +122,7 @@ class HipDevice final : public Device {
   using Stream = typename Api::hipStream_t;
   using Event = typename Api::hipEvent_t;
 
-  struct Module {
+  struct Loaded {
     std::string binary;  // The runtime may read it until the module is unloaded.
     typename Api::hipModule_t handle{};
   };
@@ -150,9 +157,9 @@ class HipDevice final : public Device {
   const Api& api_;
   typename Api::Gpu gpu_;
   Identity identity_;
-  kiln::Fault* fault_ = nullptr;
+  kiln::BadIndex* bad_index_ = nullptr;
   std::mutex mutex_;
-  std::deque<Module> modules_;
+  std::deque<Loaded> modules_;
 };
 
 }  // namespace hipkiln

@@ -14,18 +14,21 @@ class HiprtcCompiler final : public Compiler {
  public:
   HiprtcCompiler(const Rtc& rtc, Toolchain toolchain) : Compiler(std::move(toolchain)), rtc_(rtc) {}
 
-  [[nodiscard]] std::string compile(const std::string& source) const override {
+  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
     // An empty header takes the place of hipRTC's own, which would be most of the compile.
     const char* header = "\n";
     const char* header_name = "hiprtc_runtime.h";
+    const int headers = dialect == Dialect::builtin ? 1 : 0;
     Handle handle{};
-    check(
-        rtc_.hiprtcCreateProgram(&handle, source.c_str(), "kernel.hip", 1, &header, &header_name));
+    check(rtc_.hiprtcCreateProgram(&handle, source.c_str(), "kernel.hip", headers, &header,
+                                   &header_name));
     const auto destroy = [this](Handle* owned) { rtc_.hiprtcDestroyProgram(owned); };
     const std::unique_ptr<Handle, decltype(destroy)> owner(&handle, destroy);
 
+    const std::vector<std::string> words = toolchain().options_for(dialect);
     std::vector<const char*> options;
-    for (const std::string& option : toolchain().options) options.push_back(option.c_str());
+    options.reserve(words.size());
+    for (const std::string& option : words) options.push_back(option.c_str());
     const auto result =
         rtc_.hiprtcCompileProgram(handle, static_cast<int>(options.size()), options.data());
     if (result != Result{}) {

@@ -4,6 +4,7 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "backend/hip/hip_device.h"
 #include "backend/hip/hiprtc_compiler.h"
@@ -58,6 +59,8 @@ struct Cuda {
   HIPKILN_IMPORT(cuDeviceGetAttribute);
   HIPKILN_IMPORT(cuDevicePrimaryCtxRelease);
   HIPKILN_IMPORT(cuDevicePrimaryCtxRetain);
+  HIPKILN_IMPORT(cuFuncGetAttribute);
+  HIPKILN_IMPORT(cuFuncSetAttribute);
   HIPKILN_IMPORT(cuGetErrorString);
   HIPKILN_IMPORT(cuInit);
   HIPKILN_IMPORT(cuLaunchKernelEx);
@@ -99,15 +102,26 @@ struct Cuda {
     Gpu& operator=(const Gpu&) = delete;
     ~Gpu() { cuda.cuDevicePrimaryCtxRelease(ordinal); }
 
-    // From sm_90, our kernels wait for the one before them by themselves (prelude.h).
-    CUresult launch(CUfunction function, Grid grid, unsigned threads, CUstream stream,
-                    void** parameters) const {
-      CUlaunchAttribute early{};
-      early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-      early.value.programmaticStreamSerializationAllowed = 1;
-      const CUlaunchConfig config{grid.x, grid.y, 1,      threads, 1,
-                                  1,      0,      stream, &early,  major >= 9 ? 1U : 0U};
-      return cuda.cuLaunchKernelEx(&config, function, parameters, nullptr);
+    // Past 48 KiB a kernel must ask.
+    void allow_shared_bytes(CUfunction function, unsigned bytes) const {
+      constexpr auto kLimit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+      int allowed = 0;
+      cuda.check(cuda.cuFuncGetAttribute(&allowed, kLimit, function), "cuFuncGetAttribute");
+      if (std::cmp_less_equal(bytes, allowed)) return;
+      cuda.check(cuda.cuFuncSetAttribute(function, kLimit, static_cast<int>(bytes)),
+                 fmt::format("asking for {} bytes of shared memory", bytes));
+    }
+
+    CUresult launch(const Launch& launch, CUstream stream, void** parameters) const {
+      CUlaunchAttribute overlap{};
+      overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+      overlap.value.programmaticStreamSerializationAllowed = 1;
+      const unsigned attributes = launch.overlaps && major >= 9 ? 1 : 0;
+      const auto& [blocks, threads, shared_bytes] = launch.geometry;
+      const CUlaunchConfig config{blocks.x,  blocks.y,     blocks.z, threads.x, threads.y,
+                                  threads.z, shared_bytes, stream,   &overlap,  attributes};
+      return cuda.cuLaunchKernelEx(&config, static_cast<CUfunction>(launch.function), parameters,
+                                   nullptr);
     }
 
     const Cuda& cuda;
@@ -205,7 +219,8 @@ std::unique_ptr<Compiler> make_nvrtc(std::string_view target, const Settings& se
                        .name = name,
                        .identity = nvrtc.library.identity(),
                        .options = {fmt::format("--gpu-architecture={}", target), "-std=c++17",
-                                   "-default-device", "-DKILN_WAVE=32"}});
+                                   "-default-device", "-DKILN_WAVE=32"},
+                       .builtin_options = {"--fmad=false"}});
 }
 
 }  // namespace

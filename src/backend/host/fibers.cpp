@@ -43,6 +43,9 @@ namespace {
 
 using kiln::u32;
 
+class Scheduler;
+Scheduler& thread_scheduler();
+
 class Scheduler : public kiln::HostScheduler {
  public:
   Scheduler()
@@ -62,6 +65,8 @@ class Scheduler : public kiln::HostScheduler {
   Scheduler& operator=(const Scheduler&) = delete;
   ~Scheduler() { munmap(stacks_, kMaxThreads * kStackBytes); }
 
+  u32 threads = 0;
+
  private:
   static constexpr u32 kMaxThreads = std::max(kiln::kBlockThreads, kiln::kSortThreads);
 
@@ -78,15 +83,16 @@ class Scheduler : public kiln::HostScheduler {
   static Scheduler& of(HostScheduler* base) { return *static_cast<Scheduler*>(base); }
 
   static void serve() {
-    Scheduler& self = of(&thread_scheduler());
+    Scheduler& self = thread_scheduler();
     for (;;) {
       self.body_(self.closure_, self.current_);
       self.pause(State::done);
     }
   }
 
-  static void run_block(HostScheduler* base, u32 threads, u32 wave, Body body, void* closure) {
+  static void run_block(HostScheduler* base, u32 wave, Body body, void* closure) {
     Scheduler& self = of(base);
+    const u32 threads = self.threads;
     self.body_ = body;
     self.closure_ = closure;
     self.wave_ = wave;
@@ -95,9 +101,9 @@ class Scheduler : public kiln::HostScheduler {
     }
   }
 
-  static void barrier(HostScheduler* base) { of(base).pause(State::at_barrier); }
+  static void barrier(HostScheduler* base, kiln::CallSite) { of(base).pause(State::at_barrier); }
 
-  static const kiln::HostWave* exchange(HostScheduler* base, u32 value) {
+  static const kiln::HostWave* exchange(HostScheduler* base, u32 value, kiln::CallSite) {
     Scheduler& self = of(base);
     const u32 lane = self.current_ & (self.wave_ - 1);
     self.offered_.values[lane] = value;
@@ -144,9 +150,7 @@ class Scheduler : public kiln::HostScheduler {
   kiln::HostWave agreed_{};
 };
 
-}  // namespace
-
-kiln::HostScheduler& thread_scheduler() {
+Scheduler& thread_scheduler() {
   // Unlike a thread_local object, a key's value outlives the static destructors, which may launch.
   static const pthread_key_t key = [] {
     pthread_key_t created{};
@@ -155,6 +159,14 @@ kiln::HostScheduler& thread_scheduler() {
   }();
   if (pthread_getspecific(key) == nullptr) pthread_setspecific(key, new Scheduler);
   return *static_cast<Scheduler*>(pthread_getspecific(key));
+}
+
+}  // namespace
+
+kiln::HostScheduler& scheduler_for(const Geometry& geometry) {
+  Scheduler& scheduler = thread_scheduler();
+  scheduler.threads = geometry.threads.x;
+  return scheduler;
 }
 
 }  // namespace hipkiln

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "kernel_sources/abi.h"
+#include "backend/geometry.h"
+#include "kernel_sources/vendor/host_abi.h"
 
 namespace hipkiln {
 
-// The calling thread's scheduler. A thread's first call maps its fibers' stacks.
-kiln::HostScheduler& thread_scheduler();
+// The calling thread's scheduler, ready for a launch. A thread's first call maps its fibers'
+// stacks.
+kiln::HostScheduler& scheduler_for(const Geometry& geometry);
 
 }  // namespace hipkiln

@@ -3,8 +3,8 @@
 #include <system_error>
 
 #include "backend/host/host.h"
-#include "cache/entry.h"
 #include "support/error.h"
+#include "support/file.h"
 #include "support/process.h"
 #include "support/temporary_directory.h"
 #include "support/text.h"
@@ -22,7 +22,7 @@ std::string run_compiler(const std::vector<std::string>& command) {
 }
 
 template <class Work>
-std::string reporting_faults(Work work) {
+std::string explaining_failures(Work work) {
   try {
     return work();
   } catch (const std::system_error& error) {
@@ -35,16 +35,16 @@ class HostCompiler final : public Compiler {
   HostCompiler(std::string program, Toolchain toolchain)
       : Compiler(std::move(toolchain)), program_(std::move(program)) {}
 
-  [[nodiscard]] std::string compile(const std::string& source) const override {
-    return reporting_faults([&] {
+  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
+    return explaining_failures([&] {
       const TemporaryDirectory directory;
       const std::string input = directory.path() / "kernel.cpp";
       const std::string output = directory.path() / "kernel.so";
-      cache::File::open(input, O_WRONLY | O_CREAT).write(source);
+      File::open(input, O_WRONLY | O_CREAT).write(source);
       std::vector<std::string> command{program_, input, "-o", output};
-      command.insert(command.end(), toolchain().options.begin(), toolchain().options.end());
+      for (const std::string& option : toolchain().options_for(dialect)) command.push_back(option);
       run_compiler(command);
-      return cache::File::open(output, O_RDONLY).read(cache::kMaxEntryBytes);
+      return File::open(output, O_RDONLY).read(UINT32_MAX);
     });
   }
 
@@ -55,7 +55,7 @@ class HostCompiler final : public Compiler {
 }  // namespace
 
 std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
-  const std::string version = reporting_faults([&] {
+  const std::string version = explaining_failures([&] {
     return run_compiler({settings.host_compiler, "--version"});
   });
   const std::string name(split(version, '\n').front());
@@ -73,9 +73,12 @@ std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
   // A sanitized library checks its kernels too.
   for (const std::string_view flag : words_of(HIPKILN_HOST_KERNEL_FLAGS))
     options.emplace_back(flag);
-  return std::make_unique<HostCompiler>(
-      settings.host_compiler,
-      Toolchain{.target = "host", .name = name, .identity = name, .options = std::move(options)});
+  return std::make_unique<HostCompiler>(settings.host_compiler,
+                                        Toolchain{.target = "host",
+                                                  .name = name,
+                                                  .identity = name,
+                                                  .options = std::move(options),
+                                                  .builtin_options = {"-ffp-contract=off"}});
 }
 
 }  // namespace hipkiln

@@ -11,15 +11,15 @@
 
 #include "backend/host/fibers.h"
 #include "backend/host/host.h"
-#include "cache/file.h"
 #include "support/error.h"
+#include "support/file.h"
 
 namespace hipkiln {
 namespace {
 
 // The loader takes two libraries of one name for the same, and descriptors are reused. So each
 // load spells its path differently, with a serial number written in "/" and "./".
-std::string unique_path_to(const cache::File& file) {
+std::string unique_path_to(const File& file) {
   static std::atomic<std::uint64_t> loads{0};
   std::string path = "/proc/self/fd/";
   for (std::uint64_t serial = ++loads; serial != 0; serial /= 2)
@@ -36,28 +36,33 @@ std::uint64_t physical_memory() {
 class HostDevice final : public Device {
  public:
   [[nodiscard]] const Identity& identity() const override { return identity_; }
-  kiln::Fault& fault() override { return fault_; }
+  kiln::BadIndex& bad_index() override { return bad_index_; }
   void wait(void* /*stream*/) override {}
   void drain() noexcept override {}
 
-  Function load(std::string binary, const std::string& entry) override {
-    const cache::File file(memfd_create(entry.c_str(), MFD_CLOEXEC));
+  Module load(std::string binary) override {
+    const File file(memfd_create("hipkiln", MFD_CLOEXEC));
     try {
       file.write(binary);
     } catch (const std::system_error& error) {
       fail(Status::device, "cannot hold a kernel in memory: {}", error.what());
     }
-    Module module(dlopen(unique_path_to(file).c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
-    Function function = module ? dlsym(module.get(), entry.c_str()) : nullptr;
-    if (function == nullptr) fail(Status::device, "{}", dlerror());
+    Library library(dlopen(unique_path_to(file).c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
+    if (!library) fail(Status::device, "{}", dlerror());
     const std::lock_guard lock(mutex_);
-    modules_.push_back(std::move(module));
+    return libraries_.emplace_back(std::move(library)).get();
+  }
+
+  Function find(Module module, const std::string& symbol, const Geometry& /*geometry*/) override {
+    Function function = dlsym(module, ("hipkiln_host_" + symbol).c_str());
+    if (function == nullptr) fail(Status::device, "the kernel has no function {}", symbol);
     return function;
   }
 
   void launch(const Launch& launch, void* /*stream*/) override {
-    using Entry = void (*)(const void* arguments, const void* layout, kiln::HostScheduler*);
-    reinterpret_cast<Entry>(launch.function)(launch.arguments, launch.layout, &thread_scheduler());
+    using Run = void (*)(const void* arguments, const void* layout, kiln::HostScheduler*);
+    reinterpret_cast<Run>(launch.function)(launch.arguments, launch.layout,
+                                           &scheduler_for(launch.geometry));
   }
 
   // The system would promise more memory than it has, and then kill the process that touches it.
@@ -83,12 +88,12 @@ class HostDevice final : public Device {
   }
 
  private:
-  using Module = std::unique_ptr<void, int (*)(void*)>;
+  using Library = std::unique_ptr<void, int (*)(void*)>;
 
   Identity identity_{"host", "CPU", "host"};
-  kiln::Fault fault_{};
+  kiln::BadIndex bad_index_{};
   std::mutex mutex_;
-  std::vector<Module> modules_;
+  std::vector<Library> libraries_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include <bit>
 #include <hipkiln/hipkiln.hpp>
 
-#include "problem/description.h"
+#include "problem/signature.h"
 
 namespace hipkiln {
 namespace {

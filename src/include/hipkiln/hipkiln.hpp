@@ -1,4 +1,7 @@
 // The C++ interface: open a Context, prepare a Plan for a Problem, and launch it.
+//
+// The library reads Options and writes Counters, so neither ever gains a member. What is new
+// crosses by its name.
 #ifndef HIPKILN_HIPKILN_HPP
 #define HIPKILN_HIPKILN_HPP
 
@@ -62,7 +65,7 @@ struct Counters {
 };
 
 class Engine;
-class Program;
+struct PreparedProblem;
 
 /// A problem made ready to launch. It is cheap to copy, thread-safe, and keeps its context open.
 class HIPKILN_API Plan {
@@ -86,16 +89,20 @@ class HIPKILN_API Plan {
 
  private:
   friend class Engine;
-  Plan(std::shared_ptr<Engine> engine, std::shared_ptr<Program> program)
-      : engine_(std::move(engine)), program_(std::move(program)) {}
+  Plan(std::shared_ptr<Engine> engine, std::shared_ptr<const PreparedProblem> prepared)
+      : engine_(std::move(engine)), prepared_(std::move(prepared)) {}
   std::shared_ptr<Engine> engine_;
-  std::shared_ptr<Program> program_;
+  std::shared_ptr<const PreparedProblem> prepared_;
 };
 
 /// One device with its kernels. It is thread-safe, and closes with its last copy or plan.
 class HIPKILN_API Context {
  public:
   explicit Context(const Options& options = {});
+
+  /// `named` sets any option as the C interface does, such as {"launch_overlap=off"}, and
+  /// overrides `options`.
+  Context(const Options& options, const std::vector<std::string>& named);
 
   [[nodiscard]] Plan prepare(const Problem& problem) const;
   [[nodiscard]] Plan prepare(std::string_view problem) const {
@@ -109,6 +116,9 @@ class HIPKILN_API Context {
   void poll() const;
 
   [[nodiscard]] Counters counters() const;
+
+  /// Any counter by its name, such as "compiles".
+  [[nodiscard]] double counter(std::string_view name) const;
 
  private:
   std::shared_ptr<Engine> engine_;

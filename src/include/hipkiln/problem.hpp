@@ -1,4 +1,6 @@
 // Problems: an operator with its tensors' layouts, apart from any memory.
+//
+// The library reads these structs, so none ever gains a member. What is new crosses as a Word.
 #ifndef HIPKILN_PROBLEM_HPP
 #define HIPKILN_PROBLEM_HPP
 
@@ -32,21 +34,29 @@ enum class Bounds : std::uint8_t { report, ignore };
 
 using Scalar = std::variant<std::int64_t, double>;
 
-struct Description;
+/// One `name=value` of a problem. A string is read as the text form would read it.
+struct Word {
+  std::string name;
+  std::variant<Tensor, std::int64_t, double, DType, std::string> value;
+};
+
+struct Statement;
 
 /// An immutable problem, cheap to copy. Each operator's struct below converts to one.
 /// Context::prepare validates it.
 class HIPKILN_API Problem {
  public:
+  /// Any operator by its name, such as {"rms_norm", {{"x", x}, {"weight", w}, {"eps", 1e-5}}}.
+  Problem(std::string name, std::vector<Word> words);
+
   /// Reads the text form, such as "gather input=f16:8x4 index=i64:8x2 dim=1".
   static Problem parse(std::string_view text);
 
   [[nodiscard]] std::string text() const;
 
  private:
-  friend struct Description;
+  friend struct Statement;
   struct Data;
-  explicit Problem(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
   std::shared_ptr<const Data> data_;
 };
 

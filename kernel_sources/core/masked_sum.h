@@ -1,0 +1,116 @@
+// Sums a gradient over broadcast axes, counting the elements whose mask equals `wanted`. The same
+// pass can write the other elements to `rest`, the gradient of Where's other operand. Without a
+// mask it finishes the partial sums of any kernel.
+//
+// Layout: a row (pack.h), which is either summed or kept; walks over the other kept and summed
+// axes, with their items; a block's threads, across kept items and along summed ones; splits of
+// `span` summed items each, whose partial sums lie split_pitch apart.
+#pragma once
+
+#include "kernel_sources/core/sums.h"
+
+namespace kiln {
+
+template <class Input, class Output, class Layout>
+struct MaskedSum {
+  static constexpr u32 kThreads = kBlockThreads;
+  static constexpr u32 kLanes = Layout::kLanes;
+  static constexpr u32 kUnroll = Layout::kUnroll;
+  using Bits = typename Input::Bits;
+  using Total = Sums<typename Input::Sum, kLanes>;
+  enum Operand : u32 { kMask, kGrad, kRest, kSum };
+
+  struct Arguments {
+    const u8* mask;
+    const Bits* grad;
+    Bits* rest;
+    void* output;
+  };
+  struct Shared {
+    typename Total::Scratch scratch;
+  };
+
+  struct Item {
+    Offsets<4> row;
+    Piece piece;
+    Pack<u8, kLanes> mask;
+    Pack<Bits, kLanes> grad;
+  };
+
+  static KILN_DEVICE Item locate(const Layout& layout, Offset kept, Offset summed) {
+    const auto [row, pack] = divide(layout.row_summed ? summed : kept, layout.packs);
+    Item item{};
+    item.row = layout.kept.at(layout.row_summed ? kept : row);
+    item.row.advance(1, layout.summed.at(layout.row_summed ? row : summed));
+    item.piece = piece_of(layout, layout.row_length, pack, static_cast<const Bits*>(nullptr));
+    return item;
+  }
+
+  static KILN_DEVICE void add(const Arguments& args, const Layout& layout, const Item& item,
+                              Total& total) {
+    if (!layout.has_mask) return total.template add<Input>(item.grad);
+    const auto where_true = choose(item.mask, item.grad, {});
+    const auto where_false = choose(item.mask, {}, item.grad);
+    total.template add<Input>(layout.wanted ? where_true : where_false);
+    if (layout.has_rest) {
+      store(args.rest + item.row[kRest], layout.rest_step, item.piece,
+            layout.wanted ? where_false : where_true);
+    }
+  }
+
+  static KILN_DEVICE Total sum_share(const Arguments& args, const Layout& layout, Offset kept,
+                                     Offset first, Offset end) {
+    Total total{};
+    for (; first < end; first += kUnroll * layout.along) {
+      Item items[kUnroll];
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        if (first + i * layout.along >= end) continue;
+        Item& item = items[i] = locate(layout, kept, first + i * layout.along);
+        item.grad = load<kLanes>(args.grad + item.row[kGrad], layout.grad_step, item.piece);
+        if (layout.has_mask) {
+          item.mask = load<kLanes>(args.mask + item.row[kMask], layout.mask_step, item.piece);
+        }
+      }
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        if (first + i * layout.along < end) add(args, layout, items[i], total);
+      }
+    }
+    return total;
+  }
+
+  static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
+                              Thread thread) {
+    // Neighbouring threads take neighbouring packs of the row.
+    const auto [slow, fast] =
+        divide(thread.index, layout.row_summed ? layout.along : layout.across);
+    const u32 member = layout.row_summed ? fast : slow;
+    const auto [split, group] = divide(thread.block, layout.groups);
+    const Offset kept = group * layout.across + (layout.row_summed ? slow : fast);
+    const Offset first = split * layout.span;
+    const bool active = kept < layout.kept_items;
+
+    Total total = sum_share(args, layout, kept, first + member,
+                            active ? lesser<Offset>(first + layout.span, layout.summed_items) : 0);
+    Sums<typename Input::Sum, 1> row_total{};
+    if (layout.row_summed) {
+      KILN_UNROLL
+      for (const auto sum : total.of) row_total.of[0] += sum;
+      row_total.add_across(shared.scratch, thread, member, layout.along, 1);
+    } else {
+      total.add_across(shared.scratch, thread, member, layout.along, layout.across);
+    }
+    if (!active || member != 0) return;
+
+    const Item item = locate(layout, kept, 0);
+    const Offset row = item.row[kSum] + split * layout.split_pitch;
+    if (layout.row_summed) {
+      row_total.template write<Output>(layout.partial, args.output, row, 1, {0, 1, false});
+    } else {
+      total.template write<Output>(layout.partial, args.output, row, layout.sum_step, item.piece);
+    }
+  }
+};
+
+}  // namespace kiln

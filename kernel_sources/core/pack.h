@@ -1,0 +1,176 @@
+// Moves a row in packs: runs of up to 16 bytes that one thread reads or writes at once.
+//
+// Layout: row_length; lanes, the elements in a pack (kLanes at most); packs in a row; ragged if
+// some are short; realign if packs follow the output's address rather than the row's start.
+#pragma once
+
+#include "kernel_sources/core/layout.h"
+
+namespace kiln {
+
+// Elements stay in whole words until they are used, so that several loads can be in flight.
+template <class T, u32 lanes>
+struct Pack {
+  static constexpr u32 kBytes = lanes * sizeof(T);
+  static constexpr u32 kWords = (kBytes + 3) / 4;
+  static constexpr u32 kAccessBytes = kBytes < kPackBytes ? kBytes : kPackBytes;
+
+  u32 word[kWords];
+
+  KILN_DEVICE T get(u32 lane) const {
+    if constexpr (sizeof(T) == 8) {
+      return word[2 * lane] | u64{word[2 * lane + 1]} << 32;
+    } else {
+      return static_cast<T>(word[lane * sizeof(T) / 4] >> (lane * sizeof(T) % 4 * 8));
+    }
+  }
+
+  // The lane must hold zero.
+  KILN_DEVICE void put(u32 lane, T value) {
+    if constexpr (sizeof(T) == 8) {
+      word[2 * lane] = static_cast<u32>(value);
+      word[2 * lane + 1] = value >> 32;
+    } else {
+      word[lane * sizeof(T) / 4] |= u32{value} << (lane * sizeof(T) % 4 * 8);
+    }
+  }
+
+  static KILN_DEVICE Pack filled(T value) {
+    Pack pack{};
+    KILN_UNROLL
+    for (u32 lane = 0; lane < lanes; ++lane) pack.put(lane, value);
+    return pack;
+  }
+
+  static KILN_DEVICE bool reaches(const void* address) {
+    return kAnyAlignment || lanes == 1 || reinterpret_cast<u64>(address) % kAccessBytes == 0;
+  }
+
+  static KILN_DEVICE Pack read(const void* address) {
+    Pack pack;
+    if constexpr (kBytes == 1) {
+      pack.word[0] = *static_cast<const u8*>(address);
+    } else if constexpr (kBytes == 2) {
+      pack.word[0] = *static_cast<const u16*>(address);
+    } else {
+      constexpr u32 kCount = kAccessBytes / 4;
+      KILN_UNROLL
+      for (u32 access = 0; access < kWords / kCount; ++access) {
+        const Words<kCount> words = static_cast<const Words<kCount>*>(address)[access];
+        KILN_UNROLL
+        for (u32 i = 0; i < kCount; ++i) pack.word[access * kCount + i] = words.word[i];
+      }
+    }
+    return pack;
+  }
+
+  KILN_DEVICE void write(void* address) const {
+    if constexpr (kBytes == 1) {
+      *static_cast<u8*>(address) = static_cast<u8>(word[0]);
+    } else if constexpr (kBytes == 2) {
+      *static_cast<u16*>(address) = static_cast<u16>(word[0]);
+    } else {
+      constexpr u32 kCount = kAccessBytes / 4;
+      KILN_UNROLL
+      for (u32 access = 0; access < kWords / kCount; ++access) {
+        Words<kCount> words;
+        KILN_UNROLL
+        for (u32 i = 0; i < kCount; ++i) words.word[i] = word[access * kCount + i];
+        static_cast<Words<kCount>*>(address)[access] = words;
+      }
+    }
+  }
+
+  // Cuts a misaligned pack out of the two aligned ones that it straddles.
+  static KILN_DEVICE Pack read_straddling(const void* address) {
+    const u32 skew = reinterpret_cast<u64>(address) % kBytes;
+    const u8* aligned = static_cast<const u8*>(address) - skew;
+    const Pack low = read(aligned);
+    const Pack high = read(aligned + kBytes);
+    u32 both[2 * kWords];
+    KILN_UNROLL
+    for (u32 i = 0; i < kWords; ++i) {
+      both[i] = low.word[i];
+      both[kWords + i] = high.word[i];
+    }
+    KILN_UNROLL
+    for (u32 hop = kWords / 2; hop > 0; hop /= 2) {
+      KILN_UNROLL
+      for (u32 i = 0; i < kWords + hop; ++i) {
+        both[i] = (skew & hop * 4) != 0 ? both[i + hop] : both[i];
+      }
+    }
+    Pack pack;
+    KILN_UNROLL
+    for (u32 i = 0; i < kWords; ++i) {
+      pack.word[i] = (both[i] | u64{both[i + 1]} << 32) >> (skew % 4 * 8);
+    }
+    return pack;
+  }
+};
+
+// The elements of a row that one pack covers.
+struct Piece {
+  Offset first;
+  u32 count;
+  bool interior;  // A pack's worth of the row lies on either side, and may be read.
+};
+
+// Piece number `pack` of a row of `length` elements that is written at `output`.
+template <class Layout, class T>
+KILN_DEVICE Piece piece_of(const Layout& layout, Offset length, Offset pack, const T* output) {
+  const Offset lanes = layout.lanes;
+  if (!layout.ragged) return {pack * lanes, static_cast<u32>(lanes), false};
+  const Offset skew = layout.realign ? reinterpret_cast<u64>(output) / sizeof(T) & (lanes - 1) : 0;
+  const Offset first = pack == 0 ? 0 : pack * lanes - skew;
+  const Offset end = lesser(pack * lanes + lanes - skew, length);
+  return {first, first < end ? static_cast<u32>(end - first) : 0,
+          first >= lanes && end + lanes <= length};
+}
+
+// Lanes past the piece's count hold zero.
+template <u32 lanes, class T>
+KILN_DEVICE Pack<T, lanes> load(const T* row, Offset step, Piece piece) {
+  using Result = Pack<T, lanes>;
+  const T* first = row + piece.first * step;
+  if (piece.count == lanes) {
+    if (step == 0) return Result::filled(*first);
+    if (step == 1 && __builtin_expect(Result::reaches(first), true)) return Result::read(first);
+    if constexpr (!kAnyAlignment && lanes > 1 && Result::kBytes >= 4 &&
+                  Result::kBytes <= kPackBytes) {
+      if (step == 1 && piece.interior) return Result::read_straddling(first);
+    }
+  }
+  Result pack{};
+  KILN_UNROLL
+  for (u32 lane = 0; lane < lanes; ++lane) {
+    if (lane < piece.count) pack.put(lane, first[lane * step]);
+  }
+  return pack;
+}
+
+template <u32 lanes, class T>
+KILN_DEVICE void store(T* row, Offset step, Piece piece, const Pack<T, lanes>& pack) {
+  T* first = row + piece.first * step;
+  if (piece.count == lanes && step == 1 && __builtin_expect(pack.reaches(first), true)) {
+    pack.write(first);
+    return;
+  }
+  KILN_UNROLL
+  for (u32 lane = 0; lane < lanes; ++lane) {
+    if (lane < piece.count) first[lane * step] = pack.get(lane);
+  }
+}
+
+template <class T, u32 lanes>
+KILN_DEVICE Pack<T, lanes> choose(const Pack<u8, lanes>& mask, const Pack<T, lanes>& if_true,
+                                  const Pack<T, lanes>& if_false) {
+  Pack<T, lanes> pack{};
+  KILN_UNROLL
+  for (u32 lane = 0; lane < lanes; ++lane) {
+    pack.put(lane, mask.get(lane) != 0 ? if_true.get(lane) : if_false.get(lane));
+  }
+  return pack;
+}
+
+}  // namespace kiln

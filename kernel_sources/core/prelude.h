@@ -1,0 +1,44 @@
+// What every built-in kernel starts from: the same small set of primitives on each back end.
+//
+// A kernel is a struct with kThreads, Arguments (8-byte words), Shared, and
+// run(arguments, layout, shared, thread). KILN_EXPORT makes it launchable.
+//
+// A file of vendor/ supplies the rest through compiler builtins, because hipRTC's own header would
+// take most of a compile. Each defines:
+//
+//   KILN_DEVICE, KILN_UNROLL, KILN_UNROLL_BY_8, KILN_OFFSET_OF, KILN_EXPORT
+//   Thread                    a thread's place, with its barriers, ballot and shuffle
+//   lane_count, lowest_lane   of a LaneSet
+//   Words, kAnyAlignment      up to 16 bytes that move in one access
+//   multiply_high, fetch_add, prefetch
+//   claim, publish            the two ends of writing a BadIndex
+#pragma once
+
+#include "kernel_sources/core/abi.h"
+
+namespace kiln {
+
+using Offset = KILN_OFFSET;
+constexpr u32 kWave = KILN_WAVE;
+
+// One bit for each lane of a wave.
+#if KILN_WAVE == 64
+using LaneSet = u64;
+#else
+using LaneSet = u32;
+#endif
+
+}  // namespace kiln
+
+// For the stub: that the planner passes this member as word number `position`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member.
+#define KILN_EXPECT_ARGUMENT(position, member) \
+  static_assert(KILN_OFFSET_OF(Kernel::Arguments, member) == 8 * (position), #member)
+
+#if defined(__HIP__)
+#include "kernel_sources/vendor/amd.h"
+#elif defined(__CUDACC_RTC__)
+#include "kernel_sources/vendor/nvidia.h"
+#else
+#include "kernel_sources/vendor/host.h"
+#endif

@@ -1,0 +1,69 @@
+// IndexSelect, Gather and GatherND: output = input[own offset + the offset that a tuple selects].
+// They differ only in strides. A pack has several lanes only where they share one tuple.
+//
+// Layout: a row (pack.h) with each operand's step along it; the walk over rows, or over strips of
+// `packs` packs each; items, the packs in all; repeat, the packs for each thread, read kUnroll at a
+// time; the indices (indices.h).
+#pragma once
+
+#include "kernel_sources/core/indices.h"
+#include "kernel_sources/core/pack.h"
+
+namespace kiln {
+
+template <class Element, class Layout>
+struct Gather {
+  static constexpr u32 kThreads = kBlockThreads;
+  static constexpr u32 kLanes = Layout::kLanes;
+  static constexpr u32 kUnroll = Layout::kUnroll;
+  enum Operand : u32 { kIndex, kOutput, kInput, kFirstPack };
+
+  struct Arguments {
+    IndexArguments indices;
+    const Element* input;
+    Element* output;
+  };
+  struct Shared {};
+
+  struct Item {
+    Offsets<4> row;
+    Piece piece;
+    Target target;
+    Pack<Element, kLanes> pack;
+  };
+
+  static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared&, Thread thread) {
+    IndexReader<Layout> indices(args.indices, layout);
+    for (u32 done = 0; done < layout.repeat; done += kUnroll) {
+      const Offset first = (thread.block * layout.repeat + done) * kThreads + thread.index;
+      Item items[kUnroll]{};
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        // Threads past the end read the last item again, which spares the loads a branch.
+        const auto [row, pack] =
+            divide(lesser<Offset>(first + i * kThreads, layout.items - 1), layout.packs);
+        Item& item = items[i];
+        item.row = layout.rows.at(row);
+        item.piece = piece_of(layout, layout.row_length, item.row[kFirstPack] + pack,
+                              args.output + item.row[kOutput]);
+        const Offset first_element = layout.ragged && item.piece.count == 0 ? 0 : item.piece.first;
+        item.target = indices.locate(item.row[kIndex] + first_element * layout.index_step);
+      }
+      KILN_UNROLL
+      for (Item& item : items) {
+        if (!item.target.valid) continue;
+        item.pack = load<kLanes>(args.input + (item.row[kInput] + item.target.offset),
+                                 layout.input_step, item.piece);
+      }
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        if (first + i * kThreads >= layout.items) continue;
+        store(args.output + items[i].row[kOutput], layout.output_step, items[i].piece,
+              items[i].pack);
+      }
+    }
+    indices.report();
+  }
+};
+
+}  // namespace kiln

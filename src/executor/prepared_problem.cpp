@@ -1,0 +1,46 @@
+#include "executor/prepared_problem.h"
+
+#include <algorithm>
+
+#include "problem/dtype.h"
+#include "support/error.h"
+
+namespace hipkiln {
+
+PreparedProblem::PreparedProblem(const Description& problem, std::shared_ptr<Program> program)
+    : program(std::move(program)), text(std::make_shared<std::string>(text_of(problem))) {
+  for (const auto& [attribute, dtype] : this->program->scalars) {
+    scalars.push_back(encode(problem.attributes[attribute].value(), dtype));
+  }
+}
+
+void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const void* const> tensors,
+                             void* workspace, void* stream) const try {
+  program->checker.check(tensors, workspace, program->workspace_size);
+
+  // Both arrays are long, and only the words that are set are read.
+  const auto word_of = [](const void* address) { return reinterpret_cast<std::uint64_t>(address); };
+  std::array<std::uint64_t, Argument::kBaseCount> bases;
+  std::transform(tensors.begin(), tensors.end(), bases.begin(), word_of);
+  bases[Argument::kWorkspace] = word_of(workspace);
+  bases[Argument::kBadIndex] = word_of(&device.bad_index());
+  bases[Argument::kPlan] = id;
+  bases[Argument::kZero] = 0;
+  std::copy(scalars.begin(), scalars.end(), &bases[Argument::kFirstScalar]);
+
+  for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
+    const Step& step = stage->step;
+    std::array<std::uint64_t, kMaxArguments> words;
+    std::transform(step.arguments.begin(), step.arguments.end(), words.begin(),
+                   [&](const Argument& argument) { return bases[argument.base] + argument.value; });
+    // Only a built-in kernel knows to wait for the one ahead of it.
+    const bool overlaps = overlap == Overlap::on && step.spec.source->dialect == Dialect::builtin;
+    device.launch({stage->function.load(std::memory_order_acquire), step.geometry, overlaps,
+                   words.data(), stage->layout.data()},
+                  stream);
+  }
+} catch (const Error& error) {
+  fail(error.status(), "{} (in: {})", error.what(), *text);
+}
+
+}  // namespace hipkiln

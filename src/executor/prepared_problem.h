@@ -1,0 +1,22 @@
+#pragma once
+
+#include "executor/program.h"
+
+namespace hipkiln {
+
+enum class Overlap : bool { off, on };
+
+// What a Plan holds. Problems that differ only in their scalars share the program.
+struct PreparedProblem {
+  PreparedProblem(const Description& problem, std::shared_ptr<Program> program);
+
+  void launch(Device& device, Overlap overlap, std::span<const void* const> tensors,
+              void* workspace, void* stream) const;
+
+  std::shared_ptr<Program> program;
+  std::shared_ptr<const std::string> text;
+  std::vector<std::uint64_t> scalars;
+  std::uint64_t id = 0;  // What its kernels report a bad index under.
+};
+
+}  // namespace hipkiln

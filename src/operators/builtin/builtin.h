@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "operators/operator.h"
+
+namespace hipkiln {
+
+const std::vector<Operator>& builtin_operators();
+
+// Null if there is none of this name.
+const Operator* find_builtin(std::string_view name);
+
+// Every generic kernel that some problem may need.
+std::vector<KernelSpec> generic_kernels();
+
+// Each is defined in the file of its name.
+Operator where_operator();
+Operator where_backward_operator();
+Operator masked_fill_operator();
+Operator masked_fill_backward_operator();
+Operator index_select_operator();
+Operator index_select_backward_operator();
+Operator gather_operator();
+Operator gather_backward_operator();
+Operator gather_nd_operator();
+Operator gather_nd_backward_operator();
+
+}  // namespace hipkiln

@@ -1,0 +1,50 @@
+#include "operators/builtin/builtin.h"
+#include "operators/builtin/checks.h"
+#include "operators/builtin/indexing.h"
+#include "support/error.h"
+
+namespace hipkiln {
+namespace {
+
+void complete_problem(Description& problem) {
+  expect_dtypes(problem);
+  const IndexingOperands operands(problem);
+  const Shape& index = problem.tensor(operands.index).sizes;
+  if (index.size() > 1) refuse("index has shape {}, but must have rank 0 or 1", text_of(index));
+  const std::size_t axis = indexed_axis(problem);
+  expect_indexable(problem, axis);
+
+  Shape shape = problem.tensor(operands.table).sizes;
+  if (!shape.empty()) {
+    shape[axis] = element_count(index);
+  } else if (element_count(index) != 1) {
+    refuse("{} has rank 0, so it takes one index, not {}", problem.name(operands.table),
+           element_count(index));
+  }
+  expect_shape(problem, operands.picked, shape, operands.table);
+}
+
+void plan(const Description& problem, Schedule& schedule) {
+  Indexing indexing = indexing_of(problem, schedule);
+  const Tensor& table = indexing.table;
+  const std::size_t axis = indexed_axis(problem);
+  indexing.axes = axes_over(indexing.picked.sizes, {{}, indexing.picked.strides, table.strides});
+  indexing.axes[axis].strides[Indexing::kIndex] = indexing.index.strides.front();
+  indexing.axes[axis].strides[Indexing::kTable] = 0;
+  indexing.components = {{table.sizes[axis], {table.strides[axis]}}};
+  plan_indexing(problem, schedule, indexing);
+}
+
+Operator make(std::string name, Direction direction) {
+  return {indexing_signature(std::move(name), direction, {"dim"}, Negative::error),
+          complete_problem, plan};
+}
+
+}  // namespace
+
+Operator index_select_operator() { return make("index_select", Direction::forward); }
+Operator index_select_backward_operator() {
+  return make("index_select.backward", Direction::backward);
+}
+
+}  // namespace hipkiln

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "planning/core/indexing.h"
+
+// What index_select, gather and gather_nd share, forward and backward.
+namespace hipkiln {
+
+enum class Direction : std::uint8_t { forward, backward };
+
+// `axis` is "dim" or "batch_dims".
+Signature indexing_signature(std::string name, Direction direction, Attribute axis,
+                             Negative default_negative);
+
+// Positions in either direction's problem.
+struct IndexingOperands {
+  explicit IndexingOperands(const Description& problem);
+
+  bool backward;
+  std::size_t index;
+  std::size_t picked;
+  std::size_t table;
+};
+
+// The axis of the table that `dim` names. A table of rank 0 counts as one element of rank 1.
+std::size_t indexed_axis(const Description& problem);
+
+// Refuses indices into an axis that has no elements.
+void expect_indexable(const Description& problem, std::size_t axis);
+
+// With its axes and components still to be filled in.
+Indexing indexing_of(const Description& problem, const Schedule& schedule);
+
+// Plans the gather, or for a backward problem the scatter-sum.
+void plan_indexing(const Description& problem, Schedule& schedule, const Indexing& indexing);
+
+}  // namespace hipkiln

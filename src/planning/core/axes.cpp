@@ -1,0 +1,74 @@
+#include "planning/core/axes.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace hipkiln {
+namespace {
+
+// An operand that stands still along an axis gains nothing from having it first.
+Count rank_of(Count stride) { return stride == 0 ? std::numeric_limits<Count>::max() : stride; }
+
+bool continues(const Axis& inner, const Axis& outer) {
+  return std::equal(inner.strides.begin(), inner.strides.end(), outer.strides.begin(),
+                    [&](Count step, Count pitch) { return step * inner.size == pitch; });
+}
+
+}  // namespace
+
+Axes axes_over(const Shape& shape, std::initializer_list<Shape> strides) {
+  Axes axes(shape.size());
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    axes[i].size = shape[i];
+    std::transform(strides.begin(), strides.end(), axes[i].strides.begin(),
+                   [&](const Shape& operand) { return operand.empty() ? 0 : operand[i]; });
+  }
+  return axes;
+}
+
+Axes canonical(Axes axes, std::initializer_list<std::size_t> order) {
+  std::erase_if(axes, [](const Axis& axis) { return axis.size == 1; });
+  std::stable_sort(axes.begin(), axes.end(), [&](const Axis& a, const Axis& b) {
+    for (const std::size_t operand : order) {
+      if (a.strides[operand] == b.strides[operand]) continue;
+      return rank_of(a.strides[operand]) < rank_of(b.strides[operand]);
+    }
+    return false;
+  });
+  Axes merged;
+  for (const Axis& axis : axes) {
+    if (!merged.empty() && continues(merged.back(), axis)) {
+      merged.back().size *= axis.size;
+    } else {
+      merged.push_back(axis);
+    }
+  }
+  return merged;
+}
+
+Count count_of(const Axes& axes) {
+  Count count = 1;
+  for (const Axis& axis : axes) count *= axis.size;
+  return count;
+}
+
+Axis take_fastest(Axes& axes) {
+  if (axes.empty()) return {};
+  const Axis fastest = axes.front();
+  axes.erase(axes.begin());
+  return fastest;
+}
+
+std::size_t fastest_axis_of(const Axes& axes, std::size_t operand) {
+  const auto found = std::min_element(axes.begin(), axes.end(), [&](const Axis& a, const Axis& b) {
+    return rank_of(a.strides[operand]) < rank_of(b.strides[operand]);
+  });
+  return found != axes.end() && found->strides[operand] != 0 ? found - axes.begin() : axes.size();
+}
+
+Count least_stride_of(const Axes& axes, std::size_t operand) {
+  const std::size_t fastest = fastest_axis_of(axes, operand);
+  return rank_of(fastest == axes.size() ? 0 : axes[fastest].strides[operand]);
+}
+
+}  // namespace hipkiln

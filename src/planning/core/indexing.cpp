@@ -1,0 +1,27 @@
+#include "planning/core/indexing.h"
+
+namespace hipkiln {
+
+void Indexing::describe(Layout& layout) const {
+  layout.walk("components", components, 2)
+      .flag("index64", index.dtype == DType::i64)
+      .flag("wraps", wraps)
+      .flag("reports", reports);
+}
+
+Axes Indexing::with_components(Axes outer) const {
+  for (const Axis& component : components) {
+    outer.push_back({component.size, {0, 0, component.strides[kTableStride]}});
+  }
+  return outer;
+}
+
+std::vector<NamedArgument> Indexing::arguments(std::initializer_list<NamedArgument> rest) const {
+  std::vector<NamedArgument> all{{"indices.index", index_address},
+                                 {"indices.bad_index", {Argument::kBadIndex}},
+                                 {"indices.plan", {Argument::kPlan}}};
+  all.insert(all.end(), rest.begin(), rest.end());
+  return all;
+}
+
+}  // namespace hipkiln

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "planning/core/schedule.h"
+
+// How a planner asks for a built-in kernel. Planner and template meet by name, and whatever they
+// disagree on fails the kernel's compile (templates.cpp).
+namespace hipkiln {
+
+// The members of a kernel's Layout. A template must always get the same ones in the same order,
+// and generic values that depend on its types alone, since it has one generic form.
+class Layout {
+ public:
+  Layout() { fields_.reserve(48); }
+
+  Layout& number(std::string_view name, Count value);
+  Layout& flag(std::string_view name, bool value) { return number(name, value ? 1 : 0); }
+  Layout& divisor(std::string_view name, Count value);
+  Layout& constant(std::string_view name, Count value, Count generic_value);
+
+  // Takes the strides of the first `operands` operands.
+  Layout& walk(std::string_view name, const Axes& axes, std::size_t operands);
+
+  [[nodiscard]] std::vector<Field> fields() && { return std::move(fields_); }
+
+ private:
+  std::vector<Field> fields_;
+};
+
+// A member of a kernel's Arguments, such as "output" or "indices.index", with its value.
+struct NamedArgument {
+  std::string_view member;
+  Argument word;
+};
+
+struct Kernel {
+  std::string_view file;  // Within kernel_sources/.
+  std::string_view name;  // Of its struct.
+  std::vector<std::string_view> types{};
+  Count blocks = 0;
+  Count threads = kiln::kBlockThreads;
+  std::vector<NamedArgument> arguments{};
+};
+
+void add_kernel(Schedule& schedule, Kernel kernel, Layout layout);
+
+// The template arguments for kernels that move bits, and for kernels that sum.
+std::string_view element_type(DType dtype);
+std::string_view float_type(DType dtype);
+
+}  // namespace hipkiln

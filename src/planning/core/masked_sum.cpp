@@ -1,0 +1,140 @@
+#include "planning/core/masked_sum.h"
+
+#include <algorithm>
+
+#include "planning/core/row.h"
+#include "problem/dtype.h"
+
+namespace hipkiln {
+namespace {
+
+enum SumOperand : std::size_t { kMask, kGrad, kRest, kSum, kOperands };
+
+constexpr Count kThreads = kiln::kBlockThreads;
+constexpr Count kItemsPerThread = 8;
+
+// How a block's threads share the kept and the summed items.
+struct Reduction {
+  Reduction(Axes axes, DType dtype) : row(take_row(axes, dtype)), row_summed(row.step(kSum) == 0) {
+    for (const Axis& axis : axes) (axis.strides[kSum] == 0 ? summed : kept).push_back(axis);
+    kept_items = count_of(kept) * (row_summed ? 1 : row.packs);
+    summed_items = count_of(summed) * (row_summed ? row.packs : 1);
+
+    const Count helpers = power_of_two_from(ceil_div(summed_items, kItemsPerThread));
+    if (row_summed) {
+      along = std::clamp(helpers, std::min<Count>(32, power_of_two_from(row.packs)), kThreads);
+    } else {
+      // Narrow strips make more blocks out of a few columns.
+      const Count strip = kept_items < 4096 ? 8 : 32;
+      along = std::min(helpers, kThreads / std::min(strip, power_of_two_from(kept_items)));
+    }
+    groups = ceil_div(kept_items, kThreads / along);
+    span = summed_items;
+  }
+
+  static Row take_row(Axes& axes, DType dtype) {
+    const Axis fastest = take_fastest(axes);
+    return {fastest, axes, {.dtype = dtype, .operands = {kMask, kGrad, kRest}}};
+  }
+
+  // Shares long sums among blocks, if there are too few to fill a device.
+  void split() {
+    constexpr Count kEnoughBlocks = 4096;
+    const Count wanted = std::min(kEnoughBlocks / groups, summed_items / (along * kItemsPerThread));
+    if (wanted >= 4) span = round_up(ceil_div(summed_items, wanted), along);
+  }
+
+  [[nodiscard]] Count splits() const { return ceil_div(summed_items, span); }
+
+  [[nodiscard]] Layout layout(bool has_mask, bool wanted, bool has_rest) const {
+    Layout layout;
+    row.describe(layout);
+    layout.constant("kUnroll", std::min<Count>(ceil_div(span, along), has_mask ? 4 : 8), 1)
+        .number("mask_step", row.step(kMask))
+        .number("grad_step", row.step(kGrad))
+        .number("rest_step", row.step(kRest))
+        .number("sum_step", row.step(kSum))
+        .flag("row_summed", row_summed)
+        .walk("kept", kept, kOperands)
+        .walk("summed", summed, kOperands)
+        .number("kept_items", kept_items)
+        .number("summed_items", summed_items)
+        .divisor("across", kThreads / along)
+        .divisor("along", along)
+        .divisor("groups", groups)
+        .number("span", span)
+        .flag("has_mask", has_mask)
+        .flag("wanted", wanted)
+        .flag("has_rest", has_rest);
+    return layout;
+  }
+
+  Row row;
+  bool row_summed;
+  Axes kept;
+  Axes summed;
+  Count kept_items;
+  Count summed_items;
+  Count along;
+  Count groups;
+  Count span;
+};
+
+}  // namespace
+
+void plan_masked_sum(Schedule& schedule, const MaskedSum& problem) {
+  const View rest = problem.rest.value_or(View());
+  Reduction reduction(
+      canonical(axes_over(problem.shape, {problem.mask.strides, problem.grad.strides, rest.strides,
+                                          problem.sum.strides}),
+                {kRest, kGrad, kMask}),
+      problem.dtype);
+  reduction.split();
+
+  SplitOutput output(schedule, problem.dtype, problem.sum.address, reduction.splits());
+  if (!reduction.row_summed) output.redirect(reduction.row.axis, kSum);
+  output.redirect(reduction.kept, kSum);
+  output.add({.file = "core/masked_sum.h",
+              .name = "MaskedSum",
+              .types = {float_type(problem.dtype), float_type(problem.dtype)},
+              .blocks = reduction.groups * reduction.splits(),
+              .arguments = {{"mask", problem.mask.address},
+                            {"grad", problem.grad.address},
+                            {"rest", rest.address}}},
+             reduction.layout(true, problem.wanted, problem.rest.has_value()));
+}
+
+void SplitOutput::redirect(Axis& axis, std::size_t operand) {
+  if (!partial()) return;
+  Axis finishing{.size = axis.size};
+  finishing.strides[kSum] = axis.strides.at(operand);
+  finishing.strides[kGrad] = axis.strides.at(operand) = count_of(axes_);
+  axes_.push_back(finishing);
+}
+
+void SplitOutput::redirect(Axes& axes, std::size_t operand) {
+  for (Axis& axis : axes) redirect(axis, operand);
+}
+
+void SplitOutput::add(Kernel kernel, Layout layout) {
+  const DType sum_type = sum_type_of(dtype_);
+  const Count pitch = partial() ? count_of(axes_) : 0;
+  const Argument sums =
+      partial() ? schedule_.reserve(splits_ * pitch * width_of(sum_type)) : output_;
+  kernel.arguments.push_back({"output", sums});
+  layout.flag("partial", partial()).number("split_pitch", pitch);
+  add_kernel(schedule_, std::move(kernel), std::move(layout));
+  if (!partial()) return;
+
+  axes_.push_back({.size = splits_, .strides = {0, pitch}});
+  const Reduction finish(canonical(axes_, {kGrad}), sum_type);
+  SplitOutput(schedule_, dtype_, output_, 1)
+      .add({.file = "core/masked_sum.h",
+            .name = "MaskedSum",
+            .types = {float_type(sum_type), float_type(dtype_)},
+            .blocks = finish.groups,
+            .arguments = {{"mask", {}}, {"grad", sums}, {"rest", {}}}},
+           finish.layout(false, false, false));
+}
+
+}  // namespace hipkiln

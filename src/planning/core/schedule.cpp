@@ -1,0 +1,29 @@
+#include "planning/core/schedule.h"
+
+#include <algorithm>
+
+namespace hipkiln {
+
+Schedule::Schedule(const Description& problem) {
+  // Half the range, so that a kernel may count a little past an end.
+  constexpr Count kNarrowLimit = Count{1} << 31;
+  std::size_t slot = 0;
+  for (const std::size_t operand : problem.present()) {
+    slots_.at(operand) = slot++;
+    const Tensor& tensor = problem.tensor(operand);
+    wide_ |= std::max(span_of(tensor), element_count(tensor.sizes)) >= kNarrowLimit;
+  }
+}
+
+Argument Schedule::reserve(Count bytes) {
+  const Argument start{Argument::kWorkspace, workspace_size_};
+  workspace_size_ += round_up(bytes, kiln::kPackBytes);
+  return start;
+}
+
+Argument Schedule::pass(ScalarArgument scalar) {
+  scalars_.push_back(scalar);
+  return {Argument::kFirstScalar + scalars_.size() - 1};
+}
+
+}  // namespace hipkiln

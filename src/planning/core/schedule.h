@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "backend/geometry.h"
+#include "jit/kernel_spec.h"
+#include "planning/core/axes.h"
+#include "problem/description.h"
+
+namespace hipkiln {
+
+// One 8-byte word of a kernel's arguments: `value`, plus a base that is known only at launch.
+struct Argument {
+  // The launch's tensors have the bases below kMaxOperands.
+  enum Base : std::uint8_t {
+    kWorkspace = kMaxOperands,
+    kBadIndex,
+    kPlan,
+    kZero,
+    kFirstScalar,
+    kBaseCount = kFirstScalar + kMaxAttributes,
+  };
+
+  std::size_t base = kZero;
+  std::uint64_t value = 0;
+};
+
+// Both vendors take 4 KiB.
+constexpr std::size_t kMaxArguments = 512;
+
+// One launch.
+struct Step {
+  KernelSpec spec;
+  std::string symbol;  // The function of that kernel.
+  Geometry geometry;
+  std::vector<Argument> arguments;
+};
+
+// An attribute that reaches kernels as an argument, with the bits of an element of this dtype.
+struct ScalarArgument {
+  std::size_t attribute;
+  DType dtype;
+};
+
+// The steps that solve one valid problem, and the workspace that they share. Planners fill it.
+class Schedule {
+ public:
+  explicit Schedule(const Description& problem);
+
+  [[nodiscard]] const std::vector<Step>& steps() const& { return steps_; }
+  [[nodiscard]] std::vector<Step> steps() && { return std::move(steps_); }
+  [[nodiscard]] std::size_t workspace_size() const { return workspace_size_; }
+  [[nodiscard]] const std::vector<ScalarArgument>& scalars() const { return scalars_; }
+
+  // Whether offsets and counts may need more than 32 bits.
+  [[nodiscard]] bool wide() const { return wide_; }
+
+  // The address of an operand of the problem.
+  [[nodiscard]] Argument address_of(std::size_t operand) const { return {slots_.at(operand), 0}; }
+
+  // The address of some new bytes of the workspace.
+  Argument reserve(Count bytes);
+
+  Argument pass(ScalarArgument scalar);
+  void add(Step step) { steps_.push_back(std::move(step)); }
+
+  bool negative_indices_wrap = false;  // For the range that a bad index's report gives.
+
+ private:
+  std::array<std::size_t, kMaxOperands> slots_{};
+  bool wide_ = false;
+  std::size_t workspace_size_ = 0;
+  std::vector<ScalarArgument> scalars_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace hipkiln

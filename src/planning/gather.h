@@ -1,9 +1,0 @@
-#pragma once
-
-#include "planning/indexing.h"
-
-namespace hipkiln {
-
-void plan_gather(Schedule& schedule, const Indexing& indexing);
-
-}  // namespace hipkiln

@@ -1,0 +1,68 @@
+#include "planning/gather/gather.h"
+
+#include <algorithm>
+
+#include "planning/core/row.h"
+#include "problem/dtype.h"
+
+namespace hipkiln {
+
+namespace {
+
+using enum Indexing::Operand;
+constexpr std::size_t kFirstPack = 3;
+
+// Entries that pick from the same part of a large table find it in the cache only if they run
+// close together in time. So rows are cut into strips, and all entries of a strip go first.
+void order_for_reuse(Row& row, Axes& rows, const Indexing& indexing) {
+  constexpr Count kCacheBytes = 8 << 20;
+  const auto is_entry = [](const Axis& axis) { return axis.strides[kTable] == 0; };
+  Axes entries;
+  std::copy_if(rows.begin(), rows.end(), std::back_inserter(entries), is_entry);
+  const Count choices = count_of(indexing.components);
+  if (row.step(kTable) == 0 || 4 * count_of(entries) < choices) return;
+
+  const Count pack_bytes = row.lanes * width_of(indexing.table.dtype);
+  const Count wanted = kCacheBytes / choices / pack_bytes / 32 * 32;
+  if (wanted * pack_bytes < 512 || row.packs < 2 * wanted) return;
+  const Count strips = ceil_div(row.packs, wanted);
+  const Count packs = round_up(ceil_div(row.packs, strips), 32);
+  row.ragged |= strips * packs != row.packs;
+  row.packs = packs;
+  rows.insert(std::stable_partition(rows.begin(), rows.end(), is_entry),
+              {strips, {0, 0, 0, packs}});
+}
+
+}  // namespace
+
+void plan_gather(Schedule& schedule, const Indexing& indexing) {
+  const DType dtype = indexing.table.dtype;
+  Axes rows = canonical(indexing.axes, {kPicked});
+  const Axis fastest = take_fastest(rows);
+  const bool one_tuple = fastest.strides[kIndex] == 0;
+  Row row(fastest, indexing.with_components(rows),
+          {.dtype = dtype,
+           .possible = one_tuple,
+           .operands = {kPicked, kTable},
+           .realign_to = kPicked});
+
+  order_for_reuse(row, rows, indexing);
+
+  Layout layout;
+  const Count blocks = describe_stream(layout, row, rows, dtype);
+  layout.walk("rows", rows, kFirstPack + 1)
+      .number("index_step", row.step(kIndex))
+      .number("output_step", row.step(kPicked))
+      .number("input_step", row.step(kTable));
+  indexing.describe(layout);
+  add_kernel(schedule,
+             {.file = "gather/gather.h",
+              .name = "Gather",
+              .types = {element_type(dtype)},
+              .blocks = blocks,
+              .arguments = indexing.arguments(
+                  {{"input", indexing.table_address}, {"output", indexing.picked_address}})},
+             std::move(layout));
+}
+
+}  // namespace hipkiln

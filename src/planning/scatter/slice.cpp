@@ -1,0 +1,61 @@
+#include "planning/scatter/slice.h"
+
+#include <algorithm>
+
+namespace hipkiln {
+namespace {
+
+using enum Scatter::Operand;
+
+Row take_row(Axes& rows, const Scatter& scatter, Row::Packing packing) {
+  const Axis fastest = take_fastest(rows);
+  Axes outer = rows;
+  for (const Axes* axes : {&scatter.entries, &scatter.batches, &scatter.destinations}) {
+    outer.insert(outer.end(), axes->begin(), axes->end());
+  }
+  packing.operands = {kGrad, kOutput};
+  return {fastest, outer, packing};
+}
+
+}  // namespace
+
+Slice::Slice(const Scatter& scatter, Row::Packing packing)
+    : rows(scatter.slices), row(take_row(rows, scatter, std::move(packing))) {}
+
+void Slice::limit_width(Count most) {
+  constexpr Count kLinePacks = 8;  // Strips that end within a cache line would share it.
+  width = items() <= most
+              ? items()
+              : std::min(most, round_up(ceil_div(items(), ceil_div(items(), most)), kLinePacks));
+}
+
+void Slice::describe(Layout& layout) const {
+  Axes walk;
+  for (const Axis& axis : rows) {
+    const Count dense = row.axis.size * count_of(walk);
+    walk.push_back({axis.size, {axis.strides[kGrad], axis.strides[kOutput], dense}});
+  }
+  row.describe(layout);
+  layout.number("grad_step", row.step(kGrad))
+      .number("output_step", row.step(kOutput))
+      .walk("slice_rows", walk, 3)
+      .divisor("slice_items", items())
+      .divisor("width", width)
+      .divisor("strips", strips());
+}
+
+Slice slice_for_runs(const Scatter& scatter, Count most_width) {
+  Slice slice(scatter, {.dtype = scatter.dtype, .realign_to = kOutput});
+  slice.limit_width(most_width);
+  return slice;
+}
+
+void describe_runs(Layout& layout, const Scatter& scatter, const Slice& slice, Count unroll) {
+  slice.describe(layout);
+  layout.constant("kUnroll", unroll, 2)
+      .walk("destinations", output_walk(scatter.destinations), 1)
+      .number("destination_count", scatter.destination_count)
+      .divisor("groups", slice.groups());
+}
+
+}  // namespace hipkiln

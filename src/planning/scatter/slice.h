@@ -1,0 +1,32 @@
+#pragma once
+
+#include "planning/core/row.h"
+#include "planning/scatter/scatter.h"
+
+namespace hipkiln {
+
+// A slice cut into packs, and those into strips of `width` (kernel_sources/scatter/slice.h).
+struct Slice {
+  // `packing` lacks only its operands.
+  Slice(const Scatter& scatter, Row::Packing packing);
+
+  [[nodiscard]] Count items() const { return row.packs * count_of(rows); }
+  [[nodiscard]] Count size() const { return row.axis.size * count_of(rows); }
+  [[nodiscard]] Count strips() const { return ceil_div(items(), width); }
+  void describe(Layout& layout) const;
+
+  // Cuts it into even strips of at most this many packs.
+  void limit_width(Count most);
+  [[nodiscard]] Count groups() const { return kiln::kBlockThreads / width; }
+
+  Axes rows;  // With a Scatter's operands.
+  Row row;
+  Count width = 1;
+};
+
+// The slice of a kernel that sums runs (kernel_sources/scatter/runs.h).
+Slice slice_for_runs(const Scatter& scatter, Count most_width);
+
+void describe_runs(Layout& layout, const Scatter& scatter, const Slice& slice, Count unroll);
+
+}  // namespace hipkiln

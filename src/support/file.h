@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace hipkiln {
+
+// An open file descriptor. Failures throw std::system_error.
+class File {
+ public:
+  File() = default;
+  explicit File(int descriptor) : descriptor_(descriptor) {}
+  File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File& operator=(File&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    return *this;
+  }
+  ~File();
+
+  // `flags` are those of open(2). A new file is never writable by everyone.
+  static File open(const std::filesystem::path& path, int flags);
+
+  // Closed, with errno set, if it cannot be opened.
+  static File try_open(const std::filesystem::path& path, int flags);
+
+  explicit operator bool() const { return descriptor_ >= 0; }
+  [[nodiscard]] int get() const { return descriptor_; }
+
+  // Reads to the end of the file, or until `limit` bytes are in hand.
+  [[nodiscard]] std::string read(std::uint64_t limit) const;
+  void write(std::string_view bytes) const;
+
+  // A network file system may report a failed write only here.
+  void close();
+
+ private:
+  int descriptor_ = -1;
+};
+
+}  // namespace hipkiln
