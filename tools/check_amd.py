@@ -30,19 +30,19 @@ class Kernel:
     def wide_accesses_wanted(self) -> list[str]:
         """A streaming kernel is one whose packs are full."""
         named = re.match(r"(\w+)<(\w+)", self.descriptor)
-        lanes = re.search(r" lanes=(\d+)", self.descriptor)
+        length = re.search(r" pack_length=(\d+)", self.descriptor)
         if not named:
             return []
         template, element = named.groups()
         if " side=64" not in self.descriptor and not (
-            lanes and int(lanes[1]) * WIDTHS[element] == 16
+            length and int(length[1]) * WIDTHS[element] == 16
         ):
             return []
         if template in ("ScatterRows", "ScatterSparse"):
             return ["store"]
         return ["load"] if template in ("MaskedSum", "ScatterTable") else ["load", "store"]
 
-    def faults(self) -> Iterator[str]:
+    def flaws(self) -> Iterator[str]:
         for name in ("private_segment_fixed_size", "sgpr_spill_count", "vgpr_spill_count"):
             if self.metadata(name) > 0:
                 yield f"{name} is {self.metadata(name)}"
@@ -71,15 +71,15 @@ def check_target(target: str, hipkiln: Path, llvm: Path) -> bool:
         variables = os.environ | {"HIPKILN_CACHE_DIR": cache, "HIPKILN_CACHE_PATH": ""}
         subprocess.run([hipkiln, "warm", "--target", target, *WORKLOADS], env=variables, check=True)
         kernels = [read_entry(path, llvm) for path in Path(cache).glob("*/*.kiln")]
-    faults = [f"{fault}: {kernel.descriptor}" for kernel in kernels for fault in kernel.faults()]
+    flaws = [f"{flaw}: {kernel.descriptor}" for kernel in kernels for flaw in kernel.flaws()]
     streaming = sum(bool(kernel.wide_accesses_wanted()) for kernel in kernels)
     registers = max(kernel.metadata("vgpr_count") for kernel in kernels)
-    print(*faults, sep="\n", end="\n" if faults else "")
+    print(*flaws, sep="\n", end="\n" if flaws else "")
     print(
         f"{target}: {len(kernels)} kernels, {streaming} streaming, "
-        f"at most {registers} vector registers, {len(faults)} faults"
+        f"at most {registers} vector registers, {len(flaws)} flaws"
     )
-    return not faults
+    return not flaws
 
 
 def main() -> None:

@@ -20,8 +20,8 @@ constexpr u32 kGridWidth = 1U << 22;
 // Half of an AMD compute unit's shared memory, so that two blocks fit.
 constexpr u32 kSharedBytes = 32 * 1024;
 
-// The most entries that a block lists by itself, and the most destinations that it sums.
-constexpr u32 kFewEntries = 1024;
+// The most updates that a block lists by itself, and the most destinations that it sums.
+constexpr u32 kFewUpdates = 1024;
 constexpr u32 kMaxRunTile = 512;
 
 constexpr u32 kSortThreads = 512;

@@ -1,7 +1,7 @@
-// Reads and checks index tuples.
+// Reads index tuples, checks their range, and reports one that is bad.
 //
-// Layout: components, with one axis for each number of a tuple (its extent; the stride that it
-// selects by, and its offset in the tuple); index64; wraps for negative indices; reports.
+// Layout: components, a walk with an axis for each number of a tuple, whose size is that number's
+// extent; index64 if they are i64; wraps if negative ones count from the end; reports.
 #pragma once
 
 #include "kernel_sources/core/layout.h"
@@ -14,27 +14,28 @@ struct IndexArguments {
   u64 plan;
 };
 
-struct Target {
+// What a tuple selects. The offset means nothing unless all of its numbers are in range.
+struct Pick {
   Offset offset;
   bool valid;
 };
 
 // Locating has no branch, so that loads overlap. A bad tuple is only noted, for report().
 template <class Layout>
-class IndexReader {
+class IndexReader : ComponentWalk {
  public:
   KILN_DEVICE IndexReader(const IndexArguments& args, const Layout& layout)
       : args_(args), layout_(layout) {}
 
-  KILN_DEVICE Target locate(Offset tuple) {
-    Target target{0, true};
-    layout_.components.each_axis([&](Offset extent, const Offsets<2>& component) {
+  KILN_DEVICE Pick locate(Offset tuple) {
+    Pick pick{0, true};
+    layout_.components.each_axis([&](Offset extent, const Offsets<kOperands>& component) {
       const u64 position = position_of(read(tuple + component[kInTuple]), extent);
-      target.offset += static_cast<Offset>(position) * component[kStride];
-      target.valid &= position < extent;
+      pick.offset += static_cast<Offset>(position) * component[kStride];
+      pick.valid &= position < extent;
     });
-    bad_tuple_ = target.valid ? bad_tuple_ : tuple;
-    return target;
+    bad_tuple_ = pick.valid ? bad_tuple_ : tuple;
+    return pick;
   }
 
   KILN_DEVICE void report() const {
@@ -42,7 +43,7 @@ class IndexReader {
         !claim(args_.bad_index)) {
       return;
     }
-    layout_.components.each_axis([&](Offset extent, const Offsets<2>& component) {
+    layout_.components.each_axis([&](Offset extent, const Offsets<kOperands>& component) {
       const i64 value = read(bad_tuple_ + component[kInTuple]);
       if (position_of(value, extent) < extent) return;
       args_.bad_index->value = value;
@@ -53,7 +54,6 @@ class IndexReader {
   }
 
  private:
-  enum Component : u32 { kStride, kInTuple };
   static constexpr Offset kNone = ~Offset{0};
 
   KILN_DEVICE i64 read(Offset at) const {

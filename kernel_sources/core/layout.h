@@ -2,6 +2,7 @@
 // generic kernel gets Offset, Divisor and Walk values as an argument. Templates read both alike.
 #pragma once
 
+#include "kernel_sources/core/operands.h"
 #include "kernel_sources/core/prelude.h"
 
 namespace kiln {
@@ -48,7 +49,7 @@ struct Offsets {
 // A walk maps a position in a nest of axes, fastest first, to each operand's offset.
 template <u32 operands>
 struct Walk {
-  u64 rank;
+  u64 axis_count;
   struct {
     Divisor size;
     Offsets<operands> strides;
@@ -56,18 +57,18 @@ struct Walk {
 
   template <class Visit>
   KILN_DEVICE void each_axis(Visit visit) const {
-    for (u32 axis = 0; axis < rank; ++axis) visit(axes[axis].size.value, axes[axis].strides);
+    for (u32 axis = 0; axis < axis_count; ++axis) visit(axes[axis].size.value, axes[axis].strides);
   }
 
   KILN_DEVICE Offsets<operands> at(Offset position) const {
     Offsets<operands> offsets{};
     u32 axis = 0;
-    for (; axis + 1 < rank; ++axis) {
+    for (; axis + 1 < axis_count; ++axis) {
       const Division step = divide(position, axes[axis].size);
       offsets.advance(step.remainder, axes[axis].strides);
       position = step.quotient;
     }
-    offsets.advance(position, axes[axis].strides);  // Strides past the rank are zero.
+    offsets.advance(position, axes[axis].strides);  // Strides past the last axis are zero.
     return offsets;
   }
 };

@@ -1,10 +1,13 @@
-// Sums a gradient over broadcast axes, counting the elements whose mask equals `wanted`. The same
-// pass can write the other elements to `rest`, the gradient of Where's other operand. Without a
-// mask it finishes the partial sums of any kernel.
+// Sums a gradient over the axes that were broadcast, counting only the elements whose mask equals
+// `wanted`. The same pass can write the others to `rest`, the gradient of Where's other operand.
+// Without a mask, it adds up the partial sums that any kernel's splits have left.
 //
-// Layout: a row (pack.h), which is either summed or kept; walks over the other kept and summed
-// axes, with their items; a block's threads, across kept items and along summed ones; splits of
-// `span` summed items each, whose partial sums lie split_pitch apart.
+// Every axis is either kept or summed, the row (pack.h) included, and an item is one pack. A block
+// takes a panel of `across` kept items, and gives each `along` threads. These share the summed
+// items, and then add their totals in a tree. Long sums are split among blocks, `span` items each.
+//
+// Layout: a row with each operand's step along it; walks over the other kept and summed axes, with
+// their items; panels; if `partial`, the splits' sums lie split_pitch apart.
 #pragma once
 
 #include "kernel_sources/core/sums.h"
@@ -12,13 +15,12 @@
 namespace kiln {
 
 template <class Input, class Output, class Layout>
-struct MaskedSum {
+struct MaskedSum : SumWalk {
   static constexpr u32 kThreads = kBlockThreads;
-  static constexpr u32 kLanes = Layout::kLanes;
+  static constexpr u32 kPackLength = Layout::kPackLength;
   static constexpr u32 kUnroll = Layout::kUnroll;
   using Bits = typename Input::Bits;
-  using Total = Sums<typename Input::Sum, kLanes>;
-  enum Operand : u32 { kMask, kGrad, kRest, kSum };
+  using Total = Sums<typename Input::Sum, kPackLength>;
 
   struct Arguments {
     const u8* mask;
@@ -31,10 +33,10 @@ struct MaskedSum {
   };
 
   struct Item {
-    Offsets<4> row;
+    Offsets<kOperands> row;
     Piece piece;
-    Pack<u8, kLanes> mask;
-    Pack<Bits, kLanes> grad;
+    Pack<u8, kPackLength> mask;
+    Pack<Bits, kPackLength> grad;
   };
 
   static KILN_DEVICE Item locate(const Layout& layout, Offset kept, Offset summed) {
@@ -67,9 +69,9 @@ struct MaskedSum {
       for (u32 i = 0; i < kUnroll; ++i) {
         if (first + i * layout.along >= end) continue;
         Item& item = items[i] = locate(layout, kept, first + i * layout.along);
-        item.grad = load<kLanes>(args.grad + item.row[kGrad], layout.grad_step, item.piece);
+        item.grad = load<kPackLength>(args.grad + item.row[kGrad], layout.grad_step, item.piece);
         if (layout.has_mask) {
-          item.mask = load<kLanes>(args.mask + item.row[kMask], layout.mask_step, item.piece);
+          item.mask = load<kPackLength>(args.mask + item.row[kMask], layout.mask_step, item.piece);
         }
       }
       KILN_UNROLL
@@ -86,8 +88,8 @@ struct MaskedSum {
     const auto [slow, fast] =
         divide(thread.index, layout.row_summed ? layout.along : layout.across);
     const u32 member = layout.row_summed ? fast : slow;
-    const auto [split, group] = divide(thread.block, layout.groups);
-    const Offset kept = group * layout.across + (layout.row_summed ? slow : fast);
+    const auto [split, panel] = divide(thread.block, layout.panels);
+    const Offset kept = panel * layout.across + (layout.row_summed ? slow : fast);
     const Offset first = split * layout.span;
     const bool active = kept < layout.kept_items;
 

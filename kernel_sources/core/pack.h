@@ -1,7 +1,8 @@
 // Moves a row in packs: runs of up to 16 bytes that one thread reads or writes at once.
 //
-// Layout: row_length; lanes, the elements in a pack (kLanes at most); packs in a row; ragged if
-// some are short; realign if packs follow the output's address rather than the row's start.
+// Layout: row_length; pack_length, the elements in a pack (kPackLength at most); packs in a row;
+// ragged if the first or last may be short; realign if the first is cut short so that the others
+// are aligned in the output.
 #pragma once
 
 #include "kernel_sources/core/layout.h"
@@ -9,41 +10,41 @@
 namespace kiln {
 
 // Elements stay in whole words until they are used, so that several loads can be in flight.
-template <class T, u32 lanes>
+template <class T, u32 length>
 struct Pack {
-  static constexpr u32 kBytes = lanes * sizeof(T);
+  static constexpr u32 kBytes = length * sizeof(T);
   static constexpr u32 kWords = (kBytes + 3) / 4;
   static constexpr u32 kAccessBytes = kBytes < kPackBytes ? kBytes : kPackBytes;
 
   u32 word[kWords];
 
-  KILN_DEVICE T get(u32 lane) const {
+  KILN_DEVICE T get(u32 i) const {
     if constexpr (sizeof(T) == 8) {
-      return word[2 * lane] | u64{word[2 * lane + 1]} << 32;
+      return word[2 * i] | u64{word[2 * i + 1]} << 32;
     } else {
-      return static_cast<T>(word[lane * sizeof(T) / 4] >> (lane * sizeof(T) % 4 * 8));
+      return static_cast<T>(word[i * sizeof(T) / 4] >> (i * sizeof(T) % 4 * 8));
     }
   }
 
-  // The lane must hold zero.
-  KILN_DEVICE void put(u32 lane, T value) {
+  // The element must be zero so far.
+  KILN_DEVICE void put(u32 i, T value) {
     if constexpr (sizeof(T) == 8) {
-      word[2 * lane] = static_cast<u32>(value);
-      word[2 * lane + 1] = value >> 32;
+      word[2 * i] = static_cast<u32>(value);
+      word[2 * i + 1] = value >> 32;
     } else {
-      word[lane * sizeof(T) / 4] |= u32{value} << (lane * sizeof(T) % 4 * 8);
+      word[i * sizeof(T) / 4] |= u32{value} << (i * sizeof(T) % 4 * 8);
     }
   }
 
   static KILN_DEVICE Pack filled(T value) {
     Pack pack{};
     KILN_UNROLL
-    for (u32 lane = 0; lane < lanes; ++lane) pack.put(lane, value);
+    for (u32 i = 0; i < length; ++i) pack.put(i, value);
     return pack;
   }
 
   static KILN_DEVICE bool reaches(const void* address) {
-    return kAnyAlignment || lanes == 1 || reinterpret_cast<u64>(address) % kAccessBytes == 0;
+    return kAnyAlignment || length == 1 || reinterpret_cast<u64>(address) % kAccessBytes == 0;
   }
 
   static KILN_DEVICE Pack read(const void* address) {
@@ -116,59 +117,59 @@ struct Piece {
   bool interior;  // A pack's worth of the row lies on either side, and may be read.
 };
 
-// Piece number `pack` of a row of `length` elements that is written at `output`.
+// Piece number `pack` of a row of `row_length` elements that is written at `output`.
 template <class Layout, class T>
-KILN_DEVICE Piece piece_of(const Layout& layout, Offset length, Offset pack, const T* output) {
-  const Offset lanes = layout.lanes;
-  if (!layout.ragged) return {pack * lanes, static_cast<u32>(lanes), false};
-  const Offset skew = layout.realign ? reinterpret_cast<u64>(output) / sizeof(T) & (lanes - 1) : 0;
-  const Offset first = pack == 0 ? 0 : pack * lanes - skew;
-  const Offset end = lesser(pack * lanes + lanes - skew, length);
+KILN_DEVICE Piece piece_of(const Layout& layout, Offset row_length, Offset pack, const T* output) {
+  const Offset length = layout.pack_length;
+  if (!layout.ragged) return {pack * length, static_cast<u32>(length), false};
+  const Offset skew = layout.realign ? reinterpret_cast<u64>(output) / sizeof(T) & (length - 1) : 0;
+  const Offset first = pack == 0 ? 0 : pack * length - skew;
+  const Offset end = lesser(pack * length + length - skew, row_length);
   return {first, first < end ? static_cast<u32>(end - first) : 0,
-          first >= lanes && end + lanes <= length};
+          first >= length && end + length <= row_length};
 }
 
-// Lanes past the piece's count hold zero.
-template <u32 lanes, class T>
-KILN_DEVICE Pack<T, lanes> load(const T* row, Offset step, Piece piece) {
-  using Result = Pack<T, lanes>;
+// Elements past the piece's count are zero.
+template <u32 length, class T>
+KILN_DEVICE Pack<T, length> load(const T* row, Offset step, Piece piece) {
+  using Result = Pack<T, length>;
   const T* first = row + piece.first * step;
-  if (piece.count == lanes) {
+  if (piece.count == length) {
     if (step == 0) return Result::filled(*first);
     if (step == 1 && __builtin_expect(Result::reaches(first), true)) return Result::read(first);
-    if constexpr (!kAnyAlignment && lanes > 1 && Result::kBytes >= 4 &&
+    if constexpr (!kAnyAlignment && length > 1 && Result::kBytes >= 4 &&
                   Result::kBytes <= kPackBytes) {
       if (step == 1 && piece.interior) return Result::read_straddling(first);
     }
   }
   Result pack{};
   KILN_UNROLL
-  for (u32 lane = 0; lane < lanes; ++lane) {
-    if (lane < piece.count) pack.put(lane, first[lane * step]);
+  for (u32 i = 0; i < length; ++i) {
+    if (i < piece.count) pack.put(i, first[i * step]);
   }
   return pack;
 }
 
-template <u32 lanes, class T>
-KILN_DEVICE void store(T* row, Offset step, Piece piece, const Pack<T, lanes>& pack) {
+template <u32 length, class T>
+KILN_DEVICE void store(T* row, Offset step, Piece piece, const Pack<T, length>& pack) {
   T* first = row + piece.first * step;
-  if (piece.count == lanes && step == 1 && __builtin_expect(pack.reaches(first), true)) {
+  if (piece.count == length && step == 1 && __builtin_expect(pack.reaches(first), true)) {
     pack.write(first);
     return;
   }
   KILN_UNROLL
-  for (u32 lane = 0; lane < lanes; ++lane) {
-    if (lane < piece.count) first[lane * step] = pack.get(lane);
+  for (u32 i = 0; i < length; ++i) {
+    if (i < piece.count) first[i * step] = pack.get(i);
   }
 }
 
-template <class T, u32 lanes>
-KILN_DEVICE Pack<T, lanes> choose(const Pack<u8, lanes>& mask, const Pack<T, lanes>& if_true,
-                                  const Pack<T, lanes>& if_false) {
-  Pack<T, lanes> pack{};
+template <class T, u32 length>
+KILN_DEVICE Pack<T, length> choose(const Pack<u8, length>& mask, const Pack<T, length>& if_true,
+                                   const Pack<T, length>& if_false) {
+  Pack<T, length> pack{};
   KILN_UNROLL
-  for (u32 lane = 0; lane < lanes; ++lane) {
-    pack.put(lane, mask.get(lane) != 0 ? if_true.get(lane) : if_false.get(lane));
+  for (u32 i = 0; i < length; ++i) {
+    pack.put(i, mask.get(i) != 0 ? if_true.get(i) : if_false.get(i));
   }
   return pack;
 }

@@ -1,4 +1,4 @@
-// A running sum for each lane of a pack. The order of additions follows from the layout alone,
+// A running sum for each element of a pack. The order of additions follows from the layout alone,
 // never from timing, addresses or unrolling, which is what makes results repeatable.
 #pragma once
 
@@ -7,16 +7,16 @@
 
 namespace kiln {
 
-template <class Sum, u32 lanes>
+template <class Sum, u32 length>
 struct Sums {
-  using Scratch = Sum[lanes * kBlockThreads];
+  using Scratch = Sum[length * kBlockThreads];
 
-  Sum of[lanes];
+  Sum of[length];
 
   template <class Float>
-  KILN_DEVICE void add(const Pack<typename Float::Bits, lanes>& pack) {
+  KILN_DEVICE void add(const Pack<typename Float::Bits, length>& pack) {
     KILN_UNROLL
-    for (u32 lane = 0; lane < lanes; ++lane) of[lane] += Float::widen(pack.get(lane));
+    for (u32 i = 0; i < length; ++i) of[i] += Float::widen(pack.get(i));
   }
 
   // Adds up `count` threads (a power of two) that lie `spacing` apart, in a tree; this thread is
@@ -25,14 +25,13 @@ struct Sums {
     for (u32 half = count / 2; half > 0; half /= 2) {
       if (member >= half && member < 2 * half) {
         KILN_UNROLL
-        for (u32 lane = 0; lane < lanes; ++lane)
-          scratch[lane * kBlockThreads + thread.index] = of[lane];
+        for (u32 i = 0; i < length; ++i) scratch[i * kBlockThreads + thread.index] = of[i];
       }
       thread.barrier();
       if (member < half) {
         KILN_UNROLL
-        for (u32 lane = 0; lane < lanes; ++lane) {
-          of[lane] += scratch[lane * kBlockThreads + thread.index + half * spacing];
+        for (u32 i = 0; i < length; ++i) {
+          of[i] += scratch[i * kBlockThreads + thread.index + half * spacing];
         }
       }
     }
@@ -40,9 +39,9 @@ struct Sums {
 
   template <class Float>
   KILN_DEVICE void write(void* output, Offset row, Offset step, Piece piece) const {
-    Pack<typename Float::Bits, lanes> pack{};
+    Pack<typename Float::Bits, length> pack{};
     KILN_UNROLL
-    for (u32 lane = 0; lane < lanes; ++lane) pack.put(lane, Float::round(of[lane]));
+    for (u32 i = 0; i < length; ++i) pack.put(i, Float::round(of[i]));
     store(static_cast<typename Float::Bits*>(output) + row, step, piece, pack);
   }
 

@@ -1,9 +1,12 @@
-// IndexSelect, Gather and GatherND: output = input[own offset + the offset that a tuple selects].
-// They differ only in strides. A pack has several lanes only where they share one tuple.
+// Copies the elements that index tuples select: output = input[own offset + the tuple's offset].
+// IndexSelect, Gather and GatherND differ only in their strides.
 //
-// Layout: a row (pack.h) with each operand's step along it; the walk over rows, or over strips of
-// `packs` packs each; items, the packs in all; repeat, the packs for each thread, read kUnroll at a
-// time; the indices (indices.h).
+// The output is cut into packs (core/pack.h), which are single elements unless neighbours share a
+// tuple. Neighbouring threads take neighbouring packs, `repeat` each. A thread reads the indices of
+// kUnroll packs, then their data, and then stores them, so that its loads overlap.
+//
+// Layout: a row with each operand's step along it; the walk over rows, or over strips of `packs`
+// packs each; items, the packs in all; the indices (core/indices.h).
 #pragma once
 
 #include "kernel_sources/core/indices.h"
@@ -12,11 +15,10 @@
 namespace kiln {
 
 template <class Element, class Layout>
-struct Gather {
+struct Gather : GatherWalk {
   static constexpr u32 kThreads = kBlockThreads;
-  static constexpr u32 kLanes = Layout::kLanes;
+  static constexpr u32 kPackLength = Layout::kPackLength;
   static constexpr u32 kUnroll = Layout::kUnroll;
-  enum Operand : u32 { kIndex, kOutput, kInput, kFirstPack };
 
   struct Arguments {
     IndexArguments indices;
@@ -26,10 +28,10 @@ struct Gather {
   struct Shared {};
 
   struct Item {
-    Offsets<4> row;
+    Offsets<kOperands> row;
     Piece piece;
-    Target target;
-    Pack<Element, kLanes> pack;
+    Pick pick;
+    Pack<Element, kPackLength> pack;
   };
 
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared&, Thread thread) {
@@ -47,13 +49,13 @@ struct Gather {
         item.piece = piece_of(layout, layout.row_length, item.row[kFirstPack] + pack,
                               args.output + item.row[kOutput]);
         const Offset first_element = layout.ragged && item.piece.count == 0 ? 0 : item.piece.first;
-        item.target = indices.locate(item.row[kIndex] + first_element * layout.index_step);
+        item.pick = indices.locate(item.row[kIndex] + first_element * layout.index_step);
       }
       KILN_UNROLL
       for (Item& item : items) {
-        if (!item.target.valid) continue;
-        item.pack = load<kLanes>(args.input + (item.row[kInput] + item.target.offset),
-                                 layout.input_step, item.piece);
+        if (!item.pick.valid) continue;
+        item.pack = load<kPackLength>(args.input + (item.row[kInput] + item.pick.offset),
+                                      layout.input_step, item.piece);
       }
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) {

@@ -1,8 +1,9 @@
-// Scatter-sum for few indices, in one launch. Each block reads them all, lists those that fall in
-// its tile, and sums the runs.
+// Scatters up to kFewUpdates slices in one launch. A block takes one strip (slice.h) of a tile of
+// destinations. Its threads read all of the batch's indices, list the hits on the tile in shared
+// memory, and sort that list. Its teams then sum the runs (runs.h) and zero the other destinations.
 //
-// Layout: runs (runs.h); tile, and the tiles that cover the destinations; walks over batches and
-// entries; entry_count, kEntries at most; the indices (indices.h).
+// Layout: runs; tile, and the tiles that cover the destinations; walks over batches and updates;
+// update_count, kUpdates at most; the indices (core/indices.h).
 #pragma once
 
 #include "kernel_sources/core/indices.h"
@@ -11,11 +12,10 @@
 namespace kiln {
 
 template <class Float, class Layout>
-struct ScatterFew {
+struct ScatterFew : ScatterWalk {
   static constexpr u32 kThreads = kBlockThreads;
   using Bits = typename Float::Bits;
   using Summer = RunSummer<Float, Float, Layout>;
-  enum Operand : u32 { kIndex, kGrad, kOutput };
 
   struct Arguments {
     IndexArguments indices;
@@ -25,31 +25,31 @@ struct ScatterFew {
   struct Shared {
     typename Summer::Shared runs;
     u32 hit_count;
-    u32 hits[Layout::kEntries];  // destination * kFewEntries + entry, in any order
-    u32 sorted[Layout::kEntries];
+    u32 hits[Layout::kUpdates];  // destination * kFewUpdates + update, in any order
+    u32 sorted[Layout::kUpdates];
     u32 run_lengths[Layout::kTile];
   };
 
   static KILN_DEVICE void collect_hits(const Arguments& args, const Layout& layout, Shared& shared,
                                        Thread thread, Offset batch, Offset first_destination) {
-    constexpr u32 kRounds = (Layout::kEntries + kThreads - 1) / kThreads;
+    constexpr u32 kRounds = (Layout::kUpdates + kThreads - 1) / kThreads;
     IndexReader<Layout> indices(args.indices, layout);
-    Target targets[kRounds]{};
+    Pick picks[kRounds]{};
     KILN_UNROLL
     for (u32 i = 0; i < kRounds; ++i) {
-      if (i * kThreads >= layout.entry_count) continue;
-      const Offset entry = lesser<Offset>(i * kThreads + thread.index, layout.entry_count - 1);
-      targets[i] = indices.locate(batch + layout.entries.at(entry)[kIndex]);
+      if (i * kThreads >= layout.update_count) continue;
+      const Offset update = lesser<Offset>(i * kThreads + thread.index, layout.update_count - 1);
+      picks[i] = indices.locate(batch + layout.updates.at(update)[kIndex]);
     }
     if (thread.index == 0) shared.hit_count = 0;
     for (u32 i = thread.index; i < layout.tile; i += kThreads) shared.run_lengths[i] = 0;
     thread.barrier();
     KILN_UNROLL
     for (u32 i = 0; i < kRounds; ++i) {
-      const u32 entry = i * kThreads + thread.index;
-      const Offset destination = targets[i].offset - first_destination;
-      if (entry < layout.entry_count && targets[i].valid && destination < layout.tile) {
-        shared.hits[fetch_add(&shared.hit_count, 1)] = destination * kFewEntries + entry;
+      const u32 update = i * kThreads + thread.index;
+      const Offset destination = picks[i].offset - first_destination;
+      if (update < layout.update_count && picks[i].valid && destination < layout.tile) {
+        shared.hits[fetch_add(&shared.hit_count, 1)] = destination * kFewUpdates + update;
         fetch_add(&shared.run_lengths[destination], 1);
       }
     }
@@ -71,7 +71,7 @@ struct ScatterFew {
                               Thread thread) {
     const auto [rest, strip] = divide(thread.block, layout.strips);
     const auto [batch_number, tile] = divide(rest, layout.tiles);
-    const Offsets<3> batch = layout.batches.at(batch_number);
+    const Offsets<kOperands> batch = layout.batches.at(batch_number);
     const Offset first_destination = tile * layout.tile;
     collect_hits(args, layout, shared, thread, batch[kIndex], first_destination);
     thread.barrier();
@@ -81,13 +81,13 @@ struct ScatterFew {
     const Summer summer(layout, shared.runs, thread, args.output + batch[kOutput], strip);
     summer.zero_empty(first_destination, strip,
                       [&](u32 run) { return shared.run_lengths[run] == 0; });
-    const auto entry_at = [&](Offset i) {
+    const auto update_at = [&](Offset i) {
       const u32 hit = shared.sorted[i];
-      return Entry{first_destination + hit / kFewEntries,
-                   layout.entries.at(hit % kFewEntries)[kGrad]};
+      return Update{first_destination + hit / kFewUpdates,
+                    layout.updates.at(hit % kFewUpdates)[kGrad]};
     };
     summer.write(summer.sum(args.grad + (batch[kGrad] + summer.column.row[Column::kGrad]),
-                            layout.grad_step, 0, shared.hit_count, Summer::kNoKey, entry_at));
+                            layout.grad_step, 0, shared.hit_count, Summer::kNoKey, update_at));
   }
 };
 

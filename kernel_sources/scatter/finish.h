@@ -1,7 +1,8 @@
-// Writes what chunks.h has left: the runs that cross chunks, and the destinations that no
-// entry names. A block takes one strip of a tile of destinations.
+// Writes what chunks.h has left. A block takes one strip (slice.h) of a tile of destinations. It
+// finds where their runs start, zeroes those that have none, and sums the parts of those that cross
+// chunks, which are themselves a sorted list (runs.h).
 //
-// Layout: runs (runs.h); tile; slice_size, chunk, grain and wide, as in chunks.h.
+// Layout: runs; tile; slice_size, chunk, grain and wide, as in chunks.h.
 #pragma once
 
 #include "kernel_sources/scatter/chunks.h"
@@ -20,14 +21,14 @@ struct ScatterFinish {
 
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
-    const EntryList entries{args.entries, layout.wide != 0};
-    const NumberList starts{args.starts, entries.wide};
+    const UpdateList updates{args.updates, layout.wide != 0};
+    const NumberList starts{args.starts, updates.wide};
     const auto [tile, strip] = divide(thread.block, layout.strips);
     const Offset first_destination = tile * layout.tile;
     for (u32 run = thread.index; run <= layout.tile; run += kThreads) {
       const Offset key = lesser<Offset>(first_destination + run, layout.destination_count);
       const auto [known, beyond] = divide(key, layout.grain);
-      shared.starts[run] = entries.lower_bound(starts[known], starts[known + (beyond != 0)], key);
+      shared.starts[run] = updates.lower_bound(starts[known], starts[known + (beyond != 0)], key);
     }
     thread.barrier();
 
@@ -43,9 +44,9 @@ struct ScatterFinish {
     if (first_part == end_part) return;
     const auto part_at = [&](Offset part) {
       const Offset boundary = (part / 2 + 1) * layout.chunk;
-      const Offset key = entries[boundary].key;
-      return Entry{key == entries[boundary - 1].key ? key : Offset{layout.destination_count},
-                   part * layout.slice_size};
+      const Offset key = updates[boundary].key;
+      return Update{key == updates[boundary - 1].key ? key : Offset{layout.destination_count},
+                    part * layout.slice_size};
     };
     summer.write(summer.sum(args.parts + summer.column.row[Column::kDense], 1, first_part, end_part,
                             Summer::kNoKey, part_at));

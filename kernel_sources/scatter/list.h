@@ -24,28 +24,28 @@ struct NumberList {
 };
 
 // One slice to be added: its destination's number, and its own offset.
-struct Entry {
+struct Update {
   Offset key;
   Offset source;
 };
 
-// A narrow entry is one word, since sorting costs about as much as it makes scattered stores.
-struct EntryList {
+// A narrow update is one word, since sorting costs about as much as it makes scattered stores.
+struct UpdateList {
   u64* words;
   bool wide;
 
-  KILN_DEVICE Entry operator[](Offset i) const {
+  KILN_DEVICE Update operator[](Offset i) const {
     if (wide) return {static_cast<Offset>(words[2 * i]), static_cast<Offset>(words[2 * i + 1])};
     const u64 word = words[i];
     return {static_cast<u32>(word), static_cast<u32>(word >> 32)};
   }
 
-  KILN_DEVICE void set(Offset i, Entry entry) const {
+  KILN_DEVICE void set(Offset i, Update update) const {
     if (wide) {
-      words[2 * i] = entry.key;
-      words[2 * i + 1] = entry.source;
+      words[2 * i] = update.key;
+      words[2 * i + 1] = update.source;
     } else {
-      words[i] = entry.key | u64{entry.source} << 32;
+      words[i] = update.key | u64{update.source} << 32;
     }
   }
 

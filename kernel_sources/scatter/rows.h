@@ -1,8 +1,8 @@
 // Scatter-sum of single elements. A block keeps the sums of some rows, or of one tile of a long
-// row, in shared memory. Its waves read entries side by side and add them in turns.
+// row, in shared memory. Its waves read updates side by side and add them in turns.
 //
-// Layout: walks over rows, entries and destinations, with their counts; a block's block_rows,
-// tile (of destinations) and span (of entries), and the tiles and splits that these make;
+// Layout: walks over rows, updates and destinations, with their counts; a block's block_rows,
+// tile (of destinations) and span (of updates), and the tiles and splits that these make;
 // whether neighbouring threads read, or write, across rows; packs (pack.h) along a tile;
 // the indices (indices.h).
 #pragma once
@@ -14,15 +14,14 @@
 namespace kiln {
 
 template <class Float, class Layout>
-struct ScatterRows {
+struct ScatterRows : ScatterWalk {
   static constexpr u32 kThreads = kBlockThreads;
-  static constexpr u32 kLanes = Layout::kLanes;
-  static constexpr u32 kDepth = Layout::kDepth;  // A lane's entries in one turn.
-  static constexpr u32 kTurnEntries = kDepth * kWave;
+  static constexpr u32 kPackLength = Layout::kPackLength;
+  static constexpr u32 kDepth = Layout::kDepth;  // A lane's updates in one turn.
+  static constexpr u32 kTurnUpdates = kDepth * kWave;
   static constexpr u32 kNoSlot = ~0U;
   using Bits = typename Float::Bits;
   using Sum = typename Float::Sum;
-  enum Operand : u32 { kIndex, kGrad, kOutput };
 
   struct Arguments {
     IndexArguments indices;
@@ -47,58 +46,58 @@ struct ScatterRows {
     return slot ^ (slot / 32 % 8);
   }
 
-  struct Entry {
+  struct Update {
     u32 slot;
     Sum value;
   };
 
-  KILN_DEVICE Entry read(IndexReader<Layout>& indices, Offset number) const {
+  KILN_DEVICE Update read(IndexReader<Layout>& indices, Offset number) const {
     const bool across = layout.reads_across_rows != 0;
     const auto [slow, fast] = divide(number, across ? layout.block_rows : layout.span);
     const Offset row = across ? fast : slow;
-    const Offset entry = split * layout.span + (across ? slow : fast);
+    const Offset update = split * layout.span + (across ? slow : fast);
     const bool exists = number < layout.block_rows * layout.span &&
-                        first_row + row < layout.row_count && entry < layout.entry_count;
-    Offsets<3> at = layout.rows.at(exists ? first_row + row : 0);
-    at.advance(1, layout.entries.at(exists ? entry : 0));
-    const Target target = indices.locate(at[kIndex]);
-    const Offset destination = target.offset - first_destination;
-    const bool mine = exists && target.valid && destination < layout.tile;
+                        first_row + row < layout.row_count && update < layout.update_count;
+    Offsets<kOperands> at = layout.rows.at(exists ? first_row + row : 0);
+    at.advance(1, layout.updates.at(exists ? update : 0));
+    const Pick pick = indices.locate(at[kIndex]);
+    const Offset destination = pick.offset - first_destination;
+    const bool mine = exists && pick.valid && destination < layout.tile;
     return {mine ? slot_of(row, destination) : kNoSlot, Float::widen(args.grad[at[kGrad]])};
   }
 
-  // Leaves one entry for each slot, so that the wave can add them all at once.
-  KILN_DEVICE void merge_repeats(Entry& entry) const {
-    const LaneSet present = thread.ballot(entry.slot != kNoSlot);
+  // Leaves one update for each slot, so that the wave can add them all at once.
+  KILN_DEVICE void merge_repeats(Update& update) const {
+    const LaneSet present = thread.ballot(update.slot != kNoSlot);
     if (lane_count(present) < 2) return;
-    LaneSet peers = peers_of(thread, present, entry.slot, layout.slot_bits);
-    if (entry.slot == kNoSlot) peers = 0;
-    entry.value = sum_of_peers(thread, peers, entry.value);
-    if ((peers & lanes_below(thread)) != 0) entry.slot = kNoSlot;
+    LaneSet peers = peers_of(thread, present, update.slot, layout.slot_bits);
+    if (update.slot == kNoSlot) peers = 0;
+    update.value = sum_of_peers(thread, peers, update.value);
+    if ((peers & lanes_below(thread)) != 0) update.slot = kNoSlot;
   }
 
-  KILN_DEVICE void add_entries() const {
+  KILN_DEVICE void add_updates() const {
     IndexReader<Layout> indices(args.indices, layout);
     const Offset count = layout.block_rows * layout.span;
     const u32 wave = thread.index / kWave;
     for (Offset done = 0; done < count; done += kDepth * kThreads) {
-      const Offset first = done + wave * kTurnEntries;
-      Entry entries[kDepth];
+      const Offset first = done + wave * kTurnUpdates;
+      Update updates[kDepth];
       if (first < count) {
         KILN_UNROLL
         for (u32 i = 0; i < kDepth; ++i) {
-          entries[i] = read(indices, first + i * kWave + thread.index % kWave);
+          updates[i] = read(indices, first + i * kWave + thread.index % kWave);
         }
         KILN_UNROLL
-        for (Entry& entry : entries) merge_repeats(entry);
+        for (Update& update : updates) merge_repeats(update);
       }
-      for (u32 turn = 0; turn < kThreads / kWave && done + turn * kTurnEntries < count; ++turn) {
+      for (u32 turn = 0; turn < kThreads / kWave && done + turn * kTurnUpdates < count; ++turn) {
         thread.barrier();
         if (turn != wave) continue;
 
         KILN_UNROLL
-        for (const Entry& entry : entries) {
-          if (entry.slot != kNoSlot) table[entry.slot] += entry.value;
+        for (const Update& update : updates) {
+          if (update.slot != kNoSlot) table[update.slot] += update.value;
 
           thread.wave_barrier();
         }
@@ -116,18 +115,18 @@ struct ScatterRows {
       const u32 row = across ? fast : slow;
       if (first_row + row >= layout.row_count) continue;
       const Offset output = layout.rows.at(first_row + row)[kOutput] + split * layout.split_pitch;
-      // Packs have several lanes only where destinations are consecutive in memory.
+      // Packs have several elements only where destinations are consecutive in memory.
       const Piece piece = piece_of(layout, length, across ? slow : fast,
                                    static_cast<Bits*>(args.output) + (output + first_destination));
-      Sums<Sum, kLanes> sums{};
+      Sums<Sum, kPackLength> sums{};
       if (piece.count == 0) continue;
       KILN_UNROLL
-      for (u32 lane = 0; lane < kLanes; ++lane) {
-        if (lane < piece.count) sums.of[lane] = table[slot_of(row, piece.first + lane)];
+      for (u32 i = 0; i < kPackLength; ++i) {
+        if (i < piece.count) sums.of[i] = table[slot_of(row, piece.first + i)];
       }
       sums.template write<Float>(
           layout.partial, args.output,
-          output + layout.destinations.at(first_destination + piece.first)[0], 1,
+          output + layout.destinations.at(first_destination + piece.first)[OutputWalk::kOffset], 1,
           {0, piece.count, false});
     }
   }
@@ -135,14 +134,15 @@ struct ScatterRows {
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
     const auto [rest, tile] = divide(thread.block, layout.tiles);
-    const auto [group, split] = divide(rest, layout.splits);
+    const auto [band, split] = divide(rest, layout.splits);
     const ScatterRows block{
-        args, layout, shared.table, thread, group * layout.block_rows, tile * layout.tile, split};
+        {},   args, layout, shared.table, thread, band * layout.block_rows, tile * layout.tile,
+        split};
     constexpr u32 kWords = kPackBytes / 4;
     for (u32 i = thread.index; i < sizeof(Shared) / kPackBytes; i += kThreads) {
       Pack<u32, kWords>{}.write(reinterpret_cast<u32*>(shared.table) + i * kWords);
     }
-    block.add_entries();
+    block.add_updates();
     thread.barrier();
     block.write_sums();
   }

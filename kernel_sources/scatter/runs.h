@@ -1,9 +1,11 @@
-// Sums runs: the stretches of a sorted list whose entries share a key. A block's groups of `width`
-// threads take equal shares of its entries, however long the runs are, and each streams through
-// its own. The group in which a run starts then adds the later groups' parts of it, in order.
+// Sums a list of updates that is sorted by key. A run is a stretch of it with one key.
 //
-// Layout: a slice (slice.h); the walk over destinations, and destination_count, which is also the
-// key of an entry that goes nowhere; groups in a block.
+// The block's teams (slice.h) take equal shares of the list, however long the runs are. A team
+// writes each run that lies within its share. Where a run crosses shares, the later teams set their
+// parts aside in shared memory, and the team in which it starts adds them, in order.
+//
+// Layout: a slice; the walk over destinations, and destination_count, which is also the key of an
+// update that goes nowhere; the teams in a block.
 #pragma once
 
 #include "kernel_sources/core/sums.h"
@@ -16,12 +18,12 @@ namespace kiln {
 template <class Term, class Float, class Layout>
 class RunSummer {
  public:
-  static constexpr u32 kLanes = Layout::kLanes;
+  static constexpr u32 kPackLength = Layout::kPackLength;
   static constexpr Offset kNoKey = ~Offset{0};
   using Bits = typename Float::Bits;
-  using Total = Sums<typename Float::Sum, kLanes>;
+  using Total = Sums<typename Float::Sum, kPackLength>;
 
-  // Each group's part of the run that it did not start.
+  // Each team's part of the run that it did not start.
   struct Shared {
     Offset keys[kBlockThreads];
     typename Total::Scratch parts;
@@ -34,52 +36,52 @@ class RunSummer {
 
   KILN_DEVICE RunSummer(const Layout& layout, Shared& shared, Thread thread, Bits* output,
                         Offset strip)
-      : group(divide(thread.index, layout.width).quotient),
-        column(Column::of(layout, strip, thread.index - group * layout.width)),
+      : team(divide(thread.index, layout.width).quotient),
+        column(Column::of(layout, strip, thread.index - team * layout.width)),
         layout_(layout),
         shared_(shared),
         thread_(thread),
         output_(output) {}
 
-  // Writes the runs of entries `begin` to `end`, but for two kinds. Each group's last run is
+  // Writes the runs of updates `begin` to `end`, but for two kinds. Each team's last run is
   // returned, and one that continues `entering`, the key before `begin`, is left to complete().
   // The whole block must call it.
-  template <class EntryAt>
+  template <class UpdateAt>
   KILN_DEVICE Run sum(const typename Term::Bits* terms, Offset step, Offset begin, Offset end,
-                      Offset entering, EntryAt entry_at) const {
-    const Offset even = divide(end - begin + layout_.groups - 1, layout_.groups).quotient;
+                      Offset entering, UpdateAt update_at) const {
+    const Offset even = divide(end - begin + layout_.teams - 1, layout_.teams).quotient;
     const Offset share = even < kLeastShare ? kLeastShare : even;
-    const Offset first = begin + group * share;
+    const Offset first = begin + team * share;
     Run run{kNoKey, {}};
     bool continues = false;
     if (first < end) {
-      run.key = entry_at(first).key;
-      continues = run.key == (group == 0 ? entering : entry_at(first - 1).key);
+      run.key = update_at(first).key;
+      continues = run.key == (team == 0 ? entering : update_at(first - 1).key);
     }
     shared_.keys[thread_.index] = continues ? run.key : kNoKey;
 
     const Offset last = column.active ? lesser(first + share, end) : 0;
     for (Offset next = first; next < last; next += kUnroll) {
-      Entry entries[kUnroll];
-      Pack<typename Term::Bits, kLanes> packs[kUnroll]{};
+      Update updates[kUnroll];
+      Pack<typename Term::Bits, kPackLength> packs[kUnroll]{};
       KILN_UNROLL
-      for (u32 i = 0; i < kUnroll; ++i) entries[i] = entry_at(lesser(next + i, last - 1));
+      for (u32 i = 0; i < kUnroll; ++i) updates[i] = update_at(lesser(next + i, last - 1));
       if (!kAnyAlignment && layout_.ragged) {  // A misaligned load waits for its data at once.
         KILN_UNROLL
-        for (const Entry& entry : entries)
-          prefetch(terms + entry.source + piece(entry.key).first * step);
+        for (const Update& update : updates)
+          prefetch(terms + update.source + piece(update.key).first * step);
       }
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) {
-        if (next + i >= last || entries[i].key == layout_.destination_count) continue;
-        packs[i] = load<kLanes>(terms + entries[i].source, step, piece(entries[i].key));
+        if (next + i >= last || updates[i].key == layout_.destination_count) continue;
+        packs[i] = load<kPackLength>(terms + updates[i].source, step, piece(updates[i].key));
       }
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) {
-        if (entries[i].key != run.key) {
+        if (updates[i].key != run.key) {
           continues ? set_aside(run.total) : write(run);
           continues = false;
-          run = {entries[i].key, {}};
+          run = {updates[i].key, {}};
         }
         run.total.template add<Term>(packs[i]);
       }
@@ -89,18 +91,18 @@ class RunSummer {
       run.key = kNoKey;
     }
     thread_.barrier();
-    complete(run, group + 1);
+    complete(run, team + 1);
     return run;
   }
 
-  // Adds the parts that groups from `first` on have set aside for the run.
+  // Adds the parts that teams from `first` on have set aside for the run.
   KILN_DEVICE void complete(Run& run, u32 first) const {
     if (run.key == kNoKey) return;
     const auto thread_of = [&](u32 other) {
-      return thread_.index + (other - group) * layout_.width;
+      return thread_.index + (other - team) * layout_.width;
     };
     const auto has_part = [&](u32 other) {
-      return other < layout_.groups && shared_.keys[thread_of(other)] == run.key;
+      return other < layout_.teams && shared_.keys[thread_of(other)] == run.key;
     };
 
     // The end is found first, in doubling steps, so that the additions need not wait for tests.
@@ -112,8 +114,8 @@ class RunSummer {
     }
     for (u32 other = first; other < end; ++other) {
       KILN_UNROLL
-      for (u32 lane = 0; lane < kLanes; ++lane) {
-        run.total.of[lane] += shared_.parts[lane * kBlockThreads + thread_of(other)];
+      for (u32 i = 0; i < kPackLength; ++i) {
+        run.total.of[i] += shared_.parts[i * kBlockThreads + thread_of(other)];
       }
     }
   }
@@ -136,7 +138,7 @@ class RunSummer {
       if (!is_empty(run)) continue;
       const Column zeroed = Column::of(layout_, 0, position);
       Bits* row = output_ + row_of(zeroed, first + run);
-      store<kLanes>(row, layout_.output_step, zeroed.piece(layout_, row), {});
+      store<kPackLength>(row, layout_.output_step, zeroed.piece(layout_, row), {});
     }
   }
 
@@ -145,7 +147,7 @@ class RunSummer {
     return column.piece(layout_, layout_.realign ? output_ + row_of(column, key) : nullptr);
   }
 
-  const u32 group;
+  const u32 team;
   const Column column;
 
  private:
@@ -153,13 +155,13 @@ class RunSummer {
   static constexpr Offset kLeastShare = 4;  // Loads that wait together cost no more than one.
 
   KILN_DEVICE Offset row_of(const Column& of, Offset key) const {
-    return layout_.destinations.at(key)[0] + of.row[Column::kOutput];
+    return layout_.destinations.at(key)[OutputWalk::kOffset] + of.row[Column::kOutput];
   }
 
   KILN_DEVICE void set_aside(const Total& total) const {
     KILN_UNROLL
-    for (u32 lane = 0; lane < kLanes; ++lane) {
-      shared_.parts[lane * kBlockThreads + thread_.index] = total.of[lane];
+    for (u32 i = 0; i < kPackLength; ++i) {
+      shared_.parts[i * kBlockThreads + thread_.index] = total.of[i];
     }
   }
 

@@ -1,8 +1,8 @@
-// A slice is what one index tuple selects. Scatter kernels share its packs among `width` threads.
+// A slice is what one index tuple selects. Its packs are cut into strips of `width`, and a team of
+// that many threads takes a strip, so that each thread has the same pack of every slice.
 //
-// Layout: a row (pack.h) with grad_step and output_step along it; the walk over the slice's rows
-// (its third offset numbers the elements densely); slice_items, its packs; width; the strips of
-// `width` packs that cover it.
+// Layout: a row (core/pack.h) with grad_step and output_step along it; the walk over the slice's
+// rows; slice_items, its packs; width; strips.
 #pragma once
 
 #include "kernel_sources/core/pack.h"
@@ -10,11 +10,9 @@
 namespace kiln {
 
 // The pack of every slice that one thread handles.
-struct Column {
-  enum Operand : u32 { kGrad, kOutput, kDense };
-
+struct Column : SliceWalk {
   bool active;
-  Offsets<3> row;
+  Offsets<kOperands> row;
   Offset pack;
 
   template <class Layout>
@@ -22,7 +20,7 @@ struct Column {
     const Offset item = strip * layout.width + position;
     const bool active = item < layout.slice_items;
     const auto [row, pack] = divide(active ? item : 0, layout.packs);
-    return {active, layout.slice_rows.at(row), pack};
+    return {{}, active, layout.slice_rows.at(row), pack};
   }
 
   template <class Layout, class T = u8>

@@ -1,15 +1,16 @@
-// chosen = mask ? input : other, and rejected = mask ? other : input. Where writes the first,
-// MaskedFill the second, and Where's backward both. Without a tensor, `other` is the fill value.
+// Computes chosen = mask ? input : other, and rejected = mask ? other : input. Where writes the
+// first, MaskedFill the second, and Where's backward both. Without a tensor, `other` is `fill`.
 //
-// Layout: a row (pack.h) with each operand's step along it; the walk over rows; items, the packs
-// in all; repeat, the packs for each thread, read kUnroll at a time; which operands exist.
+// The outputs are cut into packs (core/pack.h). Neighbouring threads take neighbouring packs,
+// `repeat` each, and a thread reads kUnroll of them before it writes any.
+//
+// Layout: a row with each operand's step along it; the walk over rows; items, the packs in all;
+// which operands exist.
 #pragma once
 
 #include "kernel_sources/core/pack.h"
 
 namespace kiln {
-
-enum SelectOperand : u32 { kMask, kInput, kOther, kChosen, kRejected };
 
 template <class Element>
 struct SelectArguments {
@@ -22,18 +23,18 @@ struct SelectArguments {
 };
 
 template <class Element, class Layout>
-struct Select {
+struct Select : SelectWalk {
   static constexpr u32 kThreads = kBlockThreads;
-  static constexpr u32 kLanes = Layout::kLanes;
+  static constexpr u32 kPackLength = Layout::kPackLength;
   using Arguments = SelectArguments<Element>;
   struct Shared {};
 
   struct Item {
-    Offsets<5> row;
+    Offsets<kOperands> row;
     Piece piece;
-    Pack<u8, kLanes> mask;
-    Pack<Element, kLanes> input;
-    Pack<Element, kLanes> other;
+    Pack<u8, kPackLength> mask;
+    Pack<Element, kPackLength> input;
+    Pack<Element, kPackLength> other;
   };
 
   static KILN_DEVICE Item read(const Arguments& args, const Layout& layout, Offset number) {
@@ -43,12 +44,13 @@ struct Select {
     item.piece = piece_of(
         layout, layout.row_length, pack,
         layout.has_chosen ? args.chosen + item.row[kChosen] : args.rejected + item.row[kRejected]);
-    item.other = layout.has_other
-                     ? load<kLanes>(args.other + item.row[kOther], layout.other_step, item.piece)
-                     : Pack<Element, kLanes>::filled(static_cast<Element>(args.fill));
+    item.other =
+        layout.has_other
+            ? load<kPackLength>(args.other + item.row[kOther], layout.other_step, item.piece)
+            : Pack<Element, kPackLength>::filled(static_cast<Element>(args.fill));
     if (layout.has_input) {
-      item.input = load<kLanes>(args.input + item.row[kInput], layout.input_step, item.piece);
-      item.mask = load<kLanes>(args.mask + item.row[kMask], layout.mask_step, item.piece);
+      item.input = load<kPackLength>(args.input + item.row[kInput], layout.input_step, item.piece);
+      item.mask = load<kPackLength>(args.mask + item.row[kMask], layout.mask_step, item.piece);
     }
     return item;
   }

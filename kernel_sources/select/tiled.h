@@ -12,11 +12,11 @@
 namespace kiln {
 
 template <class Element, class Layout>
-struct SelectTiled {
+struct SelectTiled : SelectWalk {
   static constexpr u32 kThreads = kBlockThreads;
   static constexpr u32 kSide = Layout::kSide;
-  static constexpr u32 kLanes = Layout::kLanes;
-  static constexpr u32 kLinePacks = kSide / kLanes;
+  static constexpr u32 kPackLength = Layout::kPackLength;
+  static constexpr u32 kLinePacks = kSide / kPackLength;
   static constexpr u32 kLinesAtOnce = kThreads / kLinePacks;
   static constexpr u32 kHeld = kSide / kLinesAtOnce;
 
@@ -28,7 +28,7 @@ struct SelectTiled {
   // One thread's share of a tile.
   template <class T>
   struct Held {
-    Pack<T, kLanes> packs[kHeld];
+    Pack<T, kPackLength> packs[kHeld];
   };
 
   struct Lines {
@@ -53,12 +53,14 @@ struct SelectTiled {
   KILN_DEVICE void each_pack(Lines lines, Visit visit) const {
     const Offset length = lines.turns ? layout.height : layout.width;
     const Offset count = lines.turns ? layout.width : layout.height;
-    const Offset first = (lines.turns ? top : left) + pack_in_line() * kLanes;
-    if (pack_in_line() * kLanes >= layout.side || (length % kSide != 0 && first >= length)) return;
+    const Offset first = (lines.turns ? top : left) + pack_in_line() * kPackLength;
+    if (pack_in_line() * kPackLength >= layout.side || (length % kSide != 0 && first >= length))
+      return;
     const Piece piece{
         first,
-        length % kLanes == 0 ? kLanes : static_cast<u32>(lesser<Offset>(length - first, kLanes)),
-        length % kLanes != 0 && first >= kLanes && first + 2 * kLanes <= length};
+        length % kPackLength == 0 ? kPackLength
+                                  : static_cast<u32>(lesser<Offset>(length - first, kPackLength)),
+        length % kPackLength != 0 && first >= kPackLength && first + 2 * kPackLength <= length};
     KILN_UNROLL
     for (u32 held = 0; held < kHeld; ++held) {
       const Offset line = (lines.turns ? left : top) + line_of(held);
@@ -71,14 +73,14 @@ struct SelectTiled {
   KILN_DEVICE Held<T> read(const T* plane, Lines lines) const {
     Held<T> tile{};
     each_pack(lines, [&](u32 held, Offset line, Piece piece) {
-      tile.packs[held] = load<kLanes>(plane + line, lines.step, piece);
+      tile.packs[held] = load<kPackLength>(plane + line, lines.step, piece);
     });
     return tile;
   }
 
   // Packs are permuted within each line, so that a column spreads over the memory banks.
   static KILN_DEVICE u32 slot(u32 line, u32 column) {
-    return line * kSide + (column ^ line / kLanes * kLanes);
+    return line * kSide + (column ^ line / kPackLength * kPackLength);
   }
 
   template <class T>
@@ -86,15 +88,15 @@ struct SelectTiled {
     T* staged = reinterpret_cast<T*>(shared.tile);
     KILN_UNROLL
     for (u32 held = 0; held < kHeld; ++held) {
-      tile.packs[held].write(staged + slot(line_of(held), pack_in_line() * kLanes));
+      tile.packs[held].write(staged + slot(line_of(held), pack_in_line() * kPackLength));
     }
     thread.barrier();
     tile = {};
     KILN_UNROLL
     for (u32 held = 0; held < kHeld; ++held) {
-      const T* column = staged + slot(pack_in_line() * kLanes, line_of(held));
+      const T* column = staged + slot(pack_in_line() * kPackLength, line_of(held));
       KILN_UNROLL
-      for (u32 lane = 0; lane < kLanes; ++lane) tile.packs[held].put(lane, column[lane * kSide]);
+      for (u32 i = 0; i < kPackLength; ++i) tile.packs[held].put(i, column[i * kSide]);
     }
     thread.barrier();
   }
@@ -112,7 +114,7 @@ struct SelectTiled {
     });
   }
 
-  KILN_DEVICE void select(const Arguments& args, const Offsets<5>& plane) const {
+  KILN_DEVICE void select(const Arguments& args, const Offsets<kOperands>& plane) const {
     auto input = read(args.input + plane[kInput],
                       {layout.input_turns != 0, layout.input_step, layout.input_pitch});
     auto mask = read(args.mask + plane[kMask],
@@ -146,7 +148,7 @@ struct SelectTiled {
     const auto [stack, near_plane] = divide(band, layout.near_planes);
     const auto [far_plane, down] = divide(stack, layout.tiles_down);
     const Offset plane = far_plane * layout.near_planes + near_plane;
-    SelectTiled{layout, shared, thread, across * layout.side, down * layout.side}.select(
+    SelectTiled{{}, layout, shared, thread, across * layout.side, down * layout.side}.select(
         args, layout.planes.at(plane));
   }
 };

@@ -1,35 +1,35 @@
-// Sorts a long list by one digit of its keys, in three passes over tiles of `span` entries:
+// Sorts a long list by one digit of its keys, in three passes over tiles of `span` updates:
 //
 //   kCountDigits  a block counts each digit in its tile
-//   kSumCounts    a block sums the counts of a group of tiles, and leaves each what comes before it
-//   kPlaceDigits  a block moves its tile to where the counts put it
+//   kSumCounts    a block sums the counts of a section of tiles, and leaves each tile those before
+//   it kPlaceDigits  a block moves its tile to where the counts put it
 //
-// Layout: see ranks.h; pass; from_indices in the first pass, which also makes the list;
-// digit_bits; tiles, in groups of `group`. Groups of one need no second pass.
+// Layout: see cursors.h; pass; from_indices in the first pass, which also makes the list;
+// digit_bits; tiles, `section` of them to a section. Sections of one need no second pass.
 #pragma once
 
-#include "kernel_sources/scatter/sort/ranks.h"
+#include "kernel_sources/scatter/sort/cursors.h"
 
 namespace kiln {
 
 template <class Layout>
 struct RadixSort {
   static constexpr u32 kThreads = kSortThreads;
-  static constexpr u32 kDepth = Layout::kDepth;  // A thread's entries.
+  static constexpr u32 kDepth = Layout::kDepth;  // A thread's updates.
   static constexpr u32 kBatch = 16;              // Counts that are read at once.
 
   struct Arguments {
     IndexArguments indices;
-    u64* entries;
+    u64* updates;
     u64* sorted;
-    void* tile_counts;  // Both by digit within their tile or group.
-    void* group_counts;
+    void* tile_counts;  // Both have a row of kSortDigits counts for each tile or section.
+    void* section_counts;
     u64 shift;
   };
   struct Shared {
-    Ranks ranks;
+    Cursors cursors;
     DigitSums sums;
-    u16 order[kDepth * kThreads];  // The tile's entries, by digit.
+    u16 order[kDepth * kThreads];  // The tile's updates, by digit.
     u16 tile_starts[kSortDigits];
     Offset moves[kSortDigits];  // From a place in the tile's order to one in the list's.
   };
@@ -39,18 +39,18 @@ struct RadixSort {
   Shared& shared;
   Thread thread;
 
-  KILN_DEVICE EntryList entries() const { return {args.entries, layout.wide != 0}; }
+  KILN_DEVICE UpdateList updates() const { return {args.updates, layout.wide != 0}; }
   KILN_DEVICE NumberList list(void* data) const { return {data, layout.wide != 0}; }
   KILN_DEVICE bool speaks_for_digit() const { return thread.index >> layout.digit_bits == 0; }
   KILN_DEVICE Offset first() const { return thread.block * layout.span; }
   KILN_DEVICE u32 length() const {
-    return lesser<Offset>(layout.entry_count - first(), layout.span);
+    return lesser<Offset>(layout.update_count - first(), layout.span);
   }
-  KILN_DEVICE u32 digit_of(Entry entry) const {
-    return entry.key >> args.shift & ((1U << layout.digit_bits) - 1);
+  KILN_DEVICE u32 digit_of(Update update) const {
+    return update.key >> args.shift & ((1U << layout.digit_bits) - 1);
   }
 
-  // Where in the tile this thread's entry number `i` lies; past its end if it has none.
+  // Where in the tile this thread's update number `i` lies; past its end if it has none.
   KILN_DEVICE u32 place_of(u32 i) const {
     const u32 stretch = layout.span / kSortWaves;
     return i * kWave < stretch ? thread.index / kWave * stretch + i * kWave + thread.index % kWave
@@ -59,17 +59,17 @@ struct RadixSort {
 
   KILN_DEVICE void read_digits(u32 (&digits)[kDepth]) const {
     IndexReader<Layout> indices(args.indices, layout);
-    Entry held[kDepth];
+    Update held[kDepth];
     KILN_UNROLL
     for (u32 i = 0; i < kDepth; ++i) {
       const Offset position = first() + lesser(place_of(i), length() - 1);
-      held[i] = layout.from_indices ? read_entry(layout, indices, position) : entries()[position];
+      held[i] = layout.from_indices ? read_update(layout, indices, position) : updates()[position];
     }
     KILN_UNROLL
     for (u32 i = 0; i < kDepth; ++i) {
       const bool exists = place_of(i) < length();
       digits[i] = exists ? digit_of(held[i]) : kNoDigit;
-      if (exists && layout.from_indices) entries().set(first() + place_of(i), held[i]);
+      if (exists && layout.from_indices) updates().set(first() + place_of(i), held[i]);
     }
     indices.report();
   }
@@ -77,7 +77,7 @@ struct RadixSort {
   KILN_DEVICE void count_digits() const {
     u32 digits[kDepth];
     read_digits(digits);
-    u32* cursors = shared.ranks.clear(thread);
+    u32* cursors = shared.cursors.clear(thread);
     KILN_UNROLL
     for (const u32 digit : digits) {
       if (digit != kNoDigit) fetch_add(&cursors[digit], 1);
@@ -85,7 +85,7 @@ struct RadixSort {
     thread.barrier();
     if (!speaks_for_digit()) return;
     list(args.tile_counts)
-        .set(thread.block * kSortDigits + thread.index, shared.ranks.accumulate(thread.index));
+        .set(thread.block * kSortDigits + thread.index, shared.cursors.accumulate(thread.index));
   }
 
   // Calls visit(row, count) for this thread's digit in each row from `begin` to `end`.
@@ -105,30 +105,30 @@ struct RadixSort {
 
   KILN_DEVICE void sum_counts() const {
     if (!speaks_for_digit()) return;
-    const Offset begin = thread.block * layout.group;
+    const Offset begin = thread.block * layout.section;
     Offset total = 0;
-    each_count(args.tile_counts, begin, lesser<Offset>(begin + layout.group, layout.tiles),
+    each_count(args.tile_counts, begin, lesser<Offset>(begin + layout.section, layout.tiles),
                [&](Offset tile, Offset count) {
                  list(args.tile_counts).set(tile * kSortDigits + thread.index, total);
                  total += count;
                });
-    list(args.group_counts).set(thread.block * kSortDigits + thread.index, total);
+    list(args.section_counts).set(thread.block * kSortDigits + thread.index, total);
   }
 
-  // A tile's entries of a digit go after all smaller digits, and after earlier tiles' of the same.
+  // A tile's updates of a digit go after all smaller digits, and after earlier tiles' of the same.
   KILN_DEVICE void find_moves() const {
     const u32 digit = thread.index;
     Offset total = 0;
     Offset earlier = 0;
     u32 own = 0;
     if (speaks_for_digit()) {
-      if (layout.group > 1) earlier = list(args.tile_counts)[thread.block * kSortDigits + digit];
-      const Offset own_group = divide(thread.block, layout.group).quotient;
-      each_count(args.group_counts, 0, layout.groups, [&](Offset group, Offset count) {
+      if (layout.section > 1) earlier = list(args.tile_counts)[thread.block * kSortDigits + digit];
+      const Offset own_section = divide(thread.block, layout.section).quotient;
+      each_count(args.section_counts, 0, layout.sections, [&](Offset section, Offset count) {
         total += count;
-        earlier += group < own_group ? count : 0;
+        earlier += section < own_section ? count : 0;
       });
-      own = shared.ranks.accumulate(digit);
+      own = shared.cursors.accumulate(digit);
     }
     const Offset start = shared.sums.below(thread, total) + earlier;
     const Offset tile_start = shared.sums.below(thread, own);
@@ -140,34 +140,34 @@ struct RadixSort {
   // The tile is ordered in shared memory first, because scattered stores are several times slower.
   KILN_DEVICE void place_digits() const {
     u32 digits[kDepth];
-    u32 ranks[kDepth];
+    u32 ordinals[kDepth];
     read_digits(digits);
-    u32* cursors = shared.ranks.clear(thread);
+    u32* cursors = shared.cursors.clear(thread);
     KILN_UNROLL
     for (u32 i = 0; i < kDepth; ++i)
-      ranks[i] = Ranks::take(thread, cursors, digits[i], layout.digit_bits);
+      ordinals[i] = Cursors::take(thread, cursors, digits[i], layout.digit_bits);
     thread.barrier();
     find_moves();
     thread.barrier();
     KILN_UNROLL
     for (u32 i = 0; i < kDepth; ++i) {
       if (digits[i] == kNoDigit) continue;
-      shared.order[shared.tile_starts[digits[i]] + cursors[digits[i]] + ranks[i]] = place_of(i);
+      shared.order[shared.tile_starts[digits[i]] + cursors[digits[i]] + ordinals[i]] = place_of(i);
     }
     thread.barrier();
 
-    Entry held[kDepth];
+    Update held[kDepth];
     KILN_UNROLL
     for (u32 i = 0; i < kDepth; ++i) {
       held[i] =
-          entries()[first() + shared.order[lesser(i * kThreads + thread.index, length() - 1)]];
+          updates()[first() + shared.order[lesser(i * kThreads + thread.index, length() - 1)]];
     }
     KILN_UNROLL
     for (u32 i = 0; i < kDepth; ++i) {
       const u32 place = i * kThreads + thread.index;
       if (place < length())
-        EntryList{args.sorted, layout.wide != 0}.set(shared.moves[digit_of(held[i])] + place,
-                                                     held[i]);
+        UpdateList{args.sorted, layout.wide != 0}.set(shared.moves[digit_of(held[i])] + place,
+                                                      held[i]);
     }
   }
 

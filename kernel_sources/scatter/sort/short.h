@@ -1,10 +1,12 @@
-// Sorts a short list in one launch. Each block reads every entry, places those of its own
-// kSortDigits keys, and writes down where each of those keys starts.
+// Sorts a short list in one launch. A block owns kSortDigits consecutive keys, and its waves share
+// the whole list. They first count the updates with each of those keys, and those with smaller
+// keys, which tells where each key starts. Then they go over the block's own updates again, and put
+// each in its place.
 //
-// Layout: see ranks.h.
+// Layout: see cursors.h.
 #pragma once
 
-#include "kernel_sources/scatter/sort/ranks.h"
+#include "kernel_sources/scatter/sort/cursors.h"
 
 namespace kiln {
 
@@ -19,31 +21,32 @@ struct ShortSort {
     void* starts;
   };
   struct Shared {
-    Ranks ranks;
+    Cursors cursors;
     DigitSums sums;
-    u16 hits[kSortWaves][kMostHits];  // The positions of the entries that are this block's.
+    u16 hits[kSortWaves][kMostHits];  // The positions of the updates that are this block's.
     u32 starts[kSortDigits];
     u32 smaller_keys;
   };
 
-  // The wave visits the entries at position_of(0) to position_of(count - 1), in order. Lanes past
+  // The wave visits the updates at position_of(0) to position_of(count - 1), in order. Lanes past
   // the end see a key that belongs to no block.
   template <u32 unroll, class PositionOf, class Visit>
-  static KILN_DEVICE void each_entry(const Arguments& args, const Layout& layout, Thread thread,
-                                     u32 count, PositionOf position_of, Visit visit) {
+  static KILN_DEVICE void each_update(const Arguments& args, const Layout& layout, Thread thread,
+                                      u32 count, PositionOf position_of, Visit visit) {
     IndexReader<Layout> indices(args.indices, layout);
     for (u32 done = 0; done < count; done += unroll * kWave) {
       const u32 first = done + thread.index % kWave;
-      Entry entries[unroll];
+      Update updates[unroll];
       KILN_UNROLL
       for (u32 i = 0; i < unroll; ++i) {
-        entries[i] = read_entry(layout, indices, position_of(lesser(first + i * kWave, count - 1)));
+        updates[i] =
+            read_update(layout, indices, position_of(lesser(first + i * kWave, count - 1)));
       }
       KILN_UNROLL
       for (u32 i = 0; i < unroll; ++i) {
-        if (first + i * kWave >= count) entries[i].key = ~Offset{0};
-        const Offset digit = entries[i].key - thread.block * kSortDigits;
-        visit(first + i * kWave, entries[i],
+        if (first + i * kWave >= count) updates[i].key = ~Offset{0};
+        const Offset digit = updates[i].key - thread.block * kSortDigits;
+        visit(first + i * kWave, updates[i],
               digit < kSortDigits ? static_cast<u32>(digit) : kNoDigit);
       }
     }
@@ -53,16 +56,16 @@ struct ShortSort {
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
     const u32 wave = thread.index / kWave;
-    const u32 start = lesser<u32>(wave * (layout.span / kSortWaves), layout.entry_count);
-    const u32 length = lesser<u32>(layout.entry_count - start, layout.span / kSortWaves);
+    const u32 start = lesser<u32>(wave * (layout.span / kSortWaves), layout.update_count);
+    const u32 length = lesser<u32>(layout.update_count - start, layout.span / kSortWaves);
     const Offset first_key = thread.block * kSortDigits;
-    u32* cursors = shared.ranks.clear(thread);
+    u32* cursors = shared.cursors.clear(thread);
     if (thread.index == 0) shared.smaller_keys = 0;
     thread.barrier();
 
     u32 smaller_keys = 0;
     u32 hits = 0;
-    const auto count = [&](u32 number, Entry entry, u32 digit) {
+    const auto count = [&](u32 number, Update update, u32 digit) {
       const LaneSet present = thread.ballot(digit != kNoDigit);
       if (digit != kNoDigit) {
         const u32 hit = hits + lane_count(present & lanes_below(thread));
@@ -70,15 +73,15 @@ struct ShortSort {
         if (hit < kMostHits) shared.hits[wave][hit] = start + number;
       }
       hits += lane_count(present);
-      smaller_keys += entry.key < first_key;
+      smaller_keys += update.key < first_key;
     };
-    each_entry<Layout::kUnroll>(
+    each_update<Layout::kUnroll>(
         args, layout, thread, length, [&](u32 i) { return start + i; }, count);
     fetch_add(&shared.smaller_keys, smaller_keys);
     thread.barrier();
 
     const bool speaks = thread.index < kSortDigits;
-    const u32 total = speaks ? shared.ranks.accumulate(thread.index) : 0;
+    const u32 total = speaks ? shared.cursors.accumulate(thread.index) : 0;
     const u32 place = shared.smaller_keys + shared.sums.below(thread, total);
     if (speaks) shared.starts[thread.index] = place;
     if (speaks && first_key + thread.index <= layout.key_count) {
@@ -89,11 +92,12 @@ struct ShortSort {
     // The wave reads its hits again, or its whole stretch if they were too many to note.
     const bool noted = hits <= kMostHits;
     const auto position_of = [&](u32 i) { return noted ? shared.hits[wave][i] : start + i; };
-    each_entry<2>(
-        args, layout, thread, noted ? hits : length, position_of, [&](u32, Entry entry, u32 digit) {
-          const u32 rank = Ranks::take(thread, cursors, digit, kSortDigitBits);
+    each_update<2>(
+        args, layout, thread, noted ? hits : length, position_of,
+        [&](u32, Update update, u32 digit) {
+          const u32 ordinal = Cursors::take(thread, cursors, digit, kSortDigitBits);
           if (digit != kNoDigit)
-            EntryList{args.sorted, layout.wide != 0}.set(shared.starts[digit] + rank, entry);
+            UpdateList{args.sorted, layout.wide != 0}.set(shared.starts[digit] + ordinal, update);
         });
   }
 };

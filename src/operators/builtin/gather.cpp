@@ -55,10 +55,12 @@ void plan(const Description& problem, Schedule& schedule) {
   const Tensor& table = indexing.table;
   const std::size_t axis = indexed_axis(problem);
   if (element_count(indexing.index.sizes) > 0) {
-    indexing.axes = axes_over(indexing.index.sizes,
-                              {indexing.index.strides, indexing.picked.strides, table.strides});
+    indexing.axes = axes_over(indexing.index.sizes, {{Indexing::kIndex, indexing.index.strides},
+                                                     {Indexing::kPicked, indexing.picked.strides},
+                                                     {Indexing::kTable, table.strides}});
     indexing.axes[axis].strides[Indexing::kTable] = 0;
-    indexing.components = {{table.sizes[axis], {table.strides[axis]}}};
+    indexing.components = {
+        {table.sizes[axis], {{Indexing::Component::kStride, table.strides[axis]}}}};
     if (IndexingOperands(problem).backward) plan_margins(schedule, indexing, axis);
   }
   plan_indexing(problem, schedule, indexing);

@@ -47,7 +47,10 @@ void plan(const Description& problem, Schedule& schedule) {
   // The picked tensor has the index's axes but the last, and then those that tuples leave whole.
   const auto add_axis = [&](Count size, Count index_stride, Count table_stride) {
     const Count picked_stride = indexing.picked.strides[indexing.axes.size()];
-    indexing.axes.push_back({size, {index_stride, picked_stride, table_stride}});
+    indexing.axes.push_back({size,
+                             {{Indexing::kIndex, index_stride},
+                              {Indexing::kPicked, picked_stride},
+                              {Indexing::kTable, table_stride}}});
   };
   for (Count axis = 0; axis + 1 < std::ssize(index.sizes); ++axis) {
     add_axis(index.sizes[axis], index.strides[axis], axis < batch_dims ? table.strides[axis] : 0);
@@ -56,8 +59,9 @@ void plan(const Description& problem, Schedule& schedule) {
     add_axis(table.sizes[axis], 0, table.strides[axis]);
   }
   for (Count i = 0; i < depth; ++i) {
-    indexing.components.push_back(
-        {table.sizes[batch_dims + i], {table.strides[batch_dims + i], i * index.strides.back()}});
+    indexing.components.push_back({table.sizes[batch_dims + i],
+                                   {{Indexing::Component::kStride, table.strides[batch_dims + i]},
+                                    {Indexing::Component::kInTuple, i * index.strides.back()}}});
   }
   plan_indexing(problem, schedule, indexing);
 }

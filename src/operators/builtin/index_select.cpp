@@ -28,10 +28,12 @@ void plan(const Description& problem, Schedule& schedule) {
   Indexing indexing = indexing_of(problem, schedule);
   const Tensor& table = indexing.table;
   const std::size_t axis = indexed_axis(problem);
-  indexing.axes = axes_over(indexing.picked.sizes, {{}, indexing.picked.strides, table.strides});
+  indexing.axes = axes_over(indexing.picked.sizes, {{Indexing::kPicked, indexing.picked.strides},
+                                                    {Indexing::kTable, table.strides}});
   indexing.axes[axis].strides[Indexing::kIndex] = indexing.index.strides.front();
   indexing.axes[axis].strides[Indexing::kTable] = 0;
-  indexing.components = {{table.sizes[axis], {table.strides[axis]}}};
+  indexing.components = {
+      {table.sizes[axis], {{Indexing::Component::kStride, table.strides[axis]}}}};
   plan_indexing(problem, schedule, indexing);
 }
 

@@ -7,7 +7,7 @@ namespace hipkiln {
 namespace {
 
 // An operand that stands still along an axis gains nothing from having it first.
-Count rank_of(Count stride) { return stride == 0 ? std::numeric_limits<Count>::max() : stride; }
+Count order_of(Count stride) { return stride == 0 ? std::numeric_limits<Count>::max() : stride; }
 
 bool continues(const Axis& inner, const Axis& outer) {
   return std::equal(inner.strides.begin(), inner.strides.end(), outer.strides.begin(),
@@ -16,12 +16,13 @@ bool continues(const Axis& inner, const Axis& outer) {
 
 }  // namespace
 
-Axes axes_over(const Shape& shape, std::initializer_list<Shape> strides) {
+Axes axes_over(const Shape& shape, std::initializer_list<OperandStrides> operands) {
   Axes axes(shape.size());
   for (std::size_t i = 0; i < shape.size(); ++i) {
     axes[i].size = shape[i];
-    std::transform(strides.begin(), strides.end(), axes[i].strides.begin(),
-                   [&](const Shape& operand) { return operand.empty() ? 0 : operand[i]; });
+    for (const auto& [operand, strides] : operands) {
+      axes[i].strides.at(operand) = strides.empty() ? 0 : strides[i];
+    }
   }
   return axes;
 }
@@ -31,7 +32,7 @@ Axes canonical(Axes axes, std::initializer_list<std::size_t> order) {
   std::stable_sort(axes.begin(), axes.end(), [&](const Axis& a, const Axis& b) {
     for (const std::size_t operand : order) {
       if (a.strides[operand] == b.strides[operand]) continue;
-      return rank_of(a.strides[operand]) < rank_of(b.strides[operand]);
+      return order_of(a.strides[operand]) < order_of(b.strides[operand]);
     }
     return false;
   });
@@ -61,14 +62,14 @@ Axis take_fastest(Axes& axes) {
 
 std::size_t fastest_axis_of(const Axes& axes, std::size_t operand) {
   const auto found = std::min_element(axes.begin(), axes.end(), [&](const Axis& a, const Axis& b) {
-    return rank_of(a.strides[operand]) < rank_of(b.strides[operand]);
+    return order_of(a.strides[operand]) < order_of(b.strides[operand]);
   });
   return found != axes.end() && found->strides[operand] != 0 ? found - axes.begin() : axes.size();
 }
 
 Count least_stride_of(const Axes& axes, std::size_t operand) {
   const std::size_t fastest = fastest_axis_of(axes, operand);
-  return rank_of(fastest == axes.size() ? 0 : axes[fastest].strides[operand]);
+  return order_of(fastest == axes.size() ? 0 : axes[fastest].strides[operand]);
 }
 
 }  // namespace hipkiln

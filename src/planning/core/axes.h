@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "kernel_sources/core/operands.h"
 #include "problem/tensor.h"
 
 namespace hipkiln {
@@ -23,15 +24,29 @@ constexpr Count bits_in(Count number) {
 
 // One loop of a kernel, with the stride that each of its operands takes along it.
 struct Axis {
-  Count size = 1;
+  struct Stride {
+    std::size_t operand;  // From kernel_sources/core/operands.h.
+    Count stride;
+  };
+
+  // Operands that are not named stand still.
+  Axis(Count size = 1, std::initializer_list<Stride> moving = {}) : size(size) {
+    for (const auto& [operand, stride] : moving) strides.at(operand) = stride;
+  }
+
+  Count size;
   std::array<Count, 5> strides{};
 };
 
 // A nest of loops. Once ordered, the fastest comes first.
 using Axes = std::vector<Axis>;
 
-// An operand with no strides stands still.
-Axes axes_over(const Shape& shape, std::initializer_list<Shape> strides);
+struct OperandStrides {
+  std::size_t operand;
+  Shape strides;  // None if it stands still.
+};
+
+Axes axes_over(const Shape& shape, std::initializer_list<OperandStrides> operands);
 
 // Drops unit axes, orders the rest by these operands' strides, and merges what all operands allow.
 // Problems that differ only in how they spell a layout come out alike, and so share a binary.

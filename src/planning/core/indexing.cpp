@@ -3,7 +3,7 @@
 namespace hipkiln {
 
 void Indexing::describe(Layout& layout) const {
-  layout.walk("components", components, 2)
+  layout.walk("components", components, Component::kOperands)
       .flag("index64", index.dtype == DType::i64)
       .flag("wraps", wraps)
       .flag("reports", reports);
@@ -11,7 +11,7 @@ void Indexing::describe(Layout& layout) const {
 
 Axes Indexing::with_components(Axes outer) const {
   for (const Axis& component : components) {
-    outer.push_back({component.size, {0, 0, component.strides[kTableStride]}});
+    outer.push_back({component.size, {{kTable, component.strides[Component::kStride]}}});
   }
   return outer;
 }

@@ -8,8 +8,8 @@ namespace hipkiln {
 // to the table's element at its own offset plus the offset that an index tuple selects. Forward
 // copies the table to the picked tensor; backward sums the other way.
 struct Indexing {
-  enum Operand : std::size_t { kIndex, kPicked, kTable };
-  enum Component : std::size_t { kTableStride, kInTuple };
+  using enum kiln::IndexingWalk::Operand;
+  using Component = kiln::ComponentWalk;
 
   void describe(Layout& layout) const;
 
@@ -30,7 +30,7 @@ struct Indexing {
   bool reports;
 
   // Each operator fills in these two.
-  Axes axes{};        // Of the picked tensor, with each Operand's strides.
+  Axes axes{};        // Of the picked tensor, with the strides of all three.
   Axes components{};  // One for each number of a tuple, with its extent and Component strides.
 };
 

@@ -9,6 +9,13 @@
 // disagree on fails the kernel's compile (templates.cpp).
 namespace hipkiln {
 
+// A plan may not depend on the device at hand, or a cache warmed elsewhere would miss. So every
+// planner fills the same imagined one: about as many compute units as the large GPUs of both
+// vendors have (104 to 304), each of which runs eight blocks of 256 threads at a time. A grid
+// under kComputeUnits leaves units idle, and one under kFullGrid hides less of memory's latency.
+constexpr Count kComputeUnits = 128;
+constexpr Count kFullGrid = 8 * kComputeUnits;
+
 // The members of a kernel's Layout. A template must always get the same ones in the same order,
 // and generic values that depend on its types alone, since it has one generic form.
 class Layout {

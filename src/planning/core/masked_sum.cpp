@@ -8,14 +8,14 @@
 namespace hipkiln {
 namespace {
 
-enum SumOperand : std::size_t { kMask, kGrad, kRest, kSum, kOperands };
+using enum kiln::SumWalk::Operand;
 
 constexpr Count kThreads = kiln::kBlockThreads;
 constexpr Count kItemsPerThread = 8;
 
 // How a block's threads share the kept and the summed items.
-struct Reduction {
-  Reduction(Axes axes, DType dtype) : row(take_row(axes, dtype)), row_summed(row.step(kSum) == 0) {
+struct Sharing {
+  Sharing(Axes axes, DType dtype) : row(take_row(axes, dtype)), row_summed(row.step(kSum) == 0) {
     for (const Axis& axis : axes) (axis.strides[kSum] == 0 ? summed : kept).push_back(axis);
     kept_items = count_of(kept) * (row_summed ? 1 : row.packs);
     summed_items = count_of(summed) * (row_summed ? row.packs : 1);
@@ -28,7 +28,7 @@ struct Reduction {
       const Count strip = kept_items < 4096 ? 8 : 32;
       along = std::min(helpers, kThreads / std::min(strip, power_of_two_from(kept_items)));
     }
-    groups = ceil_div(kept_items, kThreads / along);
+    panels = ceil_div(kept_items, kThreads / along);
     span = summed_items;
   }
 
@@ -37,10 +37,9 @@ struct Reduction {
     return {fastest, axes, {.dtype = dtype, .operands = {kMask, kGrad, kRest}}};
   }
 
-  // Shares long sums among blocks, if there are too few to fill a device.
+  // Shares long sums among blocks. It takes several full grids, so that the last is a small part.
   void split() {
-    constexpr Count kEnoughBlocks = 4096;
-    const Count wanted = std::min(kEnoughBlocks / groups, summed_items / (along * kItemsPerThread));
+    const Count wanted = std::min(4 * kFullGrid / panels, summed_items / (along * kItemsPerThread));
     if (wanted >= 4) span = round_up(ceil_div(summed_items, wanted), along);
   }
 
@@ -61,7 +60,7 @@ struct Reduction {
         .number("summed_items", summed_items)
         .divisor("across", kThreads / along)
         .divisor("along", along)
-        .divisor("groups", groups)
+        .divisor("panels", panels)
         .number("span", span)
         .flag("has_mask", has_mask)
         .flag("wanted", wanted)
@@ -76,7 +75,7 @@ struct Reduction {
   Count kept_items;
   Count summed_items;
   Count along;
-  Count groups;
+  Count panels;
   Count span;
 };
 
@@ -84,32 +83,32 @@ struct Reduction {
 
 void plan_masked_sum(Schedule& schedule, const MaskedSum& problem) {
   const View rest = problem.rest.value_or(View());
-  Reduction reduction(
-      canonical(axes_over(problem.shape, {problem.mask.strides, problem.grad.strides, rest.strides,
-                                          problem.sum.strides}),
-                {kRest, kGrad, kMask}),
-      problem.dtype);
-  reduction.split();
+  Sharing sharing(canonical(axes_over(problem.shape, {{kMask, problem.mask.strides},
+                                                      {kGrad, problem.grad.strides},
+                                                      {kRest, rest.strides},
+                                                      {kSum, problem.sum.strides}}),
+                            {kRest, kGrad, kMask}),
+                  problem.dtype);
+  sharing.split();
 
-  SplitOutput output(schedule, problem.dtype, problem.sum.address, reduction.splits());
-  if (!reduction.row_summed) output.redirect(reduction.row.axis, kSum);
-  output.redirect(reduction.kept, kSum);
+  SplitOutput output(schedule, problem.dtype, problem.sum.address, sharing.splits());
+  if (!sharing.row_summed) output.redirect(sharing.row.axis, kSum);
+  output.redirect(sharing.kept, kSum);
   output.add({.file = "core/masked_sum.h",
               .name = "MaskedSum",
               .types = {float_type(problem.dtype), float_type(problem.dtype)},
-              .blocks = reduction.groups * reduction.splits(),
+              .blocks = sharing.panels * sharing.splits(),
               .arguments = {{"mask", problem.mask.address},
                             {"grad", problem.grad.address},
                             {"rest", rest.address}}},
-             reduction.layout(true, problem.wanted, problem.rest.has_value()));
+             sharing.layout(true, problem.wanted, problem.rest.has_value()));
 }
 
 void SplitOutput::redirect(Axis& axis, std::size_t operand) {
   if (!partial()) return;
-  Axis finishing{.size = axis.size};
-  finishing.strides[kSum] = axis.strides.at(operand);
-  finishing.strides[kGrad] = axis.strides.at(operand) = count_of(axes_);
-  axes_.push_back(finishing);
+  const Count dense = count_of(axes_);
+  axes_.push_back({axis.size, {{kGrad, dense}, {kSum, axis.strides.at(operand)}}});
+  axis.strides.at(operand) = dense;
 }
 
 void SplitOutput::redirect(Axes& axes, std::size_t operand) {
@@ -126,13 +125,13 @@ void SplitOutput::add(Kernel kernel, Layout layout) {
   add_kernel(schedule_, std::move(kernel), std::move(layout));
   if (!partial()) return;
 
-  axes_.push_back({.size = splits_, .strides = {0, pitch}});
-  const Reduction finish(canonical(axes_, {kGrad}), sum_type);
+  axes_.push_back({splits_, {{kGrad, pitch}}});
+  const Sharing finish(canonical(axes_, {kGrad}), sum_type);
   SplitOutput(schedule_, dtype_, output_, 1)
       .add({.file = "core/masked_sum.h",
             .name = "MaskedSum",
             .types = {float_type(sum_type), float_type(dtype_)},
-            .blocks = finish.groups,
+            .blocks = finish.panels,
             .arguments = {{"mask", {}}, {"grad", sums}, {"rest", {}}}},
            finish.layout(false, false, false));
 }

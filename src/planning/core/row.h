@@ -5,13 +5,13 @@
 namespace hipkiln {
 
 // The elements of this dtype in a full pack.
-Count lanes_of(DType dtype);
+Count full_pack_length(DType dtype);
 
 // A kernel's fastest axis, cut into packs (kernel_sources/core/pack.h).
 struct Row {
   struct Packing {
     DType dtype;
-    Count max_lanes = lanes_of(dtype);
+    Count most_length = full_pack_length(dtype);
     bool possible = true;
     std::vector<std::size_t> operands{};      // Those that move in packs.
     std::optional<std::size_t> realign_to{};  // An output whose address the packs may follow.
@@ -24,8 +24,8 @@ struct Row {
   void describe(Layout& layout) const;
 
   Axis axis;
-  Count generic_lanes;
-  Count lanes = 1;
+  Count generic_pack_length;
+  Count pack_length = 1;
   Count packs = 1;
   bool ragged = false;
   bool realign = false;

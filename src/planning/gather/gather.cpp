@@ -9,51 +9,50 @@ namespace hipkiln {
 
 namespace {
 
-using enum Indexing::Operand;
-constexpr std::size_t kFirstPack = 3;
+using enum kiln::GatherWalk::Operand;
 
-// Entries that pick from the same part of a large table find it in the cache only if they run
-// close together in time. So rows are cut into strips, and all entries of a strip go first.
+// Updates that pick from the same part of a large table find it in the cache only if they run
+// close together in time. So rows are cut into strips, and all updates of a strip go first.
 void order_for_reuse(Row& row, Axes& rows, const Indexing& indexing) {
   constexpr Count kCacheBytes = 8 << 20;
-  const auto is_entry = [](const Axis& axis) { return axis.strides[kTable] == 0; };
-  Axes entries;
-  std::copy_if(rows.begin(), rows.end(), std::back_inserter(entries), is_entry);
+  const auto is_update = [](const Axis& axis) { return axis.strides[kInput] == 0; };
+  Axes updates;
+  std::copy_if(rows.begin(), rows.end(), std::back_inserter(updates), is_update);
   const Count choices = count_of(indexing.components);
-  if (row.step(kTable) == 0 || 4 * count_of(entries) < choices) return;
+  if (row.step(kInput) == 0 || 4 * count_of(updates) < choices) return;
 
-  const Count pack_bytes = row.lanes * width_of(indexing.table.dtype);
+  const Count pack_bytes = row.pack_length * width_of(indexing.table.dtype);
   const Count wanted = kCacheBytes / choices / pack_bytes / 32 * 32;
   if (wanted * pack_bytes < 512 || row.packs < 2 * wanted) return;
   const Count strips = ceil_div(row.packs, wanted);
   const Count packs = round_up(ceil_div(row.packs, strips), 32);
   row.ragged |= strips * packs != row.packs;
   row.packs = packs;
-  rows.insert(std::stable_partition(rows.begin(), rows.end(), is_entry),
-              {strips, {0, 0, 0, packs}});
+  rows.insert(std::stable_partition(rows.begin(), rows.end(), is_update),
+              {strips, {{kFirstPack, packs}}});
 }
 
 }  // namespace
 
 void plan_gather(Schedule& schedule, const Indexing& indexing) {
   const DType dtype = indexing.table.dtype;
-  Axes rows = canonical(indexing.axes, {kPicked});
+  Axes rows = canonical(indexing.axes, {kOutput});
   const Axis fastest = take_fastest(rows);
   const bool one_tuple = fastest.strides[kIndex] == 0;
   Row row(fastest, indexing.with_components(rows),
           {.dtype = dtype,
            .possible = one_tuple,
-           .operands = {kPicked, kTable},
-           .realign_to = kPicked});
+           .operands = {kOutput, kInput},
+           .realign_to = kOutput});
 
   order_for_reuse(row, rows, indexing);
 
   Layout layout;
   const Count blocks = describe_stream(layout, row, rows, dtype);
-  layout.walk("rows", rows, kFirstPack + 1)
+  layout.walk("rows", rows, kOperands)
       .number("index_step", row.step(kIndex))
-      .number("output_step", row.step(kPicked))
-      .number("input_step", row.step(kTable));
+      .number("output_step", row.step(kOutput))
+      .number("input_step", row.step(kInput));
   indexing.describe(layout);
   add_kernel(schedule,
              {.file = "gather/gather.h",

@@ -1,14 +1,15 @@
-#include "planning/scatter/scatter.h"
+#include "planning/scatter/strategies.h"
 
 namespace hipkiln {
 
 bool plan_scatter_direct(Schedule& schedule, const Scatter& scatter) {
-  constexpr std::size_t kDestination = 3;
-  constexpr Count kMostEntries = 16;
+  using enum kiln::ElementWalk::Operand;
+  constexpr Count kMostUpdates = 16;
   constexpr Count kMostTries = Count{1} << 20;
   Axes elements = scatter.rows();
   const Count count = count_of(elements) * scatter.destination_count;
-  if (scatter.entry_count > kMostEntries || count > kMostTries / scatter.entry_count) return false;
+  if (scatter.update_count > kMostUpdates || count > kMostTries / scatter.update_count)
+    return false;
 
   Count numbered = 1;
   for (Axis axis : scatter.destinations) {
@@ -19,11 +20,11 @@ bool plan_scatter_direct(Schedule& schedule, const Scatter& scatter) {
 
   const Indexing& indexing = scatter.indexing;
   Layout layout;
-  layout.constant("kUnroll", scatter.entry_count, 4)
-      .walk("elements", canonical(std::move(elements), {Scatter::kOutput}), kDestination + 1)
+  layout.constant("kUnroll", scatter.update_count, 4)
+      .walk("elements", canonical(std::move(elements), {Scatter::kOutput}), kOperands)
       .number("element_count", count)
-      .walk("entries", scatter.entries, 2)
-      .number("entry_count", scatter.entry_count);
+      .walk("updates", scatter.updates, Scatter::kOperands)
+      .number("update_count", scatter.update_count);
   indexing.describe(layout);
   add_kernel(schedule,
              {.file = "scatter/direct.h",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planning/scatter/strategies.h"
 #include "problem/dtype.h"
 
 namespace hipkiln {
@@ -9,21 +10,21 @@ namespace hipkiln {
 Scatter::Scatter(const Indexing& indexing) : indexing(indexing), dtype(indexing.table.dtype) {
   for (const Axis& axis : indexing.axes) {
     const bool moves_index = axis.strides[kIndex] != 0;
-    (axis.strides[kOutput] == 0 ? entries : moves_index ? batches : slices).push_back(axis);
+    (axis.strides[kOutput] == 0 ? updates : moves_index ? batches : slices).push_back(axis);
   }
-  entries = canonical(std::move(entries), {kIndex, kGrad});
+  updates = canonical(std::move(updates), {kIndex, kGrad});
   slices = canonical(std::move(slices), {kOutput});
   batches = canonical(std::move(batches), {kOutput});
   destinations = canonical(indexing.with_components({}), {kOutput});
-  entry_count = count_of(entries);
+  update_count = count_of(updates);
   destination_count = count_of(destinations);
 
   // Destinations are numbered in the order in which they lie in memory.
   for (Axis& component : this->indexing.components) {
-    Count& stride = component.strides[Indexing::kTableStride];
+    Count& stride = component.strides[Indexing::Component::kStride];
     Count number = 1;
     for (const Axis& other : indexing.components) {
-      if (other.strides[Indexing::kTableStride] < stride) number *= other.size;
+      if (other.strides[Indexing::Component::kStride] < stride) number *= other.size;
     }
     stride = number;
   }
@@ -43,14 +44,14 @@ bool Scatter::slices_run_fastest() const {
 }
 
 Axes output_walk(Axes destinations) {
-  for (Axis& axis : destinations) axis.strides = {axis.strides[Scatter::kOutput]};
+  for (Axis& axis : destinations)
+    axis = {axis.size, {{kiln::OutputWalk::kOffset, axis.strides[Scatter::kOutput]}}};
   return destinations;
 }
 
 void plan_scatter(Schedule& schedule, const Indexing& indexing) {
   const Scatter scatter(indexing);
-  for (const auto strategy : {plan_scatter_sparse, plan_scatter_direct, plan_scatter_table,
-                              plan_scatter_few, plan_scatter_rows}) {
+  for (const auto strategy : kStrategies) {
     if (strategy(schedule, scatter)) return;
   }
   plan_scatter_sorted(schedule, scatter);

@@ -4,10 +4,10 @@
 
 namespace hipkiln {
 
-// A backward problem with its axes sorted into four kinds. In each batch, every entry adds its
+// A backward problem with its axes sorted into four kinds. In each batch, every update adds its
 // slice of the gradient to the destination that its tuple names.
 struct Scatter {
-  enum Operand : std::size_t { kIndex, kGrad, kOutput };
+  using enum kiln::ScatterWalk::Operand;
 
   explicit Scatter(const Indexing& indexing);
 
@@ -22,11 +22,11 @@ struct Scatter {
 
   Indexing indexing;  // Its components select a destination's number, not its offset.
   DType dtype;
-  Axes entries;       // Along which only the index and the gradient move.
+  Axes updates;       // Along which only the index and the gradient move.
   Axes slices;        // Along which only the gradient and the output move.
   Axes batches;       // Along which all three move.
   Axes destinations;  // Along which only the output moves.
-  Count entry_count;
+  Count update_count;
   Count destination_count;
 };
 
@@ -35,13 +35,5 @@ Axes output_walk(Axes destinations);
 
 // Chooses a strategy from the problem alone.
 void plan_scatter(Schedule& schedule, const Indexing& indexing);
-
-// The strategies. All but the last decline, adding no step, where they would be slow.
-bool plan_scatter_direct(Schedule& schedule, const Scatter& scatter);
-bool plan_scatter_table(Schedule& schedule, const Scatter& scatter);
-bool plan_scatter_sparse(Schedule& schedule, const Scatter& scatter);
-bool plan_scatter_rows(Schedule& schedule, const Scatter& scatter);
-bool plan_scatter_few(Schedule& schedule, const Scatter& scatter);
-void plan_scatter_sorted(Schedule& schedule, const Scatter& batched);
 
 }  // namespace hipkiln

@@ -5,12 +5,12 @@
 namespace hipkiln {
 namespace {
 
-using enum Scatter::Operand;
+using enum kiln::ScatterWalk::Operand;
 
 Row take_row(Axes& rows, const Scatter& scatter, Row::Packing packing) {
   const Axis fastest = take_fastest(rows);
   Axes outer = rows;
-  for (const Axes* axes : {&scatter.entries, &scatter.batches, &scatter.destinations}) {
+  for (const Axes* axes : {&scatter.updates, &scatter.batches, &scatter.destinations}) {
     outer.insert(outer.end(), axes->begin(), axes->end());
   }
   packing.operands = {kGrad, kOutput};
@@ -30,15 +30,19 @@ void Slice::limit_width(Count most) {
 }
 
 void Slice::describe(Layout& layout) const {
+  using Walk = kiln::SliceWalk;
   Axes walk;
   for (const Axis& axis : rows) {
     const Count dense = row.axis.size * count_of(walk);
-    walk.push_back({axis.size, {axis.strides[kGrad], axis.strides[kOutput], dense}});
+    walk.push_back({axis.size,
+                    {{Walk::kGrad, axis.strides[kGrad]},
+                     {Walk::kOutput, axis.strides[kOutput]},
+                     {Walk::kDense, dense}}});
   }
   row.describe(layout);
   layout.number("grad_step", row.step(kGrad))
       .number("output_step", row.step(kOutput))
-      .walk("slice_rows", walk, 3)
+      .walk("slice_rows", walk, Walk::kOperands)
       .divisor("slice_items", items())
       .divisor("width", width)
       .divisor("strips", strips());
@@ -53,9 +57,9 @@ Slice slice_for_runs(const Scatter& scatter, Count most_width) {
 void describe_runs(Layout& layout, const Scatter& scatter, const Slice& slice, Count unroll) {
   slice.describe(layout);
   layout.constant("kUnroll", unroll, 2)
-      .walk("destinations", output_walk(scatter.destinations), 1)
+      .walk("destinations", output_walk(scatter.destinations), kiln::OutputWalk::kOperands)
       .number("destination_count", scatter.destination_count)
-      .divisor("groups", slice.groups());
+      .divisor("teams", slice.teams());
 }
 
 }  // namespace hipkiln

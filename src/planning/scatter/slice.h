@@ -17,7 +17,7 @@ struct Slice {
 
   // Cuts it into even strips of at most this many packs.
   void limit_width(Count most);
-  [[nodiscard]] Count groups() const { return kiln::kBlockThreads / width; }
+  [[nodiscard]] Count teams() const { return kiln::kBlockThreads / width; }
 
   Axes rows;  // With a Scatter's operands.
   Row row;

@@ -1,16 +1,16 @@
 #include <algorithm>
 
 #include "planning/core/row.h"
-#include "planning/scatter/scatter.h"
+#include "planning/scatter/strategies.h"
 
 namespace hipkiln {
 
 bool plan_scatter_sparse(Schedule& schedule, const Scatter& scatter) {
-  using enum Scatter::Operand;
+  using enum kiln::ScatterWalk::Operand;
   constexpr Count kThreads = kiln::kBlockThreads;
   const Axes rows = scatter.rows();
-  if (scatter.entry_count > kThreads || scatter.destinations.size() != 1 ||
-      scatter.destination_count < std::max<Count>(2048, 64 * scatter.entry_count) ||
+  if (scatter.update_count > kThreads || scatter.destinations.size() != 1 ||
+      scatter.destination_count < std::max<Count>(2048, 64 * scatter.update_count) ||
       least_stride_of(rows, kOutput) < least_stride_of(scatter.destinations, kOutput)) {
     return false;
   }
@@ -18,9 +18,9 @@ bool plan_scatter_sparse(Schedule& schedule, const Scatter& scatter) {
                 {.dtype = scatter.dtype, .operands = {kOutput}, .realign_to = kOutput});
 
   // Long tiles reread the indices less often; a small problem needs short ones to fill a device.
-  constexpr Count kEnoughBlocks = 512;
+
   const Count row_turns = ceil_div(row.packs, kThreads);
-  const Count most = std::clamp<Count>(row_turns * count_of(rows) / kEnoughBlocks, 1, 2);
+  const Count most = std::clamp<Count>(row_turns * count_of(rows) / (kFullGrid / 2), 1, 2);
   const Count tiles = ceil_div(row_turns, most);
 
   const Indexing& indexing = scatter.indexing;
@@ -29,9 +29,9 @@ bool plan_scatter_sparse(Schedule& schedule, const Scatter& scatter) {
   layout.number("output_step", row.step(kOutput))
       .number("repeat", ceil_div(row_turns, tiles))
       .divisor("tiles", tiles)
-      .walk("rows", rows, 3)
-      .walk("entries", scatter.entries, 2)
-      .number("entry_count", scatter.entry_count);
+      .walk("rows", rows, Scatter::kOperands)
+      .walk("updates", scatter.updates, Scatter::kOperands)
+      .number("update_count", scatter.update_count);
   indexing.describe(layout);
   add_kernel(schedule,
              {.file = "scatter/sparse.h",

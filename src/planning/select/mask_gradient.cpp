@@ -9,9 +9,11 @@ namespace hipkiln {
 namespace {
 
 // Whether one pass can read the first and write the second without striding through either.
-bool run_alike(const Shape& shape, const View& source, const View& target) {
-  const Axes axes = canonical(axes_over(shape, {source.strides, target.strides}), {1});
-  return axes.front().strides[0] == 0 || fastest_axis_of(axes, 0) == 0;
+bool run_alike(const Shape& shape, const View& grad, const View& rest) {
+  using enum kiln::SumWalk::Operand;
+  const Axes axes =
+      canonical(axes_over(shape, {{kGrad, grad.strides}, {kRest, rest.strides}}), {kRest});
+  return axes.front().strides[kGrad] == 0 || fastest_axis_of(axes, kGrad) == 0;
 }
 
 }  // namespace

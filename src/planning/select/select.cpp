@@ -9,18 +9,19 @@
 namespace hipkiln {
 namespace {
 
-enum SelectOperand : std::size_t { kMask, kInput, kOther, kChosen, kRejected, kOperands };
+using enum kiln::SelectWalk::Operand;
 
 struct FieldNames {
+  std::size_t operand;
   std::string_view step, pitch, turns;
 };
 
 constexpr std::array<FieldNames, kOperands> kFieldNames{{
-    {"mask_step", "mask_pitch", "mask_turns"},
-    {"input_step", "input_pitch", "input_turns"},
-    {"other_step", "other_pitch", "other_turns"},
-    {"chosen_step", "chosen_pitch", "chosen_turns"},
-    {"rejected_step", "rejected_pitch", "rejected_turns"},
+    {kMask, "mask_step", "mask_pitch", "mask_turns"},
+    {kInput, "input_step", "input_pitch", "input_turns"},
+    {kOther, "other_step", "other_pitch", "other_turns"},
+    {kChosen, "chosen_step", "chosen_pitch", "chosen_turns"},
+    {kRejected, "rejected_step", "rejected_pitch", "rejected_turns"},
 }};
 
 Shape strides_of(const std::optional<View>& view) { return view ? view->strides : Shape(); }
@@ -46,7 +47,7 @@ void add_selection(Schedule& schedule, const Selection& selection, std::string_v
              std::move(layout));
 }
 
-// The axis along which some operand runs while it jumps along the first; 0 if tiles would not pay.
+// The fastest axis of an operand for which the first axis is not; 0 if tiles would not pay.
 std::size_t crossing_axis(const Axes& axes) {
   constexpr Count kLeastSide = 16;
   constexpr Count kLeastElements = 16384;
@@ -73,14 +74,14 @@ Count turning_bytes(const Axis& across, const Axis& down, DType dtype) {
 
 // A misaligned pack moves an element at a time, with neighbouring threads far apart. Narrower
 // packs that are all aligned do better.
-Count aligned_lanes(const Axis& across, const Axis& down, const Axes& planes, Count lanes) {
+Count aligned_length(const Axis& across, const Axis& down, const Axes& planes, Count length) {
   for (std::size_t operand = 0; operand < kOperands; ++operand) {
     const bool turned = turns(across, down, operand);
     if ((turned ? down : across).strides[operand] == 0) continue;
-    lanes = std::gcd(lanes, (turned ? across : down).strides[operand]);
-    for (const Axis& axis : planes) lanes = std::gcd(lanes, axis.strides[operand]);
+    length = std::gcd(length, (turned ? across : down).strides[operand]);
+    for (const Axis& axis : planes) length = std::gcd(length, axis.strides[operand]);
   }
-  return lanes;
+  return length;
 }
 
 void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std::size_t crossing) {
@@ -93,9 +94,10 @@ void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std
   }
   // A small problem is over sooner in many small tiles, and a small plane leaves a large one empty.
   const Count full_side = width_of(selection.dtype) == 8 ? 32 : 64;
-  const Count full_lanes = lanes_of(selection.dtype);
-  const bool small = across.size * down.size * count_of(planes) < 256 * full_side * full_side ||
-                     std::max(across.size, down.size) <= 32;
+  const Count full_length = full_pack_length(selection.dtype);
+  const bool small =
+      across.size * down.size * count_of(planes) < 2 * kComputeUnits * full_side * full_side ||
+      std::max(across.size, down.size) <= 32;
   const Count side = small ? 32 : full_side;
   const Count tiles_across = ceil_div(across.size, side);
   const Count tiles_down = ceil_div(down.size, side);
@@ -109,10 +111,10 @@ void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std
 
   Layout layout;
   layout.constant("kSide", side, full_side)
-      .constant(
-          "kLanes",
-          aligned_lanes(across, down, planes, small ? std::min<Count>(full_lanes, 4) : full_lanes),
-          full_lanes)
+      .constant("kPackLength",
+                aligned_length(across, down, planes,
+                               small ? std::min<Count>(full_length, 4) : full_length),
+                full_length)
       .number("side", side)
       .number("width", across.size)
       .number("height", down.size)
@@ -120,11 +122,11 @@ void plan_tiles(Schedule& schedule, const Selection& selection, Axes planes, std
       .divisor("tiles_down", tiles_down)
       .divisor("near_planes", near_planes)
       .walk("planes", planes, kOperands);
-  for (std::size_t operand = 0; operand < kOperands; ++operand) {
+  for (const auto& [operand, step, pitch, turning] : kFieldNames) {
     const bool turned = turns(across, down, operand);
-    layout.flag(kFieldNames[operand].turns, turned)
-        .number(kFieldNames[operand].step, (turned ? down : across).strides[operand])
-        .number(kFieldNames[operand].pitch, (turned ? across : down).strides[operand]);
+    layout.flag(turning, turned)
+        .number(step, (turned ? down : across).strides[operand])
+        .number(pitch, (turned ? across : down).strides[operand]);
   }
   add_selection(schedule, selection, "select/tiled.h", "SelectTiled",
                 tiles_across * tiles_down * count_of(planes), std::move(layout));
@@ -139,9 +141,7 @@ void plan_rows(Schedule& schedule, const Selection& selection, Axes rows) {
   Layout layout;
   const Count blocks = describe_stream(layout, row, rows, selection.dtype);
   layout.walk("rows", rows, kOperands);
-  for (std::size_t operand = 0; operand < kOperands; ++operand) {
-    layout.number(kFieldNames[operand].step, row.step(operand));
-  }
+  for (const FieldNames& names : kFieldNames) layout.number(names.step, row.step(names.operand));
   add_selection(schedule, selection, "select/select.h", "Select", blocks, std::move(layout));
 }
 
@@ -149,11 +149,12 @@ void plan_rows(Schedule& schedule, const Selection& selection, Axes rows) {
 
 void plan_select(Schedule& schedule, const Selection& selection) {
   if (element_count(selection.shape) == 0) return;
-  Axes axes = canonical(
-      axes_over(selection.shape, {strides_of(selection.mask), strides_of(selection.input),
-                                  strides_of(selection.other), strides_of(selection.chosen),
-                                  strides_of(selection.rejected)}),
-      {kChosen, kRejected});
+  Axes axes = canonical(axes_over(selection.shape, {{kMask, strides_of(selection.mask)},
+                                                    {kInput, strides_of(selection.input)},
+                                                    {kOther, strides_of(selection.other)},
+                                                    {kChosen, strides_of(selection.chosen)},
+                                                    {kRejected, strides_of(selection.rejected)}}),
+                        {kChosen, kRejected});
   if (const std::size_t crossing = crossing_axis(axes); crossing != 0) {
     plan_tiles(schedule, selection, std::move(axes), crossing);
   } else {

@@ -4,14 +4,14 @@
 
 namespace hipkiln {
 
-// Entries in the order of their keys, in the workspace (kernel_sources/scatter/sort/ranks.h).
+// Updates in the order of their keys, in the workspace (kernel_sources/scatter/sort/cursors.h).
 struct SortedList {
-  Argument entries;
+  Argument updates;
   std::optional<Argument> starts{};  // Of every key, if the sort finds them on its way.
 };
 
-// `entries` has the strides of the index, the source and the key, to which a tuple's number adds.
-SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& entries,
+// `updates` has the strides of the index, the source and the key, to which a tuple's number adds.
+SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& updates,
                      Count key_count);
 
 // Room for a NumberList (kernel_sources/scatter/list.h).

@@ -1,8 +1,8 @@
-// What the two stable sorts share. They order entries by key (their destination), and carry each
+// What the two stable sorts share. They order updates by key (their destination), and carry each
 // one's source (its offset in the gradient). A bad index gets the key past the last.
 //
-// Layout: the walk over entries, and entry_count; key_count; span, a block's entries (a multiple
-// of its threads); wide (list.h); the indices (indices.h).
+// Layout: the walk over updates, and update_count; key_count; span, a block's updates (a multiple
+// of its threads); wide (scatter/list.h); the indices (core/indices.h).
 #pragma once
 
 #include "kernel_sources/core/indices.h"
@@ -15,20 +15,22 @@ constexpr u32 kNoDigit = ~0U;
 constexpr u32 kSortWaves = kSortThreads / kWave;
 
 template <class Layout>
-KILN_DEVICE Entry read_entry(const Layout& layout, IndexReader<Layout>& indices, Offset position) {
-  enum Operand : u32 { kIndex, kGrad, kKey };
-  const Offsets<3> at = layout.entries.at(position);
-  const Target target = indices.locate(at[kIndex]);
-  return {target.valid ? at[kKey] + target.offset : Offset{layout.key_count}, at[kGrad]};
+KILN_DEVICE Update read_update(const Layout& layout, IndexReader<Layout>& indices,
+                               Offset position) {
+  const auto at = layout.updates.at(position);
+  const Pick pick = indices.locate(at[KeyWalk::kIndex]);
+  return {pick.valid ? at[KeyWalk::kKey] + pick.offset : Offset{layout.key_count},
+          at[KeyWalk::kGrad]};
 }
 
-// Ranks a block's entries among those with the same digit. Each wave has a stretch of its own.
-struct Ranks {
-  u32 cursors[kSortWaves][kSortDigits];
+// Gives each of a block's updates an ordinal: its number among those with the same digit. Each wave
+// counts its own stretch of the updates.
+struct Cursors {
+  u32 of_wave[kSortWaves][kSortDigits];
 
   // A wave's own row, which needs no barrier.
   KILN_DEVICE u32* clear(Thread thread) {
-    u32* row = cursors[thread.index / kWave];
+    u32* row = of_wave[thread.index / kWave];
     for (u32 digit = thread.index % kWave; digit < kSortDigits; digit += kWave) row[digit] = 0;
     thread.wave_barrier();
     return row;
@@ -46,10 +48,10 @@ struct Ranks {
     return cursor + earlier;
   }
 
-  // Turns the waves' counts of a digit into their first ranks, and returns the block's count.
+  // Turns the waves' counts of a digit into their first ordinals, and returns the block's count.
   KILN_DEVICE u32 accumulate(u32 digit) {
     u32 total = 0;
-    for (auto& row : cursors) {
+    for (auto& row : of_wave) {
       const u32 count = row[digit];
       row[digit] = total;
       total += count;
@@ -60,9 +62,9 @@ struct Ranks {
 
 // Sums a number over the digits below each, in two levels that are short enough for plain loops.
 struct DigitSums {
-  static constexpr u32 kGroup = 16;
+  static constexpr u32 kBunch = 16;
   Offset values[kSortDigits];
-  Offset groups[kSortDigits / kGroup];
+  Offset bunches[kSortDigits / kBunch];
 
   // Thread d speaks for digit d. The whole block must call it.
   KILN_DEVICE Offset below(Thread thread, Offset value) {
@@ -72,13 +74,13 @@ struct DigitSums {
     Offset sum = 0;
     if (digit < kSortDigits) {
       KILN_UNROLL
-      for (u32 i = 0; i < kGroup; ++i)
-        sum += i < digit % kGroup ? values[digit / kGroup * kGroup + i] : 0;
-      if (digit % kGroup == kGroup - 1) groups[digit / kGroup] = sum + value;
+      for (u32 i = 0; i < kBunch; ++i)
+        sum += i < digit % kBunch ? values[digit / kBunch * kBunch + i] : 0;
+      if (digit % kBunch == kBunch - 1) bunches[digit / kBunch] = sum + value;
     }
     thread.barrier();
     KILN_UNROLL
-    for (u32 i = 0; i < kSortDigits / kGroup; ++i) sum += i < digit / kGroup ? groups[i] : 0;
+    for (u32 i = 0; i < kSortDigits / kBunch; ++i) sum += i < digit / kBunch ? bunches[i] : 0;
     return sum;
   }
 };
