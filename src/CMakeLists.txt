@@ -32,7 +32,7 @@ endif()
 set_source_files_properties(backend/host/host_compiler.cpp PROPERTIES
   COMPILE_DEFINITIONS "HIPKILN_HOST_KERNEL_FLAGS=\"${host_kernel_flags}\"")
 # Neither ThreadSanitizer nor a shadow stack can follow a switch of stacks.
-set_source_files_properties(backend/host/fibers.cpp PROPERTIES
+set_source_files_properties(backend/host/fiber.cpp backend/host/scheduler.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-sanitize=thread;-fcf-protection=none" SKIP_PRECOMPILE_HEADERS ON)
 
 # A platform needs only its headers here: its libraries are loaded at run time.

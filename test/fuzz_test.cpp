@@ -31,6 +31,19 @@ TEST(Fuzz, MutatedProblemsAreRefusedOrPlanned) {
   EXPECT_LT(accepted, kRounds / 2);
 }
 
+TEST(Fuzz, MutatedKernelsAreRefusedOrPlanned) {
+  std::mt19937 random(1);
+  const std::string whole = read_file(source_file("test/kernels/every_line.hip")) +
+                            "\fx=f16:2x3x8 state=i32:6 k=4 steps=2";
+  ASSERT_TRUE(fuzz::kernel(whole));
+  int accepted = 0;
+  for (int round = 0; round < kRounds / 5; ++round) {
+    accepted += fuzz::kernel(mutated(mutated(whole, random), random)) ? 1 : 0;
+  }
+  EXPECT_GT(accepted, kRounds / 100);
+  EXPECT_LT(accepted, kRounds / 10);
+}
+
 TEST(Fuzz, MutatedEntriesAreRefusedOrWhole) {
   std::mt19937 random(1);
   std::string golden = read_file(source_file("test/golden/entry-v1.kiln"));

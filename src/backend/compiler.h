@@ -51,6 +51,11 @@ class Compiler {
   Toolchain toolchain_;
 };
 
+// AMD's CDNA has waves of 64 lanes, and all else of 32.
+inline int wave_width_of(std::string_view target) {
+  return target.starts_with("gfx") && !target.starts_with("gfx1") ? 64 : 32;
+}
+
 // `target` is "host", or such as "gfx90a", "gfx90a:sramecc+:xnack-" or "sm_90".
 std::unique_ptr<Compiler> make_compiler(std::string_view target, const Settings& settings);
 

@@ -64,6 +64,13 @@ int hipkiln_open_with_options(const char* device, const char* const* options,
   });
 }
 
+int hipkiln_define(hipkiln_context* context, const char* name, const char* source) {
+  return guarded([&] {
+    required(context, "context")
+        ->context.define(required(name, "name"), required(source, "source"));
+  });
+}
+
 int hipkiln_prepare(hipkiln_context* context, const char* problem, hipkiln_plan** out) {
   return guarded([&] {
     *required(out, "out") = nullptr;
@@ -83,9 +90,9 @@ size_t hipkiln_workspace_size(const hipkiln_plan* plan) {
 int hipkiln_launch(const hipkiln_plan* plan, void* const* tensors, size_t count, void* workspace,
                    void* stream) {
   return guarded([&] {
+    if (count > 0) required(tensors, "tensors");
     required(plan, "plan")
-        ->plan.launch(std::span<const void* const>(required(tensors, "tensors"), count), workspace,
-                      stream);
+        ->plan.launch(std::span<const void* const>(tensors, count), workspace, stream);
   });
 }
 

@@ -12,6 +12,10 @@ Context::Context(const Options& options, const std::vector<std::string>& named)
     : engine_(Engine::open(Settings::from(options, named))) {}
 
 Plan Context::prepare(const Problem& problem) const { return engine_->prepare(problem); }
+void Context::define(std::string_view name, std::string_view source) const {
+  engine_->define(name, source);
+}
+
 void Context::check(void* stream) const { engine_->check(stream); }
 void Context::poll() const { engine_->poll(); }
 Counters Context::counters() const { return engine_->counters(); }

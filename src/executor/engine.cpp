@@ -24,6 +24,7 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
       overlap_(settings.launch_overlap ? Overlap::on : Overlap::off),
       limits_(settings.limits),
       log_(settings.log),
+      catalog_(settings),
       device_(std::move(device)),
       binaries_(std::move(compiler), settings, log_),
       kernels_(*device_, binaries_),
@@ -45,16 +46,29 @@ Plan Engine::prepare(const Problem& problem) {
   refuse_if_forked();
   const std::string& identity = Statement::identity_of(problem);
   std::shared_ptr<const PreparedProblem> prepared = prepared_.find(identity);
-  if (prepared) {
+  const std::uint64_t version = catalog_.version();
+  if (prepared && prepared->catalog_version == version) {
     note_reuse(prepared->program);
   } else {
-    prepared = prepare_anew(catalog_.check(problem));
+    std::shared_ptr<PreparedProblem> fresh = prepare_anew(catalog_.check(problem));
+    fresh->catalog_version = version;
+    prepared = std::move(fresh);
     prepared_.put(identity, prepared);
   }
   return {shared_from_this(), std::move(prepared)};
 }
 
-std::shared_ptr<const PreparedProblem> Engine::prepare_anew(const CheckedProblem& problem) {
+Plan Engine::prepare(const CheckedProblem& problem) {
+  refuse_if_forked();
+  return {shared_from_this(), prepare_anew(problem)};
+}
+
+void Engine::define(std::string_view name, std::string_view source) {
+  refuse_if_forked();
+  catalog_.define(name, source);
+}
+
+std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& problem) {
   const std::string identity =
       identity_of(problem, [](const Attribute& attribute) { return !attribute.shapes_schedule; });
   std::shared_ptr<Program> program = programs_.find(identity);

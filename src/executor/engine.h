@@ -22,6 +22,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Engine& operator=(const Engine&) = delete;
 
   Plan prepare(const Problem& problem);
+
+  // For an operator of another catalog, which must outlive this.
+  Plan prepare(const CheckedProblem& problem);
+
+  void define(std::string_view name, std::string_view source);
   void launch(const PreparedProblem& prepared, std::span<const void* const> tensors,
               void* workspace, void* stream);
   void check(void* stream);
@@ -39,7 +44,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
          std::unique_ptr<Compiler> compiler);
   ~Engine();
 
-  std::shared_ptr<const PreparedProblem> prepare_anew(const CheckedProblem& problem);
+  std::shared_ptr<PreparedProblem> prepare_anew(const CheckedProblem& problem);
   std::shared_ptr<Program> build(const CheckedProblem& problem);
   void note_reuse(const std::shared_ptr<Program>& program);
   void choose_kernel(Program::Stage& stage);

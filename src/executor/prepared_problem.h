@@ -16,7 +16,8 @@ struct PreparedProblem {
   std::shared_ptr<Program> program;
   std::shared_ptr<const std::string> text;
   std::vector<std::uint64_t> scalars;
-  std::uint64_t id = 0;  // What its kernels report a bad index under.
+  std::uint64_t catalog_version = 0;  // Its operator's name meant this then.
+  std::uint64_t id = 0;               // What its kernels report a bad index under.
 };
 
 }  // namespace hipkiln

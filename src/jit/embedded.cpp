@@ -1,7 +1,6 @@
 #include "jit/embedded.h"
 
 namespace hipkiln {
-namespace {
 
 std::optional<SourceFile> find_embedded(std::string_view name) {
   for (const EmbeddedFile& file : embedded_files()) {
@@ -10,8 +9,6 @@ std::optional<SourceFile> find_embedded(std::string_view name) {
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 std::string flatten_embedded(std::string_view name) {
   return flatten(find_embedded(name).value(),

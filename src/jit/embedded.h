@@ -15,6 +15,8 @@ struct EmbeddedFile {
 // The files of kernel_sources/, embedded at build time.
 std::span<const EmbeddedFile> embedded_files();
 
+std::optional<SourceFile> find_embedded(std::string_view name);
+
 // One of them, with all that it includes.
 std::string flatten_embedded(std::string_view name);
 

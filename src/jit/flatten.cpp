@@ -1,10 +1,10 @@
 #include "jit/flatten.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "jit/directives.h"
+#include "support/digest.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -31,7 +31,8 @@ class Flattener {
                                   [](const Directive& line) { return line.is_pragma("once"); });
     if (once) {
       if (certain) included_for_good_.insert(file.path);
-      const std::size_t guard = guards_.try_emplace(file.path, guards_.size()).first->second;
+      // Named by the text, since a path may not reach the key.
+      const std::string guard = Digest::of(file.text).hex();
       text += fmt::format("#ifndef KILN_ONCE_{0}\n#define KILN_ONCE_{0}\n", guard);
     }
     open_.push_back(file.path);
@@ -96,7 +97,6 @@ class Flattener {
   const FindInclude& find_;
   std::vector<std::string> open_;
   std::set<std::string> included_for_good_;
-  std::map<std::string, std::size_t> guards_;  // Numbered, since a path may not reach the key.
 };
 
 }  // namespace

@@ -32,10 +32,11 @@ void append_walk(std::vector<std::uint64_t>& words, const Field& walk) {
 }
 
 std::string describe_walk(const Field& walk) {
+  const auto show = [](std::int64_t number) { return number < 0 ? "?" : std::to_string(number); };
   std::vector<std::string> axes;
   for (std::size_t i = 0; i < walk.axes.size(); i += 1 + walk.value) {
     const auto strides = std::span(walk.axes).subspan(i + 1, walk.value);
-    axes.push_back(fmt::format("{}:{}", walk.axes[i], join(strides, ",")));
+    axes.push_back(fmt::format("{}:{}", show(walk.axes[i]), join(strides, ",", show)));
   }
   return fmt::format("[{}]", join(axes, " "));
 }

@@ -1,21 +1,65 @@
 #include "operators/catalog.h"
 
+#include <algorithm>
+
 #include "operators/builtin/builtin.h"
+#include "operators/kernel_file/names.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace hipkiln {
 
 const Operator& Catalog::find(std::string_view name) {
-  if (const Operator* op = find_builtin(name)) return *op;
-  refuse("{}; the operators are {}",
-         name.empty() ? "no operator is named" : "unknown operator " + quote(name),
-         join(builtin_operators(), ", ", [](const Operator& op) { return op.signature.name; }));
+  const Operator* builtin = find_builtin(name);
+  return builtin != nullptr ? *builtin : find_kernel(name).op();
 }
 
 CheckedProblem Catalog::check(const Problem& problem) {
   const Statement& statement = Statement::of(problem);
   return {find(statement.operator_name), statement};
+}
+
+const KernelFile& Catalog::find_kernel(std::string_view name) {
+  const std::string key = lower_case(name);
+  const std::lock_guard lock(mutex_);
+  if (const auto found = by_name_.find(key); found != by_name_.end()) return *found->second;
+
+  const std::optional<std::filesystem::path> file = path_.find(name);
+  if (!file && find_builtin(name) == nullptr) refuse_unknown(name);
+  const std::string own_name = file ? file->stem().string() : std::string(name);
+  expect_kernel_name(own_name);
+  kernels_.emplace_back(own_name, read_source(file.value(), own_name + ".hip"), path_);
+  return *(by_name_[key] = &kernels_.back());
+}
+
+const KernelFile& Catalog::define(std::string_view name, std::string_view source) {
+  expect_kernel_name(name);
+  std::list<KernelFile> fresh;
+  const KernelFile& defined =
+      fresh.emplace_back(name, source_from_memory(source, std::string(name) + ".hip"), path_);
+
+  // An application that defines its kernels at every use must not grow, or load them again.
+  const std::lock_guard lock(mutex_);
+  const auto same = std::find_if(kernels_.begin(), kernels_.end(), [&](const KernelFile& kernel) {
+    return kernel.source().digest == defined.source().digest;
+  });
+  const KernelFile* kernel = same != kernels_.end() ? &*same : &defined;
+  if (kernel == &defined) kernels_.splice(kernels_.end(), fresh);
+  const KernelFile* previous = std::exchange(by_name_[lower_case(name)], kernel);
+  if (previous != nullptr && previous != kernel) ++version_;
+  return *kernel;
+}
+
+void Catalog::refuse_unknown(std::string_view name) const {
+  std::vector<std::string> names;
+  for (const Operator& op : builtin_operators()) names.push_back(op.signature.name);
+  for (const auto& [key, kernel] : by_name_) names.push_back(kernel->header().name);
+  for (const std::filesystem::path& file : path_.list()) {
+    if (!by_name_.contains(lower_case(file.stem().native()))) names.push_back(file.stem());
+  }
+  if (name.empty()) refuse("no operator is named; the operators are {}", join(names, ", "));
+  refuse("unknown operator {}; the operators are {}; kernels are found as NAME.hip in {}",
+         quote(name), join(names, ", "), path_.describe());
 }
 
 }  // namespace hipkiln

@@ -1,14 +1,44 @@
 #pragma once
 
+#include <atomic>
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "operators/kernel_file/kernel_file.h"
 #include "operators/operator.h"
+#include "support/settings.h"
 
 namespace hipkiln {
 
-// Finds operators by name. They live as long as it does. Thread-safe.
+// Finds operators by name: the built-in ones, kernels defined from memory, and those on the kernel
+// path, each of which is read once. They all live as long as it does. Thread-safe.
 class Catalog {
  public:
+  explicit Catalog(const Settings& settings) : path_(settings.kernel_path) {}
+
   [[nodiscard]] const Operator& find(std::string_view name);
   [[nodiscard]] CheckedProblem check(const Problem& problem);
+
+  // Refuses a built-in operator's name.
+  [[nodiscard]] const KernelFile& find_kernel(std::string_view name);
+
+  // Takes the place of any kernel of this name. A source that is refused changes nothing.
+  const KernelFile& define(std::string_view name, std::string_view source);
+
+  // Changes whenever a name comes to mean something else.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+
+  [[nodiscard]] const KernelPath& path() const { return path_; }
+
+ private:
+  [[noreturn]] void refuse_unknown(std::string_view name) const;
+
+  KernelPath path_;
+  std::mutex mutex_;
+  std::list<KernelFile> kernels_;  // Plans may still use one whose name has been defined again.
+  std::map<std::string, const KernelFile*> by_name_;  // In lower case.
+  std::atomic<std::uint64_t> version_{0};
 };
 
 }  // namespace hipkiln

@@ -90,14 +90,17 @@ std::string_view name_of(DType dtype) { return traits_of(dtype).name; }
 std::int64_t width_of(DType dtype) { return traits_of(dtype).width; }
 bool is_float(DType dtype) { return traits_of(dtype).fraction_bits != 0; }
 
-DType parse_dtype(std::string_view name) {
+std::optional<DType> find_dtype(std::string_view name) {
   const auto* found = std::find_if(kTraits.begin(), kTraits.end(), [&](const Traits& traits) {
     return name == traits.name || name == traits.aliases[0] || name == traits.aliases[1];
   });
-  if (found == kTraits.end()) {
-    refuse("unknown dtype {}; the dtypes are {}", quote(name), join(kTraits, " ", &Traits::name));
-  }
+  if (found == kTraits.end()) return std::nullopt;
   return static_cast<DType>(found - kTraits.begin());
+}
+
+DType parse_dtype(std::string_view name) {
+  if (const std::optional<DType> dtype = find_dtype(name)) return *dtype;
+  refuse("unknown dtype {}; the dtypes are {}", quote(name), join(kTraits, " ", &Traits::name));
 }
 
 Scalar parse_scalar(std::string_view text) {

@@ -8,6 +8,7 @@
 namespace hipkiln {
 
 std::string_view name_of(DType dtype);
+std::optional<DType> find_dtype(std::string_view name);
 DType parse_dtype(std::string_view name);
 
 // Bytes in one element.

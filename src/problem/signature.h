@@ -28,6 +28,7 @@ struct Operand {
   IfAbsent if_absent = IfAbsent::refuse;
   std::vector<std::size_t> in_place_of{};  // The operands whose pointer and layout it may take.
   std::uint64_t alignment = 1;             // In bytes; never less than its element's.
+  std::string form = "TENSOR";             // For people.
 
   [[nodiscard]] bool is_read() const { return access != Access::write; }
   [[nodiscard]] bool is_written() const { return access != Access::read; }
@@ -56,5 +57,8 @@ struct Signature {
   std::vector<Operand> operands;  // In launch order.
   std::vector<Attribute> attributes{};
 };
+
+// One line for people, with the words that may be left out in brackets.
+std::string text_of(const Signature& signature);
 
 }  // namespace hipkiln

@@ -58,6 +58,7 @@ constexpr std::array kOptions{
     Option{"cache_max_size", &Settings::cache_max_size},
     Option{"jit", &Settings::jit},
     Option{"launch_overlap", &Settings::launch_overlap},
+    Option{"kernel_path", &Settings::kernel_path},
     Option{"record", &Settings::record},
     Option{"log", &Settings::log},
     Option{"library_path", &Settings::library_path},
@@ -152,6 +153,7 @@ Settings Settings::from(const Options& options, const std::vector<std::string>& 
   anchor(settings.cache_dir);
   anchor(settings.record);
   for (std::string& path : settings.cache_path) anchor(path);
+  for (std::string& path : settings.kernel_path) anchor(path);
 
   settings.device = options.device;
   settings.rocm_path = environment_variable("ROCM_PATH");

@@ -24,6 +24,7 @@ struct Settings {
   std::uint64_t cache_max_size = std::uint64_t{1} << 30;
   Jit jit = Jit::blocking;
   bool launch_overlap = true;
+  std::vector<std::string> kernel_path;
   std::string record;
   std::string log = "warn";
   std::vector<std::string> library_path;
@@ -34,6 +35,7 @@ struct Settings {
   std::string cuda_path;
   std::string host_compiler;
   int host_wave = 32;
+  bool check_accesses = false;  // Of applications' kernels, on the host.
   Limits limits;
 
   // Each of `named` is name=value. They override `options`, and both override the variables.

@@ -32,6 +32,23 @@ std::vector<std::string_view> words_of(std::string_view text) {
   return words;
 }
 
+bool has_word(std::string_view text, std::string_view word) {
+  const std::vector<std::string_view> words = words_of(text);
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+void each_line(std::string_view text, const std::function<void(std::string_view)>& visit) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  while (!text.empty()) {
+    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    visit(line);
+    text.remove_prefix(line.size());
+    if (text.starts_with('\r')) text.remove_prefix(1);
+    if (text.starts_with('\n')) text.remove_prefix(1);
+  }
+}
+
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);

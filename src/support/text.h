@@ -16,6 +16,13 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::vector<std::string_view> words_of(std::string_view text);
 
+// Whether `word` is one of the words of `text`.
+bool has_word(std::string_view text, std::string_view word);
+
+// Visits each line of a file however it ends, without any byte-order mark. Files that were joined
+// have one at the start of each.
+void each_line(std::string_view text, const std::function<void(std::string_view)>& visit);
+
 std::string_view trimmed(std::string_view text);
 
 // Of ASCII alone, whatever the locale.

@@ -57,6 +57,9 @@ Settings shared_settings(Backend backend, Jit jit) {
        .jit = jit,
        .cache_dir = shared_cache() + (jit == Jit::generic ? "/generic" : "/specialized")});
   settings.host_wave = backend == Backend::host_wave64 ? 64 : 32;
+  settings.check_accesses = backend == Backend::host_wave64;
+  settings.kernel_path = {HIPKILN_SOURCE_DIR "/examples/kernels",
+                          HIPKILN_SOURCE_DIR "/test/kernels"};
   return settings;
 }
 
@@ -68,7 +71,7 @@ Engine& shared_engine(Backend backend, Jit jit) {
 }
 
 CheckedProblem completed(std::string_view problem) {
-  static auto& catalog = *new Catalog;
+  static auto& catalog = *new Catalog(shared_settings(Backend::host));
   return catalog.check(Problem::parse(problem));
 }
 

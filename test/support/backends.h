@@ -45,6 +45,12 @@ class OnEachBackend : public testing::TestWithParam<Backend> {
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(Backend::host, Backend::gpu), \
                            [](const auto& info) { return name_of(info.param); })
 
+// Also at the other width of a wave, where the host checks each access of a kernel.
+#define HIPKILN_ON_EACH_BACKEND_AND_WAVE(suite)                                                \
+  INSTANTIATE_TEST_SUITE_P(, suite,                                                            \
+                           testing::Values(Backend::host, Backend::host_wave64, Backend::gpu), \
+                           [](const auto& info) { return name_of(info.param); })
+
 testing::AssertionResult mentions(const std::string& text,
                                   std::initializer_list<std::string_view> parts);
 

@@ -111,6 +111,12 @@ std::vector<std::uint64_t> Trial::run(Engine& engine, std::string_view text) con
 
 std::vector<Values> run_values(Engine& engine, std::string_view problem,
                                const std::vector<Values>& inputs) {
+  const std::vector<Values> all = run_all_values(engine, problem, inputs);
+  return {all.begin() + std::ssize(inputs), all.end()};
+}
+
+std::vector<Values> run_all_values(Engine& engine, std::string_view problem,
+                                   const std::vector<Values>& inputs) {
   const Plan plan = engine.prepare(Problem::parse(problem));
   const Zeros memory(engine.device(), plan);
   std::vector<Values> outputs;
@@ -128,7 +134,7 @@ std::vector<Values> run_values(Engine& engine, std::string_view problem,
   }
   memory.launch(plan);
   engine.device().wait(nullptr);
-  for (std::size_t slot = inputs.size(); slot < flat.size(); ++slot) {
+  for (std::size_t slot = 0; slot < flat.size(); ++slot) {
     engine.device().copy(bytes[slot].data(), memory.tensors[slot], bytes[slot].size());
     const reference::Array array(flat[slot], bytes[slot].data());
     Values& values = outputs.emplace_back();

@@ -31,6 +31,10 @@ constexpr double kUntouched = 77;
 std::vector<Values> run_values(Engine& engine, std::string_view problem,
                                const std::vector<Values>& inputs);
 
+// The same, but it returns every tensor, the inputs too.
+std::vector<Values> run_all_values(Engine& engine, std::string_view problem,
+                                   const std::vector<Values>& inputs);
+
 // Device memory with the tensors and workspace of one plan, zeroed.
 class Zeros {
  public:

@@ -1,9 +1,12 @@
 // The commands that only show things: source and info.
 
+#include <algorithm>
+
 #include "backend/platform.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "jit/source.h"
+#include "operators/builtin/builtin.h"
 #include "operators/catalog.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -36,21 +39,38 @@ std::string describe_compiler(const Platform& platform, const Settings& settings
                      join(targets, " "));
 }
 
+void print_operators(const Settings& settings) {
+  for (const Operator& op : builtin_operators()) fmt::print("  {}\n", text_of(op.signature));
+  Catalog catalog(settings);
+  for (const std::filesystem::path& file : catalog.path().list()) {
+    try {
+      const Signature& signature = catalog.find_kernel(file.stem().native()).op().signature;
+      fmt::print("  {}\n      from {}\n", text_of(signature), file.native());
+    } catch (const Error& error) {
+      fmt::print("  {} is refused: {}\n", file.native(), error.what());
+    }
+  }
+}
+
 }  // namespace
 
 std::string local_target() { return open_device(Settings::from({}))->identity().target; }
 
 ExitStatus source(const SourceRequest& request) {
-  Catalog catalog;
+  const Settings settings = Settings::from({});
+  Catalog catalog(settings);
   const Schedule schedule = catalog.check(Problem::parse(join(request.problem, " "))).schedule();
   const Toolchain toolchain =
-      make_compiler(request.target.empty() ? local_target() : request.target, Settings::from({}))
+      make_compiler(request.target.empty() ? local_target() : request.target, settings)
           ->toolchain();
   fmt::print("// {} for {}, by {}\n", counted(schedule.steps().size(), "step"), toolchain.target,
              toolchain.name);
+  std::vector<KernelSpec> printed;
   for (const Step& step : schedule.steps()) {
     const KernelSpec spec =
         request.generic && step.spec.has_generic_form() ? step.spec.generic() : step.spec;
+    if (std::find(printed.begin(), printed.end(), spec) != printed.end()) continue;
+    printed.push_back(spec);
     fmt::print("\n// {}\n// with {}\n{}", spec.descriptor(),
                join(toolchain.options_for(spec.source->dialect), " "), render(spec));
   }
@@ -69,6 +89,8 @@ ExitStatus info() {
   for (const Platform* platform : platforms()) {
     print_line(platform->name, [&] { return describe_compiler(*platform, settings); });
   }
+  fmt::print("\noperators\n");
+  print_operators(settings);
   fmt::print("\nsettings\n");
   for (const auto& [name, value] : settings.variables()) {
     fmt::print("  {:<24}{}\n", name, value.empty() ? "(none)" : value);

@@ -17,7 +17,7 @@ class CommandLine {
     add_warm();
     add_source();
     add_cache();
-    add(app_, "info", "Show devices, compilers, targets and settings", info);
+    add(app_, "info", "Show devices, compilers, targets, operators and settings", info);
     add(app_, "worker", "", serve_as_worker).group("");
   }
 
@@ -52,7 +52,8 @@ class CommandLine {
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
     command.add_option("--seed", run_.seed, "Of the random inputs");
-    command.add_flag("--verify", run_.verify, "Compare the result with naive loops");
+    command.add_flag("--verify", run_.verify,
+                     "Compare with naive loops, or check a kernel's accesses on the host");
     command.add_flag("--time", run_.time, "Measure the device's time for one call");
     command.add_flag("--json", run_.json, "Print one JSON object");
   }
@@ -92,7 +93,7 @@ class CommandLine {
         .add_option("--max-size", max_size_, "Such as 500M; by default HIPKILN_CACHE_MAX_SIZE");
   }
 
-  CLI::App app_{"Runtime-compiled GPU kernels for masking and indexing", "hipkiln"};
+  CLI::App app_{"Runtime-compiled GPU kernels: your own, and masking and indexing", "hipkiln"};
   std::function<ExitStatus()> command_;
   RunRequest run_;
   WarmRequest warm_;

@@ -12,8 +12,6 @@
 namespace hipkiln::cli {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 std::string read_text(const std::string& path, std::string_view name) {
   std::string text;
   try {
@@ -33,15 +31,12 @@ std::string read_text(const std::string& path, std::string_view name) {
 
 std::vector<std::string_view> lines_of(std::string_view text, std::string_view name) {
   std::vector<std::string_view> lines;
-  while (!text.empty()) {
+  each_line(text, [&](std::string_view line) {
     if (lines.size() == kMaxManifestLines) {
       refuse("{} is over the limit of {} lines", name, kMaxManifestLines);
     }
-    lines.push_back(text.substr(0, text.find_first_of("\r\n")));
-    text.remove_prefix(lines.back().size());
-    if (text.starts_with('\r')) text.remove_prefix(1);
-    if (text.starts_with('\n')) text.remove_prefix(1);
-  }
+    lines.push_back(line);
+  });
   return lines;
 }
 
@@ -54,8 +49,6 @@ void read_manifest(const std::string& path,
   std::size_t number = 0;
   for (std::string_view line : lines_of(text, name)) {
     ++number;
-    // Files that were joined have a mark at the start of each.
-    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
     line = line.substr(0, line.find('#'));
     if (line.find_first_not_of(" \t\v\f") == std::string_view::npos) continue;
     visit(fmt::format("{}:{}", name, number), line);

@@ -2,10 +2,10 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/tensor_files.h"
+#include "cli/tensors.h"
 #include "executor/engine.h"
+#include "reference/kernel_data.h"
 #include "reference/loops.h"
-#include "reference/random_data.h"
 #include "reference/timing.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -16,12 +16,13 @@ namespace {
 // The system would promise more memory than it has, and then kill the process that touches it.
 void check_host_memory(const Description& problem, const RunRequest& request,
                        const Device& device) {
-  const std::uint64_t copies = device.identity().target == "host" ? 2 : 1;
+  const bool runs_twice = request.verify && !is_builtin(problem);
+  const std::uint64_t copies = (device.identity().target == "host" ? 2 : 1) + (runs_twice ? 2 : 0);
   std::uint64_t needed = 0;
   for (const std::size_t i : problem.present()) {
     const Operand& operand = problem.operand(i);
     needed += copies * reference::stored_bytes(problem.tensor(i));
-    if (request.verify && operand.is_written()) {
+    if (request.verify && !runs_twice && operand.is_written()) {
       needed += reference::ExpectedOutput::bytes_for(problem.tensor(i), operand.role);
     }
   }
@@ -32,56 +33,55 @@ void check_host_memory(const Description& problem, const RunRequest& request,
   }
 }
 
-// A problem's tensors, on the host and on the device.
-class Tensors {
+// Runs an application's kernel on the host, with its accesses checked and the device's waves.
+class HostRun {
  public:
-  Tensors(const Description& problem, Device& device) : problem_(problem), device_(device) {
+  HostRun(Settings settings, const Device& device, const CheckedProblem& problem,
+          const Tensors& inputs)
+      : engine_(open_checking_host(std::move(settings), device)),
+        tensors_(inputs, engine_->device()) {
+    tensors_.launch(engine_->prepare(problem), nullptr);
+    tensors_.download();
+    engine_->poll();
+  }
+
+  std::optional<std::string> mismatch(const Description& problem, Tensors& results) {
     for (const std::size_t i : problem.present()) {
-      operands_.push_back(i);
-      device_memory_[i] = device.allocate(reference::stored_bytes(problem.tensor(i)));
-      addresses.push_back(device_memory_[i].get());
-      host_memory_[i].resize(reference::stored_bytes(problem.tensor(i)));
-      on_host[i] = host_memory_[i].data();
+      if (!problem.operand(i).is_written()) continue;
+      const auto wrong =
+          reference::disagreement(problem.tensor(i), results.on_host()[i], tensors_.on_host()[i]);
+      if (wrong) return fmt::format("{}{} as on the host", problem.name(i), *wrong);
     }
+    return std::nullopt;
   }
-
-  void upload(const TensorFiles& files, std::uint64_t seed) {
-    for (const std::size_t i : operands_) {
-      if (!files[i].empty()) {
-        read_tensor(problem_, i, files[i], host_memory_[i]);
-      } else if (!problem_.operand(i).is_written()) {
-        reference::RandomData{.seed = seed}.fill(problem_, i, on_host[i]);
-      }
-      device_.copy(device_memory_[i].get(), on_host[i], host_memory_[i].size());
-    }
-  }
-
-  void download(const TensorFiles& files) {
-    for (const std::size_t i : operands_) {
-      if (!problem_.operand(i).is_written()) continue;
-      device_.copy(on_host[i], device_memory_[i].get(), host_memory_[i].size());
-      if (!files[i].empty()) write_tensor(files[i], host_memory_[i]);
-    }
-  }
-
-  reference::Pointers on_host{};
-  std::vector<const void*> addresses;
 
  private:
-  const Description& problem_;
-  Device& device_;
-  std::vector<std::size_t> operands_;
-  std::array<std::vector<char>, kMaxOperands> host_memory_;
-  std::array<Device::Memory, kMaxOperands> device_memory_;
+  static std::shared_ptr<Engine> open_checking_host(Settings settings, const Device& device) {
+    settings.device = "host";
+    settings.host_wave = wave_width_of(device.identity().target);
+    settings.check_accesses = true;
+    settings.record.clear();
+    return Engine::open(settings);
+  }
+
+  std::shared_ptr<Engine> engine_;
+  Tensors tensors_;
 };
+
+std::string_view verification_of(const Description& problem, const Device& device) {
+  if (is_builtin(problem)) return "verified against naive loops";
+  return device.identity().target == "host"
+             ? "verified: no stray access"
+             : "verified: no stray access on the host, and the same results";
+}
 
 struct Timing {
   double microseconds;
   double gigabytes_per_second;
 };
 
-void report(const RunRequest& request, const Engine& engine, const Plan& plan,
-            const std::optional<Timing>& timing) {
+void report(const RunRequest& request, const Engine& engine, const Description& problem,
+            const Plan& plan, const std::optional<Timing>& timing) {
   const Device::Identity& device = engine.device().identity();
   const Counters counters = engine.counters();
   if (request.json) {
@@ -95,7 +95,7 @@ void report(const RunRequest& request, const Engine& engine, const Plan& plan,
   fmt::print("{}\n  ran on {} ({}): {} compiled in {:.2f} s, {} from the cache\n", plan.problem(),
              device.name, device.model, counted(counters.compiles, "kernel"),
              counters.compile_seconds, counters.disk_hits);
-  if (request.verify) fmt::print("  verified against naive loops\n");
+  if (request.verify) fmt::print("  {}\n", verification_of(problem, engine.device()));
   if (timing) {
     fmt::print("  {:.2f} us a call, {:.1f} GB/s\n", timing->microseconds,
                timing->gigabytes_per_second);
@@ -105,28 +105,33 @@ void report(const RunRequest& request, const Engine& engine, const Plan& plan,
 }  // namespace
 
 ExitStatus run(const RunRequest& request) {
-  const Problem given = Problem::parse(join(request.problem, " "));
-  const std::shared_ptr<Engine> engine = Engine::open(Settings::from({.device = request.device}));
-  const CheckedProblem problem = engine->catalog().check(given);
+  const Settings settings = Settings::from({.device = request.device});
+  Catalog catalog(settings);
+  const CheckedProblem problem = catalog.check(Problem::parse(join(request.problem, " ")));
   const TensorFiles inputs = assign_files(problem, request.inputs, Direction::in);
   const TensorFiles outputs = assign_files(problem, request.outputs, Direction::out);
 
+  const std::shared_ptr<Engine> engine = Engine::open(settings);
   Device& device = engine->device();
   check_host_memory(problem, request, device);
-  Tensors tensors(problem, device);
-  tensors.upload(inputs, request.seed);
+  Tensors tensors(problem, device, inputs, request.seed);
+  const Plan plan = engine->prepare(problem);
 
-  const Plan plan = engine->prepare(given);
-  const Device::Memory workspace = device.allocate(plan.workspace_size());
-  const auto call = [&](void* stream) { plan.launch(tensors.addresses, workspace.get(), stream); };
+  // It goes first, so that a kernel that strays never runs unchecked.
+  std::optional<HostRun> host_run;
+  if (request.verify && !is_builtin(problem)) host_run.emplace(settings, device, problem, tensors);
+
+  const auto call = [&](void* stream) { tensors.launch(plan, stream); };
   call(nullptr);
-  device.wait(nullptr);
-  tensors.download(outputs);
+  tensors.download();
+  tensors.write(outputs);
   engine->poll();
 
   if (request.verify) {
     const auto wrong =
-        reference::solve(problem, tensors.on_host).mismatch(problem, tensors.on_host);
+        host_run
+            ? host_run->mismatch(problem, tensors)
+            : reference::solve(problem, tensors.on_host()).mismatch(problem, tensors.on_host());
     if (wrong) throw std::runtime_error("verification failed: " + *wrong);
   }
   std::optional<Timing> timing;
@@ -135,7 +140,7 @@ ExitStatus run(const RunRequest& request) {
     const double seconds = reference::time_call(device, call, bytes);
     timing = {seconds * 1e6, static_cast<double>(bytes) / seconds / 1e9};
   }
-  report(request, *engine, plan, timing);
+  report(request, *engine, problem, plan, timing);
   return kSuccess;
 }
 

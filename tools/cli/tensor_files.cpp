@@ -17,7 +17,9 @@ TensorFiles assign_files(const Description& problem, const std::vector<std::stri
   const std::string_view option = direction == Direction::in ? "--in" : "--out";
   std::vector<std::size_t> operands;
   for (const std::size_t i : problem.present()) {
-    if (problem.operand(i).is_written() == (direction == Direction::out)) operands.push_back(i);
+    const Operand& operand = problem.operand(i);
+    if (direction == Direction::in ? operand.is_read() : operand.is_written())
+      operands.push_back(i);
   }
   TensorFiles files;
   for (const std::string& assignment : assignments) {
@@ -25,9 +27,10 @@ TensorFiles assign_files(const Description& problem, const std::vector<std::stri
     if (equals == std::string::npos || equals + 1 == assignment.size()) {
       refuse("{} {} is not NAME=FILE", option, quote(assignment));
     }
-    const std::string name = lower_case(assignment.substr(0, equals));
-    const auto operand = std::find_if(operands.begin(), operands.end(),
-                                      [&](std::size_t i) { return problem.name(i) == name; });
+    const std::string name = assignment.substr(0, equals);
+    const auto operand = std::find_if(operands.begin(), operands.end(), [&](std::size_t i) {
+      return equal_ignoring_case(problem.name(i), name);
+    });
     if (operand == operands.end()) {
       refuse("{} takes {}, not {}", option,
              join(operands, ", ", [&](std::size_t i) { return problem.name(i); }), quote(name));

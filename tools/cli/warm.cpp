@@ -131,7 +131,7 @@ class Warming {
 
   const WarmRequest& request_;
   Settings settings_;
-  Catalog catalog_;
+  Catalog catalog_{settings_};
   WorkList work_;
   std::map<std::string, Binaries> by_target_;
   std::map<std::size_t, std::string> failures_;

@@ -117,7 +117,7 @@ ExitStatus serve_as_worker() {
   // The parent prunes once, at the end, and reports what cannot be stored.
   const Settings settings =
       Settings::from({.cache_max_size = std::uint64_t{1} << 62, .log = "off"});
-  Catalog catalog;
+  Catalog catalog(settings);
   std::map<std::string, std::optional<Binaries>> by_target;
   for (std::string line; std::getline(std::cin, line);) {
     std::string failure;

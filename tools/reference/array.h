@@ -18,6 +18,15 @@ inline std::size_t stored_bytes(const Tensor& tensor) {
   return span_of(tensor) * width_of(tensor.dtype);
 }
 
+// The sizes with an expanded axis counted as the one element that it has in memory.
+inline Shape stored_sizes(const Tensor& tensor) {
+  Shape sizes = tensor.sizes;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (tensor.strides[axis] == 0 && sizes[axis] > 1) sizes[axis] = 1;
+  }
+  return sizes;
+}
+
 // Calls visit(position) for each position of a shape, in row-major order.
 template <class Visit>
 void each_position(const Shape& shape, Visit visit) {

@@ -64,11 +64,8 @@ void RandomData::fill(const Description& problem, std::size_t operand, char* dat
     }
     return backward ? encode(draw_gradient(gradients, random), array.tensor.dtype) : random();
   };
-  Shape stored = array.tensor.sizes;  // An expanded axis has one element to fill.
-  for (std::size_t axis = 0; axis < stored.size(); ++axis) {
-    if (array.tensor.strides[axis] == 0) stored[axis] = std::min<std::int64_t>(stored[axis], 1);
-  }
-  each_position(stored, [&](const Shape& position) { array.set(position, draw(position)); });
+  each_position(stored_sizes(array.tensor),
+                [&](const Shape& position) { array.set(position, draw(position)); });
 }
 
 }  // namespace hipkiln::reference

@@ -8,11 +8,13 @@
 namespace hipkiln::reference {
 
 std::int64_t bytes_moved(const Description& problem) {
-  const bool picks = problem.operand(1).role == Operand::Role::index;
+  const bool picks = problem.tensors.size() > 1 && problem.operand(1).role == Operand::Role::index;
   std::int64_t bytes = 0;
   for (const std::size_t operand : problem.present()) {
     const Tensor& tensor = problem.tensor(picks && operand == 0 ? 2 : operand);
-    bytes += std::min(element_count(tensor.sizes), span_of(tensor)) * width_of(tensor.dtype);
+    const int passes = problem.operand(operand).access == Operand::Access::read_write ? 2 : 1;
+    bytes +=
+        passes * std::min(element_count(tensor.sizes), span_of(tensor)) * width_of(tensor.dtype);
   }
   return bytes;
 }

@@ -5,7 +5,8 @@
 
 namespace hipkiln::reference {
 
-// Each distinct element counts once, and an indexed forward's input counts as its output does.
+// Each distinct element counts once for each way that it moves, and an indexed forward's input
+// counts as its output does.
 std::int64_t bytes_moved(const Description& problem);
 
 // The device's seconds for one call, as docs/performance.md defines them.

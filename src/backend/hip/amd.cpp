@@ -271,13 +271,12 @@ std::unique_ptr<Compiler> make_hiprtc(std::string_view target, const Settings& s
   if (std::count(known.begin(), known.end(), processor) == 0) {
     refuse("unknown target {}; {} knows {}", quote(target), name, join(known, " "));
   }
-  const bool wave32 = processor.starts_with("gfx1");
   return std::make_unique<HiprtcCompiler<Hiprtc>>(
       hiprtc, Toolchain{.target = processor,
                         .name = name,
                         .identity = hiprtc.identity(),
                         .options = {"--offload-arch=" + processor, "-std=c++17", "-O3",
-                                    wave32 ? "-DKILN_WAVE=32" : "-DKILN_WAVE=64"},
+                                    fmt::format("-DKILN_WAVE={}", wave_width_of(processor))},
                         .builtin_options = {"-ffp-contract=off"}});
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <system_error>
 
 #include "backend/compiler.h"
@@ -25,7 +27,8 @@ class HiprtcCompiler final : public Compiler {
     const auto destroy = [this](Handle* owned) { rtc_.hiprtcDestroyProgram(owned); };
     const std::unique_ptr<Handle, decltype(destroy)> owner(&handle, destroy);
 
-    const std::vector<std::string> words = toolchain().options_for(dialect);
+    std::vector<std::string> words = toolchain().options_for(dialect);
+    if (dialect == Dialect::application) add_vendor_headers(words);
     std::vector<const char*> options;
     options.reserve(words.size());
     for (const std::string& option : words) options.push_back(option.c_str());
@@ -56,6 +59,14 @@ class HiprtcCompiler final : public Compiler {
     std::string bytes(size, '\0');
     if (size > 0) check(get(handle, bytes.data()));
     return bytes;
+  }
+
+  // Those installed with the compiler. Its identity stands for them in the key, as no path may.
+  void add_vendor_headers(std::vector<std::string>& options) const {
+    for (const char* relative : {"/../include", "/../include/cccl"}) {
+      const std::string directory = rtc_.library.directory() + relative;
+      if (access(directory.c_str(), X_OK) == 0) options.push_back("-I" + directory);
+    }
   }
 
   // hipRTC works in temporary files, and does not say so when it cannot.

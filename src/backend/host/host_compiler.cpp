@@ -2,6 +2,7 @@
 
 #include <system_error>
 
+#include "backend/host/fiber.h"
 #include "backend/host/host.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -70,15 +71,21 @@ std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
                                    "-lgcc",
                                    "-s",
                                    fmt::format("-DKILN_WAVE={}", settings.host_wave)};
+  // A GPU's integers wrap. A frame that does not fit would run into the next fiber's stack.
+  std::vector<std::string> application_options{
+      "-fwrapv", fmt::format("-Werror=frame-larger-than={}", FiberStacks::kBytes / 2048 * 1024),
+      "-lm", "-lc"};
+  if (settings.check_accesses) application_options.emplace_back("-DKILN_CHECK_ACCESSES");
   // A sanitized library checks its kernels too.
   for (const std::string_view flag : words_of(HIPKILN_HOST_KERNEL_FLAGS))
     options.emplace_back(flag);
-  return std::make_unique<HostCompiler>(settings.host_compiler,
-                                        Toolchain{.target = "host",
-                                                  .name = name,
-                                                  .identity = name,
-                                                  .options = std::move(options),
-                                                  .builtin_options = {"-ffp-contract=off"}});
+  return std::make_unique<HostCompiler>(
+      settings.host_compiler, Toolchain{.target = "host",
+                                        .name = name,
+                                        .identity = name,
+                                        .options = std::move(options),
+                                        .builtin_options = {"-ffp-contract=off"},
+                                        .application_options = std::move(application_options)});
 }
 
 }  // namespace hipkiln

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <system_error>
 
-#include "backend/host/fibers.h"
 #include "backend/host/host.h"
+#include "backend/host/scheduler.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -59,11 +59,7 @@ class HostDevice final : public Device {
     return function;
   }
 
-  void launch(const Launch& launch, void* /*stream*/) override {
-    using Run = void (*)(const void* arguments, const void* layout, kiln::HostScheduler*);
-    reinterpret_cast<Run>(launch.function)(launch.arguments, launch.layout,
-                                           &scheduler_for(launch.geometry));
-  }
+  void launch(const Launch& launch, void* /*stream*/) override { run_on_fibers(launch); }
 
   // The system would promise more memory than it has, and then kill the process that touches it.
   Memory allocate(std::size_t bytes) override {

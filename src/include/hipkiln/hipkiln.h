@@ -36,6 +36,10 @@ HIPKILN_API int hipkiln_open(const char* device, hipkiln_context** out);
 HIPKILN_API int hipkiln_open_with_options(const char* device, const char* const* options,
                                           hipkiln_context** out);
 
+/* Makes a kernel's source (docs/kernels.md) an operator, ahead of any NAME.hip on the kernel path.
+ * Defining a name again affects only later prepares. */
+HIPKILN_API int hipkiln_define(hipkiln_context* context, const char* name, const char* source);
+
 HIPKILN_API int hipkiln_prepare(hipkiln_context* context, const char* problem, hipkiln_plan** out);
 
 /* The problem with its output filled in. The text lives as long as the plan. */

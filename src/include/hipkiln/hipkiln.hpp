@@ -109,6 +109,10 @@ class HIPKILN_API Context {
     return prepare(Problem::parse(problem));
   }
 
+  /// Makes a kernel's source (docs/kernels.md) an operator, ahead of any NAME.hip on the kernel
+  /// path. Defining a name again affects only later prepares.
+  void define(std::string_view name, std::string_view source) const;
+
   /// Waits for `stream`, then polls.
   void check(void* stream = nullptr) const;
 

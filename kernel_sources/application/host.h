@@ -1,0 +1,71 @@
+// The common language on the host: its keywords, and how a launch runs.
+#pragma once
+
+#include "kernel_sources/application/host_atomics.h"
+#include "kernel_sources/application/host_math.h"
+#include "kernel_sources/application/host_threads.h"
+
+#define __global__
+#define __device__
+#define __host__
+#define __constant__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+
+// One block at a time runs on a CPU thread.
+#define __shared__ thread_local
+
+// An extern array would have no definition here, so it becomes a pointer.
+#define KILN_EXTERN
+#define KILN_DYNAMIC_ARRAY(name) (*const name)
+#define KILN_DYNAMIC_START = kiln::DynamicShared()
+
+#define assert(condition) \
+  ((condition) ? void()   \
+               : kiln::scheduler->stop_at_assertion(kiln::scheduler, #condition, kiln::here()))
+
+extern "C" int printf(const char* format, ...);
+extern "C" void* memcpy(void* to, const void* from, size_t bytes) noexcept;
+extern "C" void* memset(void* to, int byte, size_t bytes) noexcept;
+
+namespace kiln {
+
+struct DynamicShared {
+  template <class T>
+  operator T*() const {
+    return static_cast<T*>(scheduler->dynamic_shared);
+  }
+};
+
+template <class Args>
+void run_grid(void (*function)(Args), const Args* args, HostScheduler* runner) {
+  scheduler = runner;
+  gridDim = {runner->blocks.x, runner->blocks.y, runner->blocks.z};
+  blockDim = {runner->threads.x, runner->threads.y, runner->threads.z};
+  auto body = [&](u32 thread) {
+    threadIdx = {thread % blockDim.x, thread / blockDim.x % blockDim.y,
+                 thread / blockDim.x / blockDim.y};
+    function(*args);
+  };
+  const auto call = [](void* closure, u32 thread) {
+    (*static_cast<decltype(body)*>(closure))(thread);
+  };
+  for (u32 z = 0; z < gridDim.z; ++z) {
+    for (u32 y = 0; y < gridDim.y; ++y) {
+      for (u32 x = 0; x < gridDim.x; ++x) {
+        blockIdx = {x, y, z};
+        runner->block = {x, y, z};
+        if (!runner->run_block(runner, kWave, call, &body)) return;
+      }
+    }
+  }
+}
+
+}  // namespace kiln
+
+#define KILN_EXPORT_FUNCTION(name)                                            \
+  extern "C" __attribute__((visibility("default"))) void hipkiln_host_##name( \
+      const Args* kiln_args, const void*, kiln::HostScheduler* kiln_runner) { \
+    kiln::run_grid(name, kiln_args, kiln_runner);                             \
+  }

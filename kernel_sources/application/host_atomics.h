@@ -1,0 +1,48 @@
+// The atomics on the host. Launches from several CPU threads may share memory.
+#pragma once
+
+namespace kiln {
+
+// Only the address decides an atomic's type.
+template <class T>
+struct Exactly {
+  using Type = T;
+};
+
+template <class T, class Change>
+T atomically(T* address, Change change) {
+  T old;
+  __atomic_load(address, &old, __ATOMIC_RELAXED);
+  for (T changed = change(old); !__atomic_compare_exchange(address, &old, &changed, true,
+                                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {
+    changed = change(old);
+  }
+  return old;
+}
+
+}  // namespace kiln
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define KILN_ATOMIC(name, result)                                                          \
+  template <class T>                                                                       \
+  T name(T* address, typename kiln::Exactly<T>::Type value) {                              \
+    return kiln::atomically(address, [&]([[maybe_unused]] T old) -> T { return result; }); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+KILN_ATOMIC(atomicAdd, old + value)
+KILN_ATOMIC(atomicSub, old - value)
+KILN_ATOMIC(atomicMin, value < old ? value : old)
+KILN_ATOMIC(atomicMax, value > old ? value : old)
+KILN_ATOMIC(atomicAnd, (old & value))
+KILN_ATOMIC(atomicOr, old | value)
+KILN_ATOMIC(atomicXor, old ^ value)
+KILN_ATOMIC(atomicExch, value)
+KILN_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
+KILN_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
+#undef KILN_ATOMIC
+
+template <class T>
+T atomicCAS(T* address, typename kiln::Exactly<T>::Type expected,
+            typename kiln::Exactly<T>::Type value) {
+  return kiln::atomically(address, [&](T old) { return old == expected ? value : old; });
+}

@@ -1,0 +1,53 @@
+// Spellings that C++ programmers expect, and that no vendor has in full.
+#pragma once
+
+#include "kernel_sources/application/math_functions.h"
+
+namespace kiln {
+
+// Has a Type, the one that arithmetic would convert both to, only if the two differ.
+template <class A, class B, class = void>
+struct Mixed {};
+
+template <class A, class B>
+struct Mixed<A, B, decltype(void(A() * B()))> {
+  using Type = decltype(A() * B());
+};
+
+template <class T>
+struct Mixed<T, T, decltype(void(T() * T()))> {};
+
+}  // namespace kiln
+
+// A fixed first type makes these win over hipRTC's, which would turn both integers into doubles.
+// Like fmin and fmax, they pass over a NaN.
+#define KILN_MIXED(A)                                                 \
+  template <class B, class Common = typename kiln::Mixed<A, B>::Type> \
+  KILN_DEVICE constexpr Common min(A a, B b) {                        \
+    return Common(b) < Common(a) || a != a ? Common(b) : Common(a);   \
+  }                                                                   \
+  template <class B, class Common = typename kiln::Mixed<A, B>::Type> \
+  KILN_DEVICE constexpr Common max(A a, B b) {                        \
+    return Common(b) > Common(a) || a != a ? Common(b) : Common(a);   \
+  }
+KILN_MIXED(int8_t)
+KILN_MIXED(uint8_t)
+KILN_MIXED(int16_t)
+KILN_MIXED(uint16_t)
+KILN_MIXED(int32_t)
+KILN_MIXED(uint32_t)
+KILN_MIXED(long)
+KILN_MIXED(unsigned long)
+KILN_MIXED(int64_t)
+KILN_MIXED(uint64_t)
+KILN_MIXED(float)
+KILN_MIXED(double)
+#undef KILN_MIXED
+
+namespace std {
+#define KILN_USING(name) using ::name;
+KILN_EACH_UNARY_FUNCTION(KILN_USING)
+KILN_EACH_BINARY_FUNCTION(KILN_USING)
+#undef KILN_USING
+using ::abs, ::fma, ::ldexp, ::isnan, ::isinf, ::isfinite, ::signbit;
+}  // namespace std

@@ -1,0 +1,31 @@
+// What stands ahead of an application's kernel: the part of HIP that runs on every back end
+// (docs/kernels.md), and the types that its Args are made of.
+//
+// The vendors have most of that part. Each one's file adds what it lacks, and the host's has it
+// all.
+#pragma once
+
+#include "kernel_sources/application/standard_types.h"
+#include "kernel_sources/core/floats.h"
+
+#if defined(__HIP__)
+#include "kernel_sources/application/amd.h"
+#elif defined(__CUDACC_RTC__)
+#include "kernel_sources/application/nvidia.h"
+#else
+#include "kernel_sources/application/host.h"
+#endif
+
+#include "kernel_sources/application/halves.h"
+#include "kernel_sources/application/overloads.h"
+#include "kernel_sources/application/tensor.h"
+
+// NVRTC's is not a constant, nor is that of newer releases of ROCm.
+#undef warpSize
+#define warpSize KILN_WAVE
+
+// NOLINTBEGIN(bugprone-macro-parentheses): these are parts of a declaration.
+#undef HIP_DYNAMIC_SHARED
+#define HIP_DYNAMIC_SHARED(type, name) \
+  KILN_EXTERN __shared__ type KILN_DYNAMIC_ARRAY(name) KILN_DYNAMIC_START;
+// NOLINTEND(bugprone-macro-parentheses)

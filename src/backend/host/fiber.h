@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+
+namespace hipkiln {
+
+// A place where code has stopped, and can go on.
+class Fiber {
+ public:
+  Fiber() = default;
+
+  // Starts `run`, which must never return, on the stack below `top`.
+  Fiber(void (*run)(), void* top);
+
+  // Stops the calling code here, and goes on with `next`.
+  void switch_to(const Fiber& next);
+
+ private:
+  void* stack_ = nullptr;
+};
+
+// Stacks for fibers. Only the pages that are touched take memory.
+class FiberStacks {
+ public:
+  // A little over a power of two, so that the stacks' tops do not share cache sets.
+  static constexpr std::size_t kBytes = 128 * 1024 + 320;
+
+  explicit FiberStacks(std::size_t count);
+  FiberStacks(const FiberStacks&) = delete;
+  FiberStacks& operator=(const FiberStacks&) = delete;
+  ~FiberStacks();
+
+  [[nodiscard]] void* top_of(std::size_t stack) const { return memory_ + (stack + 1) * kBytes; }
+
+ private:
+  std::size_t count_;
+  char* memory_;
+};
+
+}  // namespace hipkiln

@@ -1,0 +1,205 @@
+// Runs a block's threads as fibers. A wave runs alone from one barrier to the next, so a kernel
+// that lacks a barrier between waves goes wrong here every time, and not just now and then.
+
+#include "backend/host/scheduler.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <span>
+
+#include "backend/host/fiber.h"
+#include "kernel_sources/vendor/host_abi.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace hipkiln {
+namespace {
+
+using kiln::CallSite;
+using kiln::u32;
+
+// What a GPU would leave in memory, or in the lanes that have returned.
+constexpr int kJunk = 0xff;
+
+bool same_site(CallSite a, CallSite b) {
+  return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
+}
+
+std::string text_of(CallSite site) { return fmt::format("{}:{}", site.file, site.line); }
+
+class Scheduler : public kiln::HostScheduler {
+ public:
+  static Scheduler& of_this_thread() {
+    // Unlike a thread_local object, a key's value outlives static destructors, which may launch.
+    static const pthread_key_t key = [] {
+      pthread_key_t created{};
+      pthread_key_create(&created, [](void* ended) { delete static_cast<Scheduler*>(ended); });
+      return created;
+    }();
+    if (pthread_getspecific(key) == nullptr) pthread_setspecific(key, new Scheduler);
+    return *static_cast<Scheduler*>(pthread_getspecific(key));
+  }
+
+  void run(const Launch& launch) {
+    blocks = launch.geometry.blocks;
+    threads = launch.geometry.threads;
+    thread_count_ = threads.x * threads.y * threads.z;
+    shared_bytes_ = launch.geometry.shared_bytes;
+    using Run = void (*)(const void* arguments, const void* layout, kiln::HostScheduler*);
+    reinterpret_cast<Run>(launch.function)(launch.arguments, launch.layout, this);
+    if (!mistake_) return;
+    started_ = 0;  // The fibers have stopped in the middle of the kernel.
+    throw Error(*std::exchange(mistake_, std::nullopt));
+  }
+
+ private:
+  enum class State { done, ready, at_exchange, at_barrier };
+
+  struct Thread {
+    Fiber fiber;
+    State state;
+    CallSite site;
+  };
+
+  Scheduler() : HostScheduler{run_block, barrier, exchange, stop_at_access, stop_at_assertion} {
+    dynamic_shared = shared_.data();
+  }
+
+  static Scheduler& of(HostScheduler* base) { return *static_cast<Scheduler*>(base); }
+
+  static void serve() {
+    Scheduler& self = of_this_thread();
+    for (;;) {
+      self.body_(self.closure_, self.current_);
+      self.pause(State::done, {});
+    }
+  }
+
+  static bool run_block(HostScheduler* base, u32 wave, Body body, void* closure) {
+    Scheduler& self = of(base);
+    self.body_ = body;
+    self.closure_ = closure;
+    self.wave_ = wave;
+    std::memset(self.dynamic_shared, kJunk, self.shared_bytes_);
+    for (u32& i = self.started_; i < self.thread_count_; ++i) {
+      self.threads_[i] = {Fiber(serve, self.stacks_.top_of(i)), State::done, {}};
+    }
+    const std::span all(self.threads_.data(), self.thread_count_);
+    for (State from = State::done; self.wake(all, from); from = State::at_barrier) {
+      for (u32 first = 0; first < all.size(); first += wave) self.run_wave(first);
+    }
+    return !self.mistake_;
+  }
+
+  static void barrier(HostScheduler* base, CallSite site) {
+    of(base).pause(State::at_barrier, site);
+  }
+
+  static const kiln::HostWave* exchange(HostScheduler* base, u32 value, CallSite site) {
+    Scheduler& self = of(base);
+    const u32 lane = self.current_ & (self.wave_ - 1);
+    self.offered_.values[lane] = value;
+    self.offered_.nonzero |= kiln::u64{value != 0} << lane;
+    self.pause(State::at_exchange, site);
+    return &self.agreed_;
+  }
+
+  static void stop_at_access(HostScheduler* base, const kiln::StrayAccess* access, CallSite site) {
+    Scheduler& self = of(base);
+    const auto& [tensor, rank, indices, sizes] = *access;
+    self.note(Status::bad_index, site, self.current_,
+              fmt::format("reaches {}({}), but {} {}", tensor, join(std::span(indices, rank), ", "),
+                          tensor,
+                          sizes == nullptr ? "was left out of the problem"
+                                           : "has sizes " + join(std::span(sizes, rank), "x")));
+    self.pause(State::done, site);
+  }
+
+  static void stop_at_assertion(HostScheduler* base, const char* condition, CallSite site) {
+    Scheduler& self = of(base);
+    self.note(Status::device, site, self.current_, fmt::format("fails to assert {}", condition));
+    self.pause(State::done, site);
+  }
+
+  void run_wave(u32 first) {
+    const u32 end = std::min(first + wave_, thread_count_);
+    do {
+      std::memset(offered_.values, kJunk, sizeof offered_.values);
+      offered_.nonzero = 0;
+      for (current_ = first; current_ < end && !mistake_; ++current_) {
+        if (threads_[current_].state == State::ready) own_.switch_to(threads_[current_].fiber);
+      }
+      agreed_ = offered_;
+    } while (wake({&threads_[first], end - first}, State::at_exchange));
+  }
+
+  // Whether any of these threads was in this state, and may go on.
+  bool wake(std::span<Thread> among, State waiting) {
+    const auto waits = [&](const Thread& thread) { return thread.state == waiting; };
+    const auto first = std::find_if(among.begin(), among.end(), waits);
+    if (first == among.end() || mistake_) return false;
+    if (first->site.file != nullptr) expect_together(among, *first);
+    for (Thread& thread : among) {
+      if (waits(thread)) thread.state = State::ready;
+    }
+    return !mistake_;
+  }
+
+  // A barrier needs the whole block. An exchange needs the lanes that have not returned.
+  void expect_together(std::span<const Thread> among, const Thread& waiter) {
+    const bool barrier = waiter.state == State::at_barrier;
+    const auto absent = std::find_if(among.begin(), among.end(), [&](const Thread& other) {
+      if (other.state == State::done) return barrier;
+      return other.state != waiter.state || !same_site(other.site, waiter.site);
+    });
+    if (absent == among.end()) return;
+    note(Status::device, waiter.site, &waiter - threads_.data(),
+         fmt::format(
+             "waits at {} that thread {} does not reach: it {}",
+             barrier ? "a barrier" : "a shuffle or a vote", place_of(&*absent - threads_.data()),
+             absent->state == State::done ? "has returned" : "waits at " + text_of(absent->site)));
+  }
+
+  [[nodiscard]] std::string place_of(u32 thread) const {
+    return fmt::format("({}, {}, {})", thread % threads.x, thread / threads.x % threads.y,
+                       thread / threads.x / threads.y);
+  }
+
+  // An exception could not pass through the kernel, so run() throws it afterwards.
+  void note(Status status, CallSite site, u32 thread, std::string_view deed) {
+    mistake_.emplace(status, fmt::format("{}thread {} of block ({}, {}, {}) {}",
+                                         site.file == nullptr ? "" : text_of(site) + ": ",
+                                         place_of(thread), block.x, block.y, block.z, deed));
+  }
+
+  void pause(State state, CallSite site) {
+    Thread& thread = threads_[current_];
+    thread.state = state;
+    thread.site = site;
+    thread.fiber.switch_to(own_);
+  }
+
+  FiberStacks stacks_{kMaxBlockThreads};
+  std::array<Thread, kMaxBlockThreads> threads_{};
+  Fiber own_;
+  u32 started_ = 0;  // The threads that have a fiber.
+  u32 thread_count_ = 0;
+  u32 shared_bytes_ = 0;
+  Body body_ = nullptr;
+  void* closure_ = nullptr;
+  u32 wave_ = 0;
+  u32 current_ = 0;
+  kiln::HostWave offered_{};
+  kiln::HostWave agreed_{};
+  std::optional<Error> mistake_;
+  alignas(64) std::array<char, kMaxSharedBytes> shared_{};
+};
+
+}  // namespace
+
+void run_on_fibers(const Launch& launch) { Scheduler::of_this_thread().run(launch); }
+
+}  // namespace hipkiln

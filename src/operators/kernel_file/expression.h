@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "operators/kernel_file/tokens.h"
+
+namespace hipkiln {
+
+// Of parentheses, calls and signs within each other.
+constexpr int kMaxExpressionDepth = 32;
+
+// An integer expression of a kernel's header. It divides as C++ does.
+struct Expression {
+  struct Term {
+    enum class Kind : std::uint8_t { number, variable, stride, operation };
+
+    Kind kind;
+    std::string name{};        // Of the variable or the tensor, or such as "+" or "min".
+    std::int64_t number = 0;   // Or a stride's axis.
+    std::size_t position = 0;  // Of the variable or the tensor in the header, once that is whole.
+  };
+
+  // Reads as many tokens as belong to one.
+  static Expression parse(Tokens& tokens);
+  static Expression of(std::int64_t number);
+
+  // Null unless it is nothing but a variable.
+  [[nodiscard]] const Term* lone_variable() const;
+
+  // Refuses a division by zero, and a value that overflows 64 bits.
+  [[nodiscard]] std::int64_t evaluate(
+      const std::function<std::int64_t(const Term&)>& look_up) const;
+
+  std::vector<Term> terms;  // Each operation follows its two operands.
+  std::string text;
+};
+
+}  // namespace hipkiln

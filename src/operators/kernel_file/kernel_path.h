@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jit/flatten.h"
+
+namespace hipkiln {
+
+// The directories in which kernels, and the files that they include, are found.
+class KernelPath {
+ public:
+  explicit KernelPath(std::vector<std::string> directories)
+      : directories_(std::move(directories)) {}
+
+  // Each NAME.hip, but for those that an earlier directory hides.
+  [[nodiscard]] std::vector<std::filesystem::path> list() const;
+
+  // Problems ignore case, so the name is looked for among the files and never becomes a path.
+  [[nodiscard]] std::optional<std::filesystem::path> find(std::string_view name) const;
+
+  [[nodiscard]] std::optional<SourceFile> find_include(const Include& include) const;
+
+  // For a message: where it looks, and what is wrong with those places.
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  std::vector<std::string> directories_;
+};
+
+// Both drop a byte-order mark and end lines alike, so that neither changes the cache key.
+SourceFile read_source(const std::filesystem::path& path, std::string name);
+SourceFile source_from_memory(std::string_view text, std::string name);
+
+}  // namespace hipkiln

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "operators/kernel_file/header.h"
+
+namespace hipkiln {
+
+// One name or stride of a `dynamic` line.
+struct DynamicTerm {
+  int line;
+  Expression::Term term;
+};
+
+// Makes a header whole once all its lines are read, since they may come in any order: it gives each
+// name its position, declares the sizes, and works out what is passed at run time.
+void resolve(Header& header, std::vector<DynamicTerm> dynamic);
+
+}  // namespace hipkiln

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace hipkiln {
+
+// Reads one line of a kernel's header from left to right. It refuses what it did not expect.
+class Tokens {
+ public:
+  explicit Tokens(std::string_view line);
+
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  [[nodiscard]] bool at_name() const;
+
+  // A name, a number or a sign such as "<="; empty at the end.
+  [[nodiscard]] std::string_view peek() const;
+  std::string_view next();
+
+  // Takes the next token only if it is this one.
+  bool take(std::string_view token);
+
+  void expect(std::string_view token);
+  void expect_end() const;
+  std::string name(std::string_view what);
+  std::int64_t integer(std::string_view what);
+
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+  std::string_view take_rest();
+
+  [[noreturn]] void refuse_next(std::string_view expected) const;
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace hipkiln
