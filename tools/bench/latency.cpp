@@ -188,14 +188,6 @@ void measure_calls() {
   for (const std::int64_t number : {10, 16, 17, 14005})
     measure_launch(*engine, binaries, nth_problem(number));
 
-  constexpr int kRepeats = 1'000'000;
-  const Where where{{DType::boolean, {8, 16, 32}}, {DType::f16, {8, 16, 32}}, {DType::f16, {32}}};
-  engine->prepare(where);
-  const double time = microseconds_of([&] {
-    for (int i = 0; i < kRepeats; ++i) engine->prepare(where);
-  });
-  fmt::print("a repeated typed prepare: {:.2f} us\n", time / kRepeats);
-
   constexpr std::int64_t kKernels = 50;
   for (std::int64_t i = 0; i < kKernels; ++i) engine->prepare(nth_problem(101 * i));
   const auto second = open(cache, Jit::off);
@@ -208,6 +200,59 @@ void measure_calls() {
   }
   fmt::print("a disk hit with its module load: median {:.0f} us, longest {:.0f} us\n",
              percentile(hits, 50), percentile(hits, 100));
+}
+
+// The built-in masked_fill as an application would write it.
+constexpr std::string_view kOwnFill = R"(
+  #pragma hipkiln input  input  f16[rows, n]
+  #pragma hipkiln input  mask   bool[rows, n]
+  #pragma hipkiln output output f16[rows, n]
+  #pragma hipkiln scalar value  f16
+  #pragma hipkiln launch blocks=rows threads=n
+  extern "C" __global__ void own_fill(const Args a) {
+    const unsigned i = blockIdx.x, j = threadIdx.x;
+    a.output(i, j) = a.mask(i, j) ? a.value : a.input(i, j);
+  })";
+
+// The same problem for a built-in operator and for an application's kernel, which take turns.
+void measure_own_kernel() {
+  const TemporaryDirectory cache;
+  const auto engine = open(cache, Jit::blocking);
+  engine->define("own_fill", kOwnFill);
+  const Operands operands(engine->device());
+  const Tensor input{DType::f16, {8, 64}};
+  const Tensor mask{DType::boolean, {8, 64}};
+  const auto builtin = [&](double value) -> Problem { return MaskedFill{input, mask, {}, value}; };
+  const auto own = [&](double value) -> Problem {
+    return {"own_fill", {{"input", input}, {"mask", mask}, {"value", value}}};
+  };
+  const std::array plans{engine->prepare(builtin(0)), engine->prepare(own(0))};
+
+  const auto compare = [&](std::string_view what, int batch, auto for_builtin, auto for_own) {
+    std::array<std::vector<double>, 2> samples;
+    const auto time = [&](auto call) {
+      engine->check(nullptr);
+      return microseconds_of([&] {
+               for (int i = 0; i < batch; ++i) call();
+             }) /
+             batch;
+    };
+    for (int round = 0; round < 200; ++round) {
+      samples[0].push_back(time(for_builtin));
+      samples[1].push_back(time(for_own));
+    }
+    fmt::print("{}: built in {:.3f} us, an application's {:.3f} us\n", what,
+               percentile(samples[0], 50), percentile(samples[1], 50));
+  };
+  compare(
+      "launch", 50, [&] { operands.launch(plans[0]); }, [&] { operands.launch(plans[1]); });
+  compare(
+      "a repeated typed prepare", 1000, [&] { engine->prepare(builtin(0)); },
+      [&] { engine->prepare(own(0)); });
+  double step = 0;
+  compare(
+      "a typed prepare with a new scalar", 100, [&] { engine->prepare(builtin(step += 0.25)); },
+      [&] { engine->prepare(own(step += 0.25)); });
 }
 
 void measure_look_up() {
@@ -233,11 +278,13 @@ void measure_look_up() {
 
 int main(int count, char** words) try {
   using namespace hipkiln;
-  const std::map<std::string_view, void (*)()> parts{
-      {"calls", measure_calls}, {"look-up", measure_look_up}, {"new-shapes", measure_new_shapes}};
+  const std::map<std::string_view, void (*)()> parts{{"calls", measure_calls},
+                                                     {"own-kernel", measure_own_kernel},
+                                                     {"look-up", measure_look_up},
+                                                     {"new-shapes", measure_new_shapes}};
   const auto part = count == 2 ? parts.find(words[1]) : parts.end();
   if (part == parts.end()) {
-    fmt::print(stderr, "usage: hipkiln-latency calls|look-up|new-shapes\n");
+    fmt::print(stderr, "usage: hipkiln-latency calls|look-up|new-shapes|own-kernel\n");
     return 2;
   }
   fmt::print("on {}\n", open_device(Settings::from({}))->identity().model);

@@ -3,7 +3,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS native.cpp)
+nanobind_add_module(_native NB_DOMAIN hipkiln NB_SUPPRESS_WARNINGS native.cpp native_kernel.cpp)
 target_link_libraries(_native PRIVATE hipkiln-core)
 
 install(TARGETS _native DESTINATION hipkiln)

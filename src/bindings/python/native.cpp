@@ -2,14 +2,15 @@
 // links no PyTorch.
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <array>
 #include <bit>
-#include <hipkiln/hipkiln.hpp>
 
-#include "problem/signature.h"
+#include "bindings/python/native_kernel.h"
+#include "executor/engine.h"
 
 namespace hipkiln {
 namespace {
@@ -22,7 +23,7 @@ void* address_of(nb::handle tensor) {
 }
 
 struct BoundPlan {
-  Context context;
+  std::shared_ptr<Engine> engine;
   Plan plan;
 
   // Each launch first reports any bad index that an earlier one has met by now.
@@ -33,8 +34,20 @@ struct BoundPlan {
     void* scratch = workspace.is_none() ? nullptr : address_of(workspace);
 
     const nb::gil_scoped_release release;
-    context.poll();
+    engine->poll();
     plan.launch(std::span(addresses).first(count), scratch, std::bit_cast<void*>(stream));
+  }
+};
+
+struct BoundContext {
+  std::shared_ptr<Engine> engine;
+
+  [[nodiscard]] BoundPlan prepare(const std::string& problem) const {
+    return {engine, engine->prepare(Problem::parse(problem))};
+  }
+
+  [[nodiscard]] BoundPlan prepare_kernel(const BoundKernel& kernel, const Words& words) const {
+    return {engine, engine->prepare(kernel.check(words))};
   }
 };
 
@@ -63,21 +76,21 @@ void define(nb::module_& module) {
                    [](const BoundPlan& self) { return self.plan.workspace_size(); })
       .def("launch", &BoundPlan::launch, nb::arg(), nb::arg().none(), nb::arg());
 
-  nb::class_<Context>(module, "Context")
+  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<BoundContext>(module, "Context")
       .def("__init__",
-           [](Context* self, std::string device, bool background,
+           [](BoundContext* self, std::string device, bool background,
               std::vector<std::string> library_path) {
-             new (self) Context({.device = std::move(device),
+             new (self) BoundContext{Engine::open(
+                 Settings::from({.device = std::move(device),
                                  .jit = background ? std::optional(Jit::background) : std::nullopt,
-                                 .library_path = std::move(library_path)});
+                                 .library_path = std::move(library_path)}))};
            })
-      .def(
-          "prepare",
-          [](const Context& self, const std::string& problem) {
-            return BoundPlan{self, self.prepare(problem)};
-          },
-          nb::call_guard<nb::gil_scoped_release>())
-      .def("poll", &Context::poll);
+      .def("prepare", &BoundContext::prepare, Unlocked())
+      .def("prepare_kernel", &BoundContext::prepare_kernel, Unlocked())
+      .def("poll", [](const BoundContext& self) { self.engine->poll(); });
+
+  define_kernel_class(module);
 }
 
 }  // namespace

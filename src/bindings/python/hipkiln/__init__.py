@@ -1,4 +1,4 @@
-"""Runtime-compiled GPU kernels for masking and indexing. The operators are in `hipkiln.torch`."""
+"""Runtime-compiled GPU kernels. The functions that launch them are in `hipkiln.torch`."""
 
 import importlib
 from types import ModuleType

@@ -5,45 +5,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
+from ._dispatch import is_intercepted, wants_gradient
 from ._native import ProblemError
 from ._problems import Problem
 from ._runtime import Call, calls, remember
-
-_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
-_is_compiling = torch.compiler.is_compiling
-_dispatch_modes = torch._C._len_torch_dispatch_stack
-_transforms_active = torch._C._are_functorch_transforms_active
-_is_jit_tracing = torch._C._is_tracing
-_has_storage = torch._C._has_storage
-
-
-def _refuse_transforms(tensors: tuple[Tensor, ...]) -> None:
-    """Neither a launch nor a custom op carries a tangent, and both would drop it in silence."""
-    if _transforms_active() or any(forward_ad.unpack_dual(t).tangent is not None for t in tensors):
-        raise NotImplementedError("hipkiln supports neither forward-mode AD nor torch.func")
-
-
-def _is_intercepted(tensors: tuple[Tensor, ...]) -> bool:
-    """Whether something other than the tensors' memory has to see the call."""
-    if forward_ad._current_level >= 0 or _transforms_active():
-        _refuse_transforms(tensors)
-    if _is_compiling() or _dispatch_modes() or _is_jit_tracing():
-        return True
-    for tensor in tensors:
-        if type(tensor) not in _PLAIN_TYPES or tensor.is_meta or not _has_storage(tensor):
-            return True
-        if tensor.is_neg() or tensor.is_conj():
-            return True
-    return False
-
-
-def _wants_gradient(tensors: tuple[Tensor, ...]) -> bool:
-    for tensor in tensors:
-        if tensor.requires_grad:
-            return torch.is_grad_enabled()
-    return False
 
 
 class Primitive:
@@ -84,18 +50,18 @@ class Primitive:
 
     def __call__(self, *arguments: Any) -> Any:
         tensors = arguments[: self._tensor_count]
-        if _is_intercepted(tensors):
+        if is_intercepted(tensors):
             return self._op(*arguments)
-        if _wants_gradient(tensors):
+        if wants_gradient(tensors):
             return self._differentiable(*arguments)
         return self._launch(*arguments)
 
     def into(self, out: Tensor, *arguments: Any) -> Tensor:
         """Serves an `out=` argument."""
         tensors = (*arguments[: self._tensor_count], out)
-        if _wants_gradient(tensors):
+        if wants_gradient(tensors):
             raise ProblemError("out= does not support autograd, but a tensor requires grad")
-        if _is_intercepted(tensors):
+        if is_intercepted(tensors):
             result = self._op(*arguments)
             return (out if out.shape == result.shape else out.resize_(result.shape)).copy_(result)
 
@@ -121,7 +87,8 @@ class Primitive:
         key: tuple[Any, ...] = (self, self._freeze(arguments[self._tensor_count :]))
         for tensor in tensors:
             key += (tensor.shape, tensor.stride(), tensor.dtype, tensor.device)
-        return (calls.get(key) or remember(key, self._describe(*arguments))).run(tensors)
+        call: Call = calls.get(key) or remember(key, Call(self._describe(*arguments)))
+        return call.run(tensors)
 
     def _allocate(self, *arguments: Any) -> Any:
         problem = self._describe(*arguments)

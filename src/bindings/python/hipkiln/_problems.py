@@ -12,7 +12,7 @@ from ._strides import broadcast, contiguous_strides, elementwise_strides
 Scalar = bool | int | float | complex
 Layout = tuple[Sequence[int], Sequence[int]]
 
-_NAMES = {
+DTYPE_NAMES = {
     torch.float16: "f16",
     torch.bfloat16: "bf16",
     torch.float32: "f32",
@@ -29,7 +29,7 @@ _INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 def _carrier(dtype: torch.dtype) -> torch.dtype:
     """Data of any other dtype moves as integers of its width."""
-    if dtype in _NAMES:
+    if dtype in DTYPE_NAMES:
         return dtype
     if dtype.itemsize not in _INTEGERS:
         raise ProblemError(f"{dtype} has {dtype.itemsize}-byte elements, over the limit of 8")
@@ -41,8 +41,8 @@ def converted(value: Scalar, dtype: torch.dtype) -> Tensor:
     return torch.full((2,), value, dtype=dtype, device="cpu")[0]
 
 
-def _tensor_text(dtype: torch.dtype, sizes: Sequence[int], strides: Sequence[int]) -> str:
-    name = _NAMES.get(dtype, str(dtype))
+def tensor_text(dtype: torch.dtype, sizes: Sequence[int], strides: Sequence[int]) -> str:
+    name = DTYPE_NAMES.get(dtype, str(dtype))
     return f"{name}:{'x'.join(map(str, sizes))}:{','.join(map(str, strides))}" if sizes else name
 
 
@@ -67,8 +67,8 @@ class Problem:
                     f"but the data is on {self.data.device}"
                 )
             own = dtype if name in ("input", "other") else tensor.dtype
-            words.append(f"{name}={_tensor_text(own, tensor.shape, tensor.stride())}")
-        words += [f"{name}={_tensor_text(dtype, *layout)}" for name, layout in self.outputs.items()]
+            words.append(f"{name}={tensor_text(own, tensor.shape, tensor.stride())}")
+        words += [f"{name}={tensor_text(dtype, *layout)}" for name, layout in self.outputs.items()]
         if self.value is not None:
             words.append(f"value={converted(self.value, self.data.dtype).view(dtype).item()}")
         return " ".join(words)

@@ -5,22 +5,24 @@ import os
 import threading
 from collections.abc import Hashable
 from multiprocessing.util import Finalize
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
 from ._libraries import library_path
-from ._native import Context, ProblemError
+from ._native import Context, Plan, ProblemError
 from ._problems import Problem
 
 _MOST_CALLS = 4096
+_AnyCall = TypeVar("_AnyCall")
 
 _lock = threading.Lock()
 _contexts: dict[torch.device, Context] = {}
-calls: dict[Hashable, "Call"] = {}
+calls: dict[Hashable, Any] = {}
 
 
-def _context_of(device: torch.device) -> Context:
+def context_of(device: torch.device) -> Context:
     if device.type not in ("cpu", "cuda"):
         raise ProblemError(f"hipkiln takes tensors on cpu or cuda, not {device}")
     with _lock:
@@ -31,14 +33,29 @@ def _context_of(device: torch.device) -> Context:
         return _contexts[device]
 
 
+class Launch:
+    """Launches a plan on its device's current stream, with a workspace from PyTorch's allocator."""
+
+    def __init__(self, plan: Plan, device: torch.device) -> None:
+        self._plan = plan
+        self._workspace_size = plan.workspace_size
+        self._device = device
+        self._gpu = device.index if device.type == "cuda" else None
+
+    def __call__(self, tensors: tuple[Tensor, ...]) -> None:
+        # torch.cuda.current_stream would build an object, at the cost of a launch.
+        stream = 0 if self._gpu is None else torch._C._cuda_getCurrentRawStream(self._gpu)
+        size = self._workspace_size
+        workspace = torch.empty(size, dtype=torch.uint8, device=self._device) if size else None
+        self._plan.launch(tensors, workspace, stream)
+
+
 class Call:
     """A prepared problem, which holds none of the tensors that described it."""
 
     def __init__(self, problem: Problem) -> None:
         device = problem.data.device
-        self._plan = _context_of(device).prepare(problem.text())
-        self._workspace_size = self._plan.workspace_size
-        self._gpu = device.index if device.type == "cuda" else None
+        self.launch = Launch(context_of(device).prepare(problem.text()), device).__call__
         self._data = [tensor is problem.data for tensor in problem.inputs.values()].index(True)
         self._layouts = [(tuple(sizes), tuple(steps)) for sizes, steps in problem.outputs.values()]
 
@@ -52,18 +69,11 @@ class Call:
         self.launch(inputs + outputs)
         return outputs
 
-    def launch(self, tensors: tuple[Tensor, ...]) -> None:
-        # torch.cuda.current_stream would build an object, at the cost of a launch.
-        stream = 0 if self._gpu is None else torch._C._cuda_getCurrentRawStream(self._gpu)
-        size = self._workspace_size
-        workspace = tensors[-1].new_empty(size, dtype=torch.uint8) if size else None
-        self._plan.launch(tensors, workspace, stream)
 
-
-def remember(key: Hashable, problem: Problem) -> Call:
+def remember(key: Hashable, call: _AnyCall) -> _AnyCall:
     if len(calls) >= _MOST_CALLS:
         calls.clear()
-    calls[key] = call = Call(problem)
+    calls[key] = call
     return call
 
 

@@ -1,4 +1,4 @@
-"""PyTorch's masking and indexing functions, on hipkiln's kernels."""
+"""PyTorch's masking and indexing functions on hipkiln's kernels, and an application's own."""
 
 from typing import Any, overload
 
@@ -6,10 +6,11 @@ import torch
 from torch import Tensor
 
 from ._gradients import fill, pick, select
+from ._kernel import kernel
 from ._native import ProblemError
 from ._problems import Scalar, converted
 
-__all__ = ["gather", "gather_nd", "index_select", "masked_fill", "where"]
+__all__ = ["gather", "gather_nd", "index_select", "kernel", "masked_fill", "where"]
 
 
 def _operand(value: Tensor | Scalar, dtype: torch.dtype, device: torch.device) -> Tensor:

@@ -1,0 +1,192 @@
+"""An application's own kernels, as functions and as custom ops."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+import torch
+from torch._subclasses import FakeTensorMode
+
+import hipkiln
+from hipkiln.torch import kernel
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+RAMP = """
+#pragma hipkiln type     T
+#pragma hipkiln output   y      T[ceil_div(n, 2), -n / 2 + n]
+#pragma hipkiln output   count  i64[] optional
+#pragma hipkiln scalar   lambda f64 = 1
+#pragma hipkiln launch   blocks=1 threads=1
+extern "C" __global__ void ramp(const Args a) {
+  const int64_t size = (a.n + 1) / 2 * (a.n - a.n / 2);
+  for (int i = 0; i < size; ++i) a.y.data[i] = i * a.lambda;
+  if (a.count.present) a.count() = size;
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def kernel_path(monkeypatch):
+    monkeypatch.setenv("HIPKILN_KERNEL_PATH", str(EXAMPLES / "kernels"))
+
+
+def norm(x, weight, eps=1e-6):
+    return torch.rms_norm(x.float(), weight.shape, weight.float(), eps).to(x.dtype)
+
+
+def rotary_arguments(device, tokens=3):
+    qkv = torch.randn(2, tokens, 4, 16, device=device)
+    angles = torch.randn(7, 8, device=device)
+    return qkv, torch.randint(7, (2, tokens), device=device), angles.cos(), angles.sin()
+
+
+def turned(qkv, position, cos, sin):
+    first, second = qkv[:, :, :3].chunk(2, -1)
+    cos, sin = cos[position].unsqueeze(2), sin[position].unsqueeze(2)
+    qk = torch.cat([first * cos - second * sin, second * cos + first * sin], -1)
+    return torch.cat([qk, qkv[:, :, 3:]], 2)
+
+
+def test_a_file_takes_any_strides_and_a_changing_scalar(device):
+    rms_norm = kernel("rms_norm")
+    x = torch.randn(4, 600, device=device).bfloat16()[:, :300]
+    weight = torch.randn(300, device=device).bfloat16()
+    torch.testing.assert_close(rms_norm(x, weight), norm(x, weight))
+    for eps in (0.5, 2, 0.5):
+        torch.testing.assert_close(rms_norm(x, weight=weight, eps=eps), norm(x, weight, eps))
+    assert kernel("RMS_norm") is rms_norm
+
+
+def test_optional_tensors_and_leading_axes(device):
+    x, residual = torch.randn(2, 3, 2, 40, device=device)
+    weight, bias = torch.randn(2, 40, device=device)
+    for extra, shift in (((), 0), ((None,), 0), ((bias,), bias)):
+        y, total = kernel("add_rms_norm")(x, residual, weight, *extra)
+        torch.testing.assert_close((y, total), (norm(x + residual, weight) + shift, x + residual))
+
+
+def test_inout_writes_in_place_and_counts_a_version(device):
+    qkv, *rest = rotary_arguments(device)
+    wanted = turned(qkv, *rest)
+    assert kernel("rotary")(qkv[:, :, :2], qkv[:, :, 2:3], *rest) is None
+    torch.testing.assert_close(qkv, wanted)
+    assert qkv._version > 0
+
+    kernel("rotary")(qkv[:, :, :2], qkv[:, :, 2:3], rest[0] + 7, *rest[1:])
+    with pytest.raises(IndexError, match="0 to 6"):
+        hipkiln.check()
+
+
+def test_a_source_with_sizes_and_types_as_keywords(device):
+    ramp = kernel("ramp", RAMP)
+    y, count = ramp(n=3, T=torch.int16, device=device, **{"lambda": 2})
+    assert (y.tolist(), y.dtype, y.device.type) == ([[0, 2], [4, 6]], torch.int16, device)
+    assert count.item() == 4
+    y, count = ramp(n=3, T=torch.float32, device=device, count=False, **{"lambda": -0.0})
+    assert count is None
+    assert y.signbit().all()
+
+
+def test_defining_a_name_again_leaves_the_earlier_function():
+    first = kernel("ramp", RAMP)
+    second = kernel("ramp", RAMP.replace("i * a.lambda", "7"))
+    assert kernel("ramp") is second
+    assert [f(n=1, T=torch.int8)[0].item() for f in (first, second)] == [0, 7]
+
+
+def test_mistakes_are_named(device):
+    rms_norm = kernel("rms_norm")
+    x = torch.ones(2, 4096, device=device)
+    for arguments, keywords, error, message in [
+        ((x, x[0, 1:]), {}, hipkiln.ProblemError, "n is 4096 in x but 4095 in weight"),
+        ((x,), {}, hipkiln.ProblemError, "weight= is missing"),
+        ((x, x[0]), {"eps": "1 block=2"}, hipkiln.ProblemError, "is not a number"),
+        ((x, x[0].to("meta")), {}, hipkiln.ProblemError, "weight is on meta"),
+        ((x, x[0]), {"epsilon": 1}, TypeError, "'epsilon'"),
+        ((x, x[0], x), {}, TypeError, "3 tensors are too many"),
+        ((x, 1e-5), {}, TypeError, "weight is float, not a tensor"),
+    ]:
+        with pytest.raises(error, match=message):
+            rms_norm(*arguments, **keywords)
+    with pytest.raises(hipkiln.ProblemError, match="unknown operator 'absent'"):
+        kernel("absent")
+    with pytest.raises(hipkiln.ProblemError, match="kept for a built-in"):
+        kernel("gather")
+    with pytest.raises(hipkiln.ProblemError, match=r"bad\.hip:2: expected"):
+        kernel("bad", "\n#pragma hipkiln inptu x")
+    with pytest.raises(RuntimeError, match=r"ramp\.hip[:(]9"):
+        kernel("ramp", RAMP.replace("a.lambda;", "a.mu;"))(n=1, T=torch.int8, device=device)
+
+
+def test_a_gradient_is_never_dropped_in_silence(device):
+    x = torch.ones(2, 8, device=device, requires_grad=True)
+    with pytest.raises(RuntimeError, match="no autograd formula"):
+        kernel("rms_norm")(x, x[0]).sum().backward()
+    qkv, *rest = rotary_arguments(device)
+    qkv = qkv.requires_grad_() * 1
+    with pytest.raises(hipkiln.ProblemError, match="mark_dirty"):
+        kernel("rotary")(qkv[:, :, :2], qkv[:, :, 2:3], *rest)
+
+
+def test_meta_and_fake_tensors_get_shapes_from_the_header():
+    gemv = kernel("int4_gemv")
+
+    def product(device, columns):
+        weight = torch.empty(5, 128, dtype=torch.uint8, device=device)
+        return gemv(weight, torch.empty(5, 2, device=device), torch.empty(columns, device=device))
+
+    assert (product("meta", 256).shape, product("meta", 256).device.type) == ((5,), "meta")
+    with FakeTensorMode():
+        assert product("cpu", 256).shape == (5,)
+        with pytest.raises(hipkiln.ProblemError, match="k % group == 0"):
+            product("cpu", 200)
+
+
+def test_opcheck(device):
+    x = torch.randn(2, 3, 16, device=device)
+    qkv, *rest = rotary_arguments(device)
+    for name, tensors in [
+        ("add_rms_norm", (x, x, x[0, 0], None)),
+        ("rotary", (qkv[:, :, :2].clone(), qkv[:, :, 2:3].clone(), *rest)),
+    ]:
+        op = kernel(name)._op
+        unset = [None] * (len(op._schema.arguments) - len(tensors) - 1)
+        results = torch.library.opcheck(op, (*tensors, *unset, str(x.device)))
+        assert set(results.values()) == {"SUCCESS"}
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_compile_takes_the_whole_graph(device, dynamic):
+    rotary, add_rms_norm, ramp = kernel("rotary"), kernel("add_rms_norm"), kernel("ramp", RAMP)
+
+    def layer(qkv, position, cos, sin):
+        qkv = qkv * 2
+        rotary(qkv[:, :, :2], qkv[:, :, 2:3], position, cos, sin)
+        steps, _ = ramp(n=qkv.shape[1], T=qkv.dtype, device=qkv.device, count=False)
+        return add_rms_norm(qkv, qkv, qkv[0, 0, 0], eps=0.5)[0] + steps.sum()
+
+    torch.compiler.reset()
+    compiled = torch.compile(layer, fullgraph=True, dynamic=dynamic)
+    for tokens in (3, 5):
+        qkv, *rest = rotary_arguments(device, tokens)
+        wanted = turned(2 * qkv, *rest)
+        steps = sum(range(((tokens + 1) // 2) ** 2))
+        wanted = norm(2 * wanted, wanted[0, 0, 0], 0.5) + steps
+        torch.testing.assert_close(compiled(qkv, *rest), wanted)
+
+
+def test_the_example_pairs_a_backward(capsys):
+    runpy.run_path(str(EXAMPLES / "custom_autograd.py"), run_name="__main__")
+    assert "the gradients agree" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_a_graph_is_captured_on_the_current_stream(device):
+    x, weight = torch.randn(4, 64, device=device), torch.randn(64, device=device)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y = kernel("rms_norm")(x, weight, eps=0.5)
+    x.normal_()
+    graph.replay()
+    torch.testing.assert_close(y, norm(x, weight, 0.5))
