@@ -19,6 +19,12 @@ struct UnsignedOf<2> : Mutable<u16> {};
 template <>
 struct UnsignedOf<4> : Mutable<u32> {};
 
+// A vendor's file may have overloads.
+template <class Access>
+KILN_DEVICE void store_whole(Access* address, const Access& words) {
+  *address = words;
+}
+
 }  // namespace kiln
 
 namespace hipkiln {
@@ -71,7 +77,7 @@ class Pack {
         Access words;
         KILN_UNROLL
         for (int i = 0; i < kAccessWords; ++i) words.word[i] = words_[word + i];
-        reinterpret_cast<Access*>(first)[access] = words;
+        kiln::store_whole(reinterpret_cast<Access*>(first) + access, words);
       });
       return;
     }

@@ -20,12 +20,9 @@ using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32
 using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t;
 }  // namespace std
 
-#if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ < 13
-#define INFINITY __int_as_float(0x7f800000)
-#define NAN __int_as_float(0x7fc00000)
-#elif defined(__CUDACC_RTC__)
-#define INFINITY __builtin_bit_cast(float, 0x7f800000)
-#define NAN __builtin_bit_cast(float, 0x7fc00000)
+#if defined(__CUDACC_RTC__)
+#define INFINITY (1.0F / 0.0F)
+#define NAN (0.0F / 0.0F)
 #elif !defined(INFINITY)
 #define INFINITY __builtin_huge_valf()
 #define NAN __builtin_nanf("")

@@ -1,5 +1,6 @@
 #include "executor/engine.h"
 
+#include "problem/dtype.h"
 #include "support/error.h"
 
 namespace hipkiln {
@@ -61,6 +62,18 @@ Plan Engine::prepare(const Problem& problem) {
 Plan Engine::prepare(const CheckedProblem& problem) {
   refuse_if_forked();
   return {shared_from_this(), prepare_anew(problem)};
+}
+
+Plan Engine::with_scalars(const Plan& plan,
+                          const std::function<std::optional<Scalar>(std::size_t)>& value_of) {
+  auto changed = std::make_shared<PreparedProblem>(*plan.prepared_);
+  for (std::size_t i = 0; i < changed->scalars.size(); ++i) {
+    const auto& [attribute, dtype] = changed->program->scalars[i];
+    if (const std::optional<Scalar> value = value_of(attribute)) {
+      changed->scalars[i] = encode(*value, dtype);
+    }
+  }
+  return {plan.engine_, std::move(changed)};
 }
 
 void Engine::define(std::string_view name, std::string_view source) {

@@ -26,6 +26,11 @@ class Engine : public std::enable_shared_from_this<Engine> {
   // For an operator of another catalog, which must outlive this.
   Plan prepare(const CheckedProblem& problem);
 
+  // The same plan with other values for scalars that do not shape its schedule, at the cost of an
+  // allocation. `value_of` takes an attribute's position. The plan's text stays as it was.
+  static Plan with_scalars(const Plan& plan,
+                           const std::function<std::optional<Scalar>(std::size_t)>& value_of);
+
   void define(std::string_view name, std::string_view source);
   void launch(const PreparedProblem& prepared, std::span<const void* const> tensors,
               void* workspace, void* stream);

@@ -55,6 +55,9 @@ def test_a_file_takes_any_strides_and_a_changing_scalar(device):
     torch.testing.assert_close(rms_norm(x, weight), norm(x, weight))
     for eps in (0.5, 2, 0.5):
         torch.testing.assert_close(rms_norm(x, weight=weight, eps=eps), norm(x, weight, eps))
+    torch.testing.assert_close(rms_norm(x, weight, eps=None), norm(x, weight))
+    with pytest.raises(hipkiln.ProblemError, match="does not fit f32"):
+        rms_norm(x, weight, eps=1e39)
     assert kernel("RMS_norm") is rms_norm
 
 
@@ -102,6 +105,7 @@ def test_mistakes_are_named(device):
         ((x, x[0, 1:]), {}, hipkiln.ProblemError, "n is 4096 in x but 4095 in weight"),
         ((x,), {}, hipkiln.ProblemError, "weight= is missing"),
         ((x, x[0]), {"eps": "1 block=2"}, hipkiln.ProblemError, "is not a number"),
+        ((x, x[0]), {"eps": 1e39}, hipkiln.ProblemError, "does not fit f32"),
         ((x, x[0].to("meta")), {}, hipkiln.ProblemError, "weight is on meta"),
         ((x, x[0]), {"epsilon": 1}, TypeError, "'epsilon'"),
         ((x, x[0], x), {}, TypeError, "3 tensors are too many"),

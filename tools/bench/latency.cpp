@@ -218,6 +218,7 @@ constexpr std::string_view kOwnFill = R"(
 void measure_own_kernel() {
   const TemporaryDirectory cache;
   const auto engine = open(cache, Jit::blocking);
+  fmt::print("launch_overlap is {}\n", Settings::from({}).launch_overlap ? "on" : "off");
   engine->define("own_fill", kOwnFill);
   const Operands operands(engine->device());
   const Tensor input{DType::f16, {8, 64}};

@@ -2,7 +2,6 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
-#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -11,6 +10,7 @@
 
 #include "backend/host/host.h"
 #include "backend/host/scheduler.h"
+#include "support/digest.h"
 #include "support/error.h"
 #include "support/file.h"
 
@@ -18,12 +18,13 @@ namespace hipkiln {
 namespace {
 
 // The loader takes two libraries of one name for the same, and descriptors are reused. So each
-// load spells its path differently, with a serial number written in "/" and "./".
+// load spells its path differently, with a number written in "/" and "./". It is random, since a
+// process may hold two copies of this library.
 std::string unique_path_to(const File& file) {
-  static std::atomic<std::uint64_t> loads{0};
   std::string path = "/proc/self/fd/";
-  for (std::uint64_t serial = ++loads; serial != 0; serial /= 2)
-    path += serial % 2 == 0 ? "/" : "./";
+  for (const char byte : Digest::random().bytes) {
+    for (int bit = 0; bit < 4; ++bit) path += (byte >> bit & 1) == 0 ? "/" : "./";
+  }
   return path + std::to_string(file.get());
 }
 

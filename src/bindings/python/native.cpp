@@ -11,6 +11,7 @@
 
 #include "bindings/python/native_kernel.h"
 #include "executor/engine.h"
+#include "problem/dtype.h"
 
 namespace hipkiln {
 namespace {
@@ -22,20 +23,40 @@ void* address_of(nb::handle tensor) {
   return std::bit_cast<void*>(nb::cast<std::uintptr_t>(tensor.attr(method)()));
 }
 
+Scalar scalar_of(nb::handle number) {
+  if (PyIndex_Check(number.ptr()) == 0) return static_cast<double>(nb::float_(number));
+  return parse_scalar(nb::str(number).c_str());
+}
+
 struct BoundPlan {
   std::shared_ptr<Engine> engine;
   Plan plan;
+  const Signature* signature = nullptr;  // Of an application's kernel.
+
+  [[nodiscard]] Plan with_scalars(const nb::dict& keywords) const {
+    return Engine::with_scalars(plan, [&](std::size_t position) -> std::optional<Scalar> {
+      const Attribute& attribute = signature->attributes[position];
+      const nb::handle value = PyDict_GetItemString(keywords.ptr(), attribute.name.c_str());
+      if (attribute.shapes_schedule || !value || value.is_none()) return std::nullopt;
+      return scalar_of(value);
+    });
+  }
 
   // Each launch first reports any bad index that an earlier one has met by now.
-  void launch(const nb::tuple& tensors, nb::handle workspace, std::uintptr_t stream) const {
+  void launch(const nb::tuple& tensors, nb::handle workspace, std::uintptr_t stream,
+              nb::handle keywords) const {
     std::array<const void*, kMaxOperands> addresses{};
     std::size_t count = 0;
     for (const nb::handle tensor : tensors) addresses.at(count++) = address_of(tensor);
     void* scratch = workspace.is_none() ? nullptr : address_of(workspace);
+    const std::optional<Plan> changed =
+        keywords.is_none() ? std::nullopt
+                           : std::optional(with_scalars(nb::cast<nb::dict>(keywords)));
 
     const nb::gil_scoped_release release;
     engine->poll();
-    plan.launch(std::span(addresses).first(count), scratch, std::bit_cast<void*>(stream));
+    (changed ? *changed : plan)
+        .launch(std::span(addresses).first(count), scratch, std::bit_cast<void*>(stream));
   }
 };
 
@@ -47,7 +68,7 @@ struct BoundContext {
   }
 
   [[nodiscard]] BoundPlan prepare_kernel(const BoundKernel& kernel, const Words& words) const {
-    return {engine, engine->prepare(kernel.check(words))};
+    return {engine, engine->prepare(kernel.check(words)), &kernel.file->op().signature};
   }
 };
 
@@ -74,7 +95,7 @@ void define(nb::module_& module) {
   nb::class_<BoundPlan>(module, "Plan")
       .def_prop_ro("workspace_size",
                    [](const BoundPlan& self) { return self.plan.workspace_size(); })
-      .def("launch", &BoundPlan::launch, nb::arg(), nb::arg().none(), nb::arg());
+      .def("launch", &BoundPlan::launch, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
 
   using Unlocked = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<BoundContext>(module, "Context")

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from functools import partial
 from typing import Any
 
 import torch
@@ -42,32 +43,14 @@ def _text(value: Any) -> str:
 
 
 class _Call:
-    """One problem but for the scalars that only the kernel reads, which may change at each step."""
+    """A prepared problem, with what its launches need."""
 
-    def __init__(
-        self,
-        kernel: _native.Kernel,
-        words: Words,
-        outputs: list[Output | None],
-        device: torch.device,
-    ) -> None:
-        self._kernel = kernel
-        self._words = words
-        self._outputs = outputs
-        self._device = device
-        self._latest: tuple[Words, Launch] | None = None
-
-    def launch_for(self, scalars: Words) -> Launch:
-        latest = self._latest
-        if latest is None or latest[0] != scalars:
-            plan = context_of(self._device).prepare_kernel(self._kernel, self._words + scalars)
-            self._latest = latest = scalars, Launch(plan, self._device)
-        return latest[1]
-
-    def allocate(self) -> list[Tensor | None]:
-        return [
-            output and torch.empty(output[0], dtype=output[1], device=self._device)
-            for output in self._outputs
+    def __init__(self, launch: Launch, outputs: list[Output | None], device: torch.device) -> None:
+        self.launch = launch.__call__
+        # A tensor's own method allocates sooner than torch.empty reads its keywords.
+        self.outputs = [
+            output and partial(torch.empty(0, dtype=output[1], device=device).new_empty, output[0])
+            for output in outputs
         ]
 
 
@@ -153,18 +136,14 @@ class Kernel:
                 key += (tensor.shape, tensor.stride(), tensor.dtype, tensor.device)
         if device is not None or len(key) == 1 + len(inputs):
             key += (self._device_of(inputs, device),)
-        scalars = []
         for name, value in keywords.items():
-            if name not in self._scalars:
-                key += (name, value)
-            elif value is not None:
-                scalars.append((name, str(value)))
+            key += (name, value is None if name in self._scalars else value)
 
         call: _Call = calls.get(key) or remember(key, self._prepare(inputs, keywords, device))
-        launch = call.launch_for(scalars)
-        outputs = call.allocate()
+        outputs = [allocate() if allocate else None for allocate in call.outputs]
         operands = (*inputs, *outputs)
-        launch(tuple([tensor for i in self._launch_order if (tensor := operands[i]) is not None]))
+        tensors = [tensor for i in self._launch_order if (tensor := operands[i]) is not None]
+        call.launch(tuple(tensors), keywords or None)
         return outputs
 
     def _prepare(self, inputs: Inputs, keywords: dict[str, Any], device: Any) -> _Call:
@@ -172,12 +151,12 @@ class Kernel:
         words = self._words(inputs, keywords)
         self._kernel.check(words)
         outputs = self._describe_outputs(inputs, keywords)
-        words = [word for word in words if word[0] not in self._scalars]
         for item, output in zip(self._outputs, outputs, strict=True):
             if output:
                 shape, dtype = output
                 words.append((item.name, tensor_text(dtype, shape, contiguous_strides(shape))))
-        return _Call(self._kernel, words, outputs, device)
+        plan = context_of(device).prepare_kernel(self._kernel, words)
+        return _Call(Launch(plan, device), outputs, device)
 
     def _words(self, inputs: Inputs, keywords: dict[str, Any]) -> Words:
         words = [
@@ -235,8 +214,11 @@ class Kernel:
             symbolic = (torch.SymInt, torch.SymFloat)
             if not any(isinstance(n, symbolic) for n in (*numbers, *keywords.values())):
                 self._kernel.check(self._words(inputs, keywords))
-            outputs = self._describe_outputs(inputs, keywords)
-            return pack(_Call(self._kernel, [], outputs, device).allocate(), device)
+            outputs = [
+                output and torch.empty(output[0], dtype=output[1], device=device)
+                for output in self._describe_outputs(inputs, keywords)
+            ]
+            return pack(outputs, device)
 
         # Arguments are numbered, since a kernel's names may be Python's keywords. The digest keeps
         # torch.compile's cache from taking an edited kernel for the old one.

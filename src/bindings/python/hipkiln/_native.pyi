@@ -11,7 +11,12 @@ class Plan:
     @property
     def workspace_size(self) -> int: ...
     def launch(
-        self, tensors: tuple[Tensor, ...], workspace: Tensor | None, stream: int, /
+        self,
+        tensors: tuple[Tensor, ...],
+        workspace: Tensor | None,
+        stream: int,
+        scalars: dict[str, Any] | None,
+        /,
     ) -> None: ...
 
 class Kernel:

@@ -42,12 +42,13 @@ class Launch:
         self._device = device
         self._gpu = device.index if device.type == "cuda" else None
 
-    def __call__(self, tensors: tuple[Tensor, ...]) -> None:
+    def __call__(self, tensors: tuple[Tensor, ...], scalars: dict[str, Any] | None = None) -> None:
+        """`scalars` are those of an application's kernel, which may change at each launch."""
         # torch.cuda.current_stream would build an object, at the cost of a launch.
         stream = 0 if self._gpu is None else torch._C._cuda_getCurrentRawStream(self._gpu)
         size = self._workspace_size
         workspace = torch.empty(size, dtype=torch.uint8, device=self._device) if size else None
-        self._plan.launch(tensors, workspace, stream)
+        self._plan.launch(tensors, workspace, stream, scalars)
 
 
 class Call:
