@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 file(STRINGS src/include/hipkiln/hipkiln.h version_line REGEX "define HIPKILN_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(hipkiln VERSION ${version} LANGUAGES CXX
-        DESCRIPTION "Runtime-compiled GPU kernels for masking and indexing")
+        DESCRIPTION "Runtime-compiled GPU kernels: your own, and masking and indexing")
 
 option(HIPKILN_BUILD_TOOLS "Build the hipkiln command" ${PROJECT_IS_TOP_LEVEL})
 option(HIPKILN_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -17,6 +17,8 @@ cmake --install build --prefix "$work/installed" >/dev/null
 mv "$work/installed" "$work/moved"
 run_example cpp cpp -DCMAKE_PREFIX_PATH="$work/moved"
 run_example c c -DCMAKE_PREFIX_PATH="$work/moved"
+cmake -S examples/gpu -B "$work/gpu" -DCMAKE_PREFIX_PATH="$work/moved" >/dev/null
+cmake --build "$work/gpu" >/dev/null
 "$work/moved/bin/hipkiln" --version
 
 libraries=$(dirname "$(find "$work/moved" -name libhipkiln.so)")

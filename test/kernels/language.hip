@@ -1,4 +1,4 @@
-// Uses the whole common language. Each check counts in `passed`, or else leaves its line in `failed`.
+// Uses the whole common language. A check counts in `passed`, or leaves its line in `failed`.
 #pragma hipkiln input  zero   i32[1]  // So that the compiler cannot work everything out.
 #pragma hipkiln inout  passed i32[]
 #pragma hipkiln inout  failed i32[]
