@@ -14,8 +14,8 @@ bool plan_scatter_few(Schedule& schedule, const Scatter& scatter);
 bool plan_scatter_rows(Schedule& schedule, const Scatter& scatter);
 
 // The first that accepts a problem serves it.
-constexpr std::array kStrategies{plan_scatter_sparse, plan_scatter_direct, plan_scatter_table,
-                                 plan_scatter_few, plan_scatter_rows};
+inline constexpr std::array kStrategies{plan_scatter_sparse, plan_scatter_direct,
+                                        plan_scatter_table, plan_scatter_few, plan_scatter_rows};
 
 // Serves whatever they all decline.
 void plan_scatter_sorted(Schedule& schedule, const Scatter& batched);
