@@ -72,8 +72,8 @@ bool replace_dim(Task& task, std::int64_t index, const Shape& table, Shape& at) 
 }
 
 bool index_select(Task& task, const Array& index, const Shape& table, Shape& at) {
-  const std::int64_t entry = at.empty() ? 0 : at[(task.problem.get("dim") + at.size()) % at.size()];
-  return replace_dim(task, index.integer({entry}), table, at);
+  const std::int64_t place = at.empty() ? 0 : at[(task.problem.get("dim") + at.size()) % at.size()];
+  return replace_dim(task, index.integer({place}), table, at);
 }
 
 bool gather(Task& task, const Array& index, const Shape& table, Shape& at) {
@@ -111,10 +111,11 @@ void backward(Task& task) {
   const Array index = task.input(0);
   const Array grad = task.input(1);
   ExpectedOutput& output = task.result.outputs[2].value();
-  Shape target;
+  Shape destination;
   each_position(grad.tensor.sizes, [&](const Shape& at) {
-    target = at;
-    if (locate(task, index, output.tensor.sizes, target)) output.add(target, grad.real(at));
+    destination = at;
+    if (locate(task, index, output.tensor.sizes, destination))
+      output.add(destination, grad.real(at));
   });
 }
 
