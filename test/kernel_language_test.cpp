@@ -27,7 +27,7 @@ TEST_P(KernelLanguage, MeansTheSameEverywhere) {
   const auto all = run_all_values(
       engine(), kLanguage, {{0}, {0}, {0}, Values(8), {0, 0, -1, 1, 0, 0, 0, 0}, {0}, {0, 0}});
   EXPECT_EQ(all[2], Values{0}) << "the check on this line of language.hip failed";
-  EXPECT_EQ(all[1], Values{30 * kThreads + 75});
+  EXPECT_EQ(all[1], Values{37 * kThreads + 75});
   EXPECT_EQ(all[3],
             (Values{0x1p32 * kThreads, -63.5 * kThreads, -127, 122, 0x1p40 - 1, -7, -9, 127}));
   EXPECT_EQ(all[4], (Values{-kThreads, -127, 0, 1, 4, 5, kThreads - 1000, 4095}));
@@ -132,14 +132,11 @@ TEST_P(KernelCompilers, GiveTheVendorsWholeLanguage) {
     #pragma hipkiln output x f32[2]
     #pragma hipkiln launch blocks=1 threads=32
     #include <hip/hip_fp16.h>
-    #ifdef __CUDACC_RTC__
-    #include <cuda_fp16.h>
-    #endif
     extern "C" __global__ void mine(const Args a) {
     #if defined(__HIP__)
-      a.x(0) = __builtin_amdgcn_readfirstlane(__lane_id()) + __half2float(__float2half(a.x(1)));
+      a.x(0) = __builtin_amdgcn_readfirstlane(__lane_id()) + __low2float(__float2half2_rn(a.x(1)));
     #elif defined(__CUDACC_RTC__)
-      a.x(0) = __reduce_add_sync(~0U, threadIdx.x) + __half2float(__float2half(a.x(1)));
+      a.x(0) = __reduce_add_sync(~0U, threadIdx.x) + __low2float(__float2half2_rn(a.x(1)));
     #endif
     })")
                   .starts_with("\177ELF"));

@@ -23,6 +23,8 @@ KILN_UNARY(exp10)
   inline T rsqrt(T x) { return 1 / sqrt(x); }                                   \
   inline T fma(T x, T y, T z) { return __builtin_fma##f(x, y, z); }             \
   inline T ldexp(T x, int exponent) { return __builtin_ldexp##f(x, exponent); } \
+  inline long lrint(T x) { return __builtin_lrint##f(x); }                      \
+  inline long lround(T x) { return __builtin_lround##f(x); }                    \
   inline T abs(T x) { return fabs(x); }                                         \
   inline T min(T x, T y) { return fmin(x, y); }                                 \
   inline T max(T x, T y) { return fmax(x, y); }                                 \
@@ -49,7 +51,16 @@ KILN_INTEGER_FUNCTIONS(long long)
 inline float rsqrtf(float x) { return rsqrt(x); }
 inline float fmaf(float x, float y, float z) { return fma(x, y, z); }
 inline float ldexpf(float x, int exponent) { return ldexp(x, exponent); }
+inline long lrintf(float x) { return lrint(x); }
+inline long lroundf(float x) { return lround(x); }
 inline void sincosf(float x, float* sine, float* cosine) { sincos(x, sine, cosine); }
+
+// With these a kernel pins its rounding. Nothing is fused here unless it is asked for.
+inline float __fadd_rn(float x, float y) { return x + y; }
+inline float __fsub_rn(float x, float y) { return x - y; }
+inline float __fmul_rn(float x, float y) { return x * y; }
+inline float __fdiv_rn(float x, float y) { return x / y; }
+inline float __fmaf_rn(float x, float y, float z) { return fma(x, y, z); }
 
 // A GPU approximates these.
 inline float __expf(float x) { return exp(x); }

@@ -17,6 +17,15 @@ struct Mixed<A, B, decltype(void(A() * B()))> {
 template <class T>
 struct Mixed<T, T, decltype(void(T() * T()))> {};
 
+// Declared for what arithmetic yields, but for float, which has functions of its own.
+double as_double(int), as_double(unsigned), as_double(long), as_double(unsigned long);
+double as_double(int64_t), as_double(uint64_t), as_double(double);
+template <class Other>
+void as_double(Other) = delete;
+
+template <class A, class B = A>
+using AsDouble = decltype(as_double(A() * B()));
+
 }  // namespace kiln
 
 // A fixed first type makes these win over hipRTC's, which would turn both integers into doubles.
@@ -44,10 +53,29 @@ KILN_MIXED(float)
 KILN_MIXED(double)
 #undef KILN_MIXED
 
+// As in <cmath>, integers count as doubles, so that sqrt(a.n) is not ambiguous. hipRTC has these.
+#ifndef __HIP__
+#define KILN_UNARY(name)                    \
+  template <class A>                        \
+  KILN_DEVICE kiln::AsDouble<A> name(A a) { \
+    return name(static_cast<double>(a));    \
+  }
+#define KILN_BINARY(name)                                        \
+  template <class A, class B>                                    \
+  KILN_DEVICE kiln::AsDouble<A, B> name(A a, B b) {              \
+    return name(static_cast<double>(a), static_cast<double>(b)); \
+  }
+KILN_EACH_UNARY_FUNCTION(KILN_UNARY)
+KILN_EACH_BINARY_FUNCTION(KILN_BINARY)
+KILN_UNARY(rsqrt)
+#undef KILN_UNARY
+#undef KILN_BINARY
+#endif
+
 namespace std {
 #define KILN_USING(name) using ::name;
 KILN_EACH_UNARY_FUNCTION(KILN_USING)
 KILN_EACH_BINARY_FUNCTION(KILN_USING)
 #undef KILN_USING
-using ::abs, ::fma, ::ldexp, ::isnan, ::isinf, ::isfinite, ::signbit;
+using ::min, ::max, ::abs, ::fma, ::ldexp, ::isnan, ::isinf, ::isfinite, ::signbit;
 }  // namespace std

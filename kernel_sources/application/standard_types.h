@@ -1,4 +1,4 @@
-// What <cstdint>, <climits> and <cfloat> would give, and the constants of <cmath>.
+// What <cstdint>, <cstddef>, <climits> and <cfloat> would give, and the constants of <cmath>.
 #pragma once
 
 // hipRTC and NVRTC's own headers make the 64-bit types long long, and these must agree.
@@ -28,8 +28,29 @@ using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t;
 #define NAN __builtin_nanf("")
 #endif
 
+#ifndef HUGE_VALF
+#define HUGE_VALF INFINITY
+#define HUGE_VAL double(INFINITY)
+#endif
+
+#ifndef NULL
+#define NULL 0
+#endif
+
 #ifndef M_PI
+#define M_E 2.7182818284590452354
+#define M_LOG2E 1.4426950408889634074
+#define M_LOG10E 0.43429448190325182765
+#define M_LN2 0.69314718055994530942
+#define M_LN10 2.30258509299404568402
 #define M_PI 3.14159265358979323846
+#define M_PI_2 1.57079632679489661923
+#define M_PI_4 0.78539816339744830962
+#define M_1_PI 0.31830988618379067154
+#define M_2_PI 0.63661977236758134308
+#define M_2_SQRTPI 1.12837916709551257390
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
 #endif
 
 #ifndef FLT_MAX
@@ -42,9 +63,22 @@ using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t;
 #endif
 
 #ifndef INT_MAX
+#define CHAR_BIT 8
+#define SCHAR_MAX 127
+#define SHRT_MAX 32767
 #define INT_MAX 2147483647
+#define LONG_MAX 9223372036854775807L
+#define LLONG_MAX 9223372036854775807LL
+#define SCHAR_MIN (-SCHAR_MAX - 1)
+#define SHRT_MIN (-SHRT_MAX - 1)
 #define INT_MIN (-INT_MAX - 1)
+#define LONG_MIN (-LONG_MAX - 1)
+#define LLONG_MIN (-LLONG_MAX - 1)
+#define UCHAR_MAX 255
+#define USHRT_MAX 65535
 #define UINT_MAX 4294967295U
+#define ULONG_MAX 18446744073709551615UL
+#define ULLONG_MAX 18446744073709551615ULL
 #endif
 
 #ifndef INT32_MAX
@@ -60,4 +94,5 @@ using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t;
 #define UINT16_MAX 65535
 #define UINT32_MAX 4294967295U
 #define UINT64_MAX 18446744073709551615ULL
+#define SIZE_MAX 18446744073709551615UL
 #endif

@@ -9,6 +9,7 @@
 #pragma hipkiln launch blocks=2, 3, 2 threads=16, 4, 2 shared=60000
 #pragma hipkiln launch partial_wave blocks=1 threads=75
 
+#include <hip/hip_fp16.h>
 #include <hip/hip_runtime.h>
 #include <hipkiln/kernel.h>
 
@@ -19,7 +20,7 @@
 
 extern __shared__ __align__(16) int dynamic[];
 
-__device__ bool near(double x, double y) { return fabs(x - y) < 1e-4; }
+__device__ __noinline__ bool near(double x, double y) { return fabs(x - y) < 1e-4; }
 
 __device__ void check_waves(const Args& a, int thread) {
   static_assert(warpSize == 32 || warpSize == 64);
@@ -66,10 +67,17 @@ __device__ void check_numbers(const Args& a, int zero) {
   CHECK(near(powf(2, 3 * one), 8) && near(sin(M_PI / 2 * one), 1) && fmaf(one, 2, 3) == 5);
   CHECK(__float_as_uint(one) == 0x3f800000 && __ffs(zero + 8) == 4 && __clz(zero + 1) == 31);
   CHECK(sizeof(std::int16_t) == 2 && uint64_t(zero - 1) == UINT64_MAX && INT32_MIN < zero);
+  CHECK(sqrt(zero + int64_t{9}) == 3 && near(rsqrt(zero + 4), 0.5) && near(pow(2, zero + 3), 8));
+  CHECK(near(pow(4 * one, 0.5), 2) && sizeof(log2(zero)) == 8 && sizeof(exp(f16(one))) == 4);
+  CHECK(near(M_SQRT2 * M_SQRT1_2, one) && near(M_LN2 * M_LOG2E, one) && near(log(M_E), one));
+  CHECK(LLONG_MIN == INT64_MIN && size_t(zero - 1) == SIZE_MAX && std::max(zero, 2) == 2);
+  CHECK(lroundf(2.5F * one) == 3 && lrintf(2.5F * one) == 2 && __fmul_rn(one, 3) == 3);
+  CHECK(hipThreadIdx_y == threadIdx.y && hipGridDim_y == 3 && hipBlockDim_x == 16);
 
   // Halves round to nearest, and ties to even.
   CHECK(f16(2049 * one) == 2048 && f16(2051 * one) == 2052 && isinf(float(f16(7e4F * one))));
   CHECK(bf16(257 * one) == 256 && bf16(259 * one) == 260 && float(f16(bf16(one))) == 1);
+  CHECK(__half2float(__float2half(2051 * one)) == 2052 && sizeof(__half) == 2);
   f16 sum = 0;
   sum += one;
   CHECK(sum == 1 && sizeof sum == 2);

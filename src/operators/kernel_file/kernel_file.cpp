@@ -15,8 +15,8 @@ namespace {
 // The prelude or the vendor's compiler gives what kernels take from these, and the real ones are
 // not everywhere.
 constexpr std::string_view kProvidedHeaders =
-    "hip/hip_runtime.h hip/hip_fp16.h cuda_runtime.h cassert cfloat climits cmath cstddef cstdint "
-    "cstdio assert.h float.h limits.h math.h stddef.h stdint.h stdio.h";
+    "hip/hip_runtime.h cuda_runtime.h cassert cfloat climits cmath cstddef cstdint cstdio "
+    "assert.h float.h limits.h math.h stddef.h stdint.h stdio.h";
 
 void expect_no_header_lines(const SourceFile& included) {
   for (const Directive& directive : directives_of(included.text)) {
@@ -34,10 +34,11 @@ std::optional<SourceFile> find_include(const Include& include, const KernelPath&
     }
   }
   const std::string name(include.name);
-  if (name == "hipkiln/kernel.h") {
-    return SourceFile{name, name,
-                      find_embedded("kernel_sources/application/kernel.h").value().text};
-  }
+  const auto embedded = [&](const std::string& file) {
+    return SourceFile{name, name, find_embedded("kernel_sources/application/" + file).value().text};
+  };
+  if (name == "hipkiln/kernel.h") return embedded("kernel.h");
+  if (name == "hip/hip_fp16.h") return embedded("hip_fp16.h");
   if (has_word(kProvidedHeaders, name)) return SourceFile{name, name, ""};
   return std::nullopt;
 }
