@@ -102,6 +102,16 @@ TEST_F(KernelHeader, StandsOutsideConditionsAndComments) {
   EXPECT_EQ(check("").get("b"), 3);
 }
 
+TEST_F(KernelHeader, ALineThatLooksLikeOneIsNotPassedOver) {
+  const std::string launch = "#pragma hipkiln launch blocks=1 threads=1\n";
+  for (const std::string start : {"#pragma\xc2\xa0hipkiln", "#pragma HIPKILN"}) {
+    EXPECT_TRUE(fails(Status::invalid, {"k.hip:2: expected 'hipkiln', but found"},
+                      [&] { catalog_.define("k", launch + start + " require 1 == 2"); }));
+  }
+  EXPECT_EQ(catalog_.define("k", launch + "#pragma message(\"hipkiln\")").header().launches.size(),
+            1);
+}
+
 TEST_F(KernelHeader, HasLimits) {
   const auto many = [](int count, const char* line) {
     std::string lines = "type T";

@@ -25,6 +25,16 @@ Scalar parse_default(std::string_view text) {
   return parse_scalar(number);
 }
 
+// Also a line that was meant as one, with a no-break space or other case, so that it is refused.
+// A compiler would pass over it in silence.
+bool is_header_line(const Directive& directive) {
+  const std::string& rest = directive.rest;
+  const auto word = std::find_if(rest.begin(), rest.end(), is_name_character);
+  return directive.name == "pragma" &&
+         equal_ignoring_case({word, std::find_if_not(word, rest.end(), is_name_character)},
+                             "hipkiln");
+}
+
 class LineReader {
  public:
   LineReader(Header& header, std::vector<DynamicTerm>& dynamic, const Directive& directive)
@@ -188,7 +198,7 @@ Header Header::read(std::string name, std::string file, std::string_view source)
   std::vector<DynamicTerm> dynamic;
   std::size_t lines = 0;
   for (const Directive& directive : directives_of(source)) {
-    if (!directive.is_pragma("hipkiln")) continue;
+    if (!is_header_line(directive)) continue;
     at_line(header, directive.line, [&] {
       if (directive.depth > 0) refuse("a #pragma hipkiln line may not stand inside an #if");
       if (++lines > kMaxHeaderLines) {
