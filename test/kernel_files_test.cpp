@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "operators/builtin/builtin.h"
 #include "test/support/command.h"
 
 namespace hipkiln::test {
@@ -229,6 +230,30 @@ TEST_F(KernelNames, OfBuiltInsAndKeywordsAreRefused) {
   EXPECT_TRUE(refused("int", {"C++ keyword"}));
   EXPECT_TRUE(refused("two-words", {"two-words.hip:5: expected a function's name"}));
   EXPECT_TRUE(refused("twin", {"Twin.hip", "twin.hip", "differ only by case"}));
+}
+
+// The list of refused names is closed, so a later built-in operator has to yield.
+TEST_F(KernelNames, AreRefusedOrWinOverABuiltIn) {
+  for (const Operator& builtin : builtin_operators()) {
+    const std::string& name = builtin.signature.name;
+    try {
+      const Operator& defined =
+          catalog_.define(name, "#pragma hipkiln launch f blocks=1 threads=1").op();
+      EXPECT_EQ(&catalog_.find(name), &defined) << name;
+    } catch (const Error& error) {
+      EXPECT_TRUE(mentions(error.what(), {"kept for a built-in"}));
+    }
+  }
+}
+
+TEST_F(KernelNames, ThatABuiltInHidesGetAWarning) {
+  sandbox_.write("kernels/Gather.hip", scaling_by("2"));
+  Command hipkiln(sandbox_);
+  hipkiln.variables.push_back("HIPKILN_KERNEL_PATH=" + sandbox_.path("kernels"));
+  const Outcome outcome =
+      hipkiln({"source", "--target", "host", "gather input=f32:2 index=i32:1 dim=0"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(mentions(outcome.errors, {"kernels/Gather.hip, and runs in its place"}));
 }
 
 TEST_F(KernelNames, IncludesHaveNoHeaderLinesAndHaveLimits) {

@@ -5,9 +5,23 @@
 #include "operators/builtin/builtin.h"
 #include "operators/kernel_file/names.h"
 #include "support/error.h"
+#include "support/log.h"
 #include "support/text.h"
 
 namespace hipkiln {
+
+// An error would take the built-in operator from every program that shares the kernel path.
+Catalog::Catalog(const Settings& settings) : path_(settings.kernel_path) {
+  static std::atomic_flag warned;  // A process may open many.
+  std::vector<std::string> hidden;
+  for (const std::filesystem::path& file : path_.list()) {
+    if (find_builtin(file.stem().native()) != nullptr) hidden.push_back(file);
+  }
+  if (hidden.empty() || warned.test_and_set()) return;
+  Log(settings.log)
+      .warn(fmt::format("a built-in operator has the name of {}, and runs in its place; rename it",
+                        join(hidden, " and ")));
+}
 
 const Operator& Catalog::find(std::string_view name) {
   const Operator* builtin = find_builtin(name);

@@ -15,7 +15,8 @@ namespace hipkiln {
 // path, each of which is read once. They all live as long as it does. Thread-safe.
 class Catalog {
  public:
-  explicit Catalog(const Settings& settings) : path_(settings.kernel_path) {}
+  // Warns of a file on the kernel path that a built-in operator hides.
+  explicit Catalog(const Settings& settings);
 
   [[nodiscard]] const Operator& find(std::string_view name);
   [[nodiscard]] CheckedProblem check(const Problem& problem);
