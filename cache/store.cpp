@@ -16,9 +16,9 @@ std::int64_t first_allowance(std::uint64_t max_size) {
   return std::uniform_int_distribution<std::int64_t>(0, headroom(max_size))(entropy);
 }
 
-std::string distrust(const Directory& directory) {
-  return "the cache " + directory.root().string() +
-         " is not used: everyone can write to it, and entries are executable code";
+std::string distrust(const std::filesystem::path& path) {
+  return "the cache does not use " + path.string() +
+         ": everyone can write to it, and entries are executable code";
 }
 
 }  // namespace
@@ -34,31 +34,36 @@ Store::Store(const Config& config)
 
 std::optional<Entry> Store::find(const Key& key) {
   for (const Directory& directory : directories_) {
-    if (!trusts(directory)) continue;
-    if (std::optional<Entry> entry = directory.read(directory.path_of(key))) {
-      if (has_writable_ && &directory == &directories_.front()) directory.touch(key);
-      return entry;
-    }
+    if (std::optional<Entry> entry = read(directory, directory.path_of(key))) return entry;
   }
   return std::nullopt;
 }
 
-std::vector<Label> Store::relatives_of(const Key& key) {
-  std::vector<Label> labels;
+std::vector<Entry> Store::find_like(const Key& key, std::size_t bytes) {
+  std::vector<Entry> entries;
   for (const Directory& directory : directories_) {
-    if (!trusts(directory)) continue;
-    for (const StoredFile& file : directory.entries_of(key.source)) {
-      const std::optional<Entry> entry = directory.read(file.path);
-      if (entry && entry->key != key) labels.push_back(entry->label);
+    for (const StoredFile& file : directory.entries_like(key, bytes)) {
+      if (std::optional<Entry> entry = read(directory, file.path)) entries.push_back(*entry);
     }
   }
-  return labels;
+  return entries;
+}
+
+bool Store::owns(const Key& key) {
+  if (!has_writable_) return false;
+  const std::vector<StoredFile> files = directories_.front().entries_like(key, sizeof(Digest));
+  return !files.empty() && !files[0].linked && read(directories_.front(), files[0].path);
 }
 
 std::string Store::put(const Entry& entry) {
   if (!has_writable_) return "there is no writable cache";
   const Directory& directory = directories_.front();
-  if (!trusts(directory)) return distrust(directory);
+  // A file that everyone can write is about to be replaced.
+  const std::filesystem::path file = directory.path_of(entry.key);
+  if (const auto open = directory.open_to_everyone(file); open && *open != file) {
+    warn_once(distrust(*open));
+    return distrust(*open);
+  }
   try {
     keep_within_limit(directory.write(entry));
     return "";
@@ -70,10 +75,14 @@ std::string Store::put(const Entry& entry) {
   }
 }
 
-bool Store::trusts(const Directory& directory) {
-  if (!directory.writable_by_everyone()) return true;
-  warn_once(distrust(directory));
-  return false;
+std::optional<Entry> Store::read(const Directory& directory, const std::filesystem::path& file) {
+  if (const auto open = directory.open_to_everyone(file)) {
+    warn_once(distrust(*open));
+    return std::nullopt;
+  }
+  std::optional<Entry> entry = directory.read(file);
+  if (entry && has_writable_ && &directory == &directories_.front()) directory.touch(entry->key);
+  return entry;
 }
 
 void Store::warn_once(const std::string& message) {
@@ -83,7 +92,8 @@ void Store::warn_once(const std::string& message) {
 void Store::keep_within_limit(std::uint64_t added) {
   if ((bytes_until_prune_ -= static_cast<std::int64_t>(added)) >= 0) return;
   bytes_until_prune_ = headroom(max_size_);
-  directories_.front().prune(max_size_ - headroom(max_size_));
+  const Removed removed = directories_.front().prune(max_size_ - headroom(max_size_));
+  if (!removed.failure.empty()) warn_once("the cache may pass its size limit: " + removed.failure);
 }
 
 }  // namespace hipkiln::cache

@@ -25,14 +25,20 @@ class Store {
 
   [[nodiscard]] std::optional<Entry> find(const Key& key);
 
-  // The labels of entries that hold this key's source, built another way.
-  [[nodiscard]] std::vector<Label> relatives_of(const Key& key);
+  // The entries with the key's source, whose toolchain starts with the same `bytes` as the key's.
+  [[nodiscard]] std::vector<Entry> find_like(const Key& key, std::size_t bytes);
+
+  // Whether the writable directory has the entry itself, and not a link that may lead elsewhere.
+  [[nodiscard]] bool owns(const Key& key);
 
   // Returns why the entry could not be stored; empty if it was.
   std::string put(const Entry& entry);
 
+  // In the order in which they are searched.
+  [[nodiscard]] const std::vector<Directory>& directories() const { return directories_; }
+
  private:
-  bool trusts(const Directory& directory);
+  std::optional<Entry> read(const Directory& directory, const std::filesystem::path& file);
   void warn_once(const std::string& message);
   void keep_within_limit(std::uint64_t added);
 

@@ -145,12 +145,28 @@ TEST_F(Cache, AnotherCompilerTargetOrOptionMisses) {
       [](Toolchain& toolchain) { toolchain.identity += " rebuilt"; },
       [](Toolchain& toolchain) { toolchain.target = "gfx90a"; },
       [](Toolchain& toolchain) { toolchain.options.emplace_back("-g"); }};
-  const Settings off = sandbox_.settings(Jit::off);
   for (const auto& change : changes) {
-    EXPECT_TRUE(fails(Status::miss,
-                      {small_problem(), "another target, compiler or options: host by"},
-                      [&] { run_small(*open(off, disguised_compiler(off, change))); }));
+    const auto engine = open(settings_, disguised_compiler(settings_, change));
+    run_small(*engine);
+    EXPECT_EQ(engine->counters().compiles, 1);
   }
+}
+
+TEST_F(Cache, AnEntryOrAFolderThatEveryoneCanWriteIsNotUsed) {
+  run(settings_);
+  const fs::path entry = sandbox_.entries().at(0).path;
+  fs::permissions(entry, fs::perms::others_write, fs::perm_options::add);
+  EXPECT_TRUE(warns_once(settings_, {entry.native(), "everyone can write"}));
+  EXPECT_EQ(run(settings_).disk_hits, 1) << "the entry has been replaced";
+  fs::permissions(entry.parent_path(), fs::perms::all);
+  settings_.log = "off";
+  EXPECT_EQ(run(settings_).disk_hits, 0);
+}
+
+TEST_F(Cache, ASizeLimitOfZeroIsNone) {
+  settings_.cache_max_size = Settings::from({}, {"cache_max_size=0"}).cache_max_size;
+  for (const int length : {5, 6}) run(settings_, length);
+  EXPECT_EQ(sandbox_.entries().size(), 2);
 }
 
 TEST_F(Cache, TheKeyFollowsEveryConstantAndTheTemplate) {

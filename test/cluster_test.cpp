@@ -30,15 +30,13 @@ TEST_F(Cluster, ProcessesCreateTheSameDirectoryAndEntryAtOnce) {
   std::vector<std::future<Outcome>> runs(8);
   for (auto& run : runs)
     run = std::async(std::launch::async, [&] { return hipkiln_(verified_run(5)); });
-  std::string recorded;
   for (auto& run : runs) {
     const Outcome outcome = run.get();
     EXPECT_EQ(outcome.status, 0);
     EXPECT_EQ(outcome.errors, "");
-    recorded += small_problem(5) + "\n";
   }
   EXPECT_EQ(hipkiln_({"cache", "verify"}).output, "1 sound, 0 damaged\n");
-  EXPECT_EQ(read_file(sandbox_.path("manifest")), recorded);
+  EXPECT_EQ(read_file(sandbox_.path("manifest")), small_problem(5) + "\n");
 }
 
 TEST_F(Cluster, AKilledWriterLeavesNoBadEntryAndIsSweptUpLater) {

@@ -65,7 +65,7 @@ TEST_F(Commands, ACompilerThatCannotWorkIsExplained) {
 
 TEST_F(Commands, SourceAndInfoCompileNothing) {
   EXPECT_TRUE(mentions(hipkiln_({"source", small_problem(), "--target", "host"}).output,
-                       {"struct Select {", "row_length = 5;", "KILN_EXPORT(hipkiln_select)"}));
+                       {"struct Select ", "row_length = 5;", "KILN_EXPORT(hipkiln_select)"}));
   EXPECT_TRUE(mentions(hipkiln_({"info"}).output, {HIPKILN_VERSION, "host", sandbox_.cache()}));
   EXPECT_FALSE(fs::exists(sandbox_.cache()));
 }

@@ -122,6 +122,21 @@ TEST(Recording, KeepsEachNewProblemWholeFromManyContexts) {
   EXPECT_EQ(recorded, expected);
 }
 
+TEST(Recording, AddsNothingThatAnEarlierProcessHas) {
+  const Sandbox sandbox;
+  Settings settings = shared_settings(Backend::host, Jit::generic);
+  const std::string earlier = small_problem(5) + "  # a note\r\n";
+  settings.record = sandbox.write("manifest", earlier);
+  const auto engine = Engine::open(settings);
+  for (const char* words : {"input=f32:5 mask=bool:5 value=2", "input=f32 mask=bool value=1",
+                            "input=f32 mask=bool value=2", "input=f16 mask=bool value=2"}) {
+    engine->prepare(Problem::parse("masked_fill " + std::string(words)));
+  }
+  EXPECT_EQ(read_file(settings.record), earlier +
+                                            "masked_fill input=f32 mask=bool output=f32 value=1\n"
+                                            "masked_fill input=f16 mask=bool output=f16 value=2\n");
+}
+
 TEST(Recording, AFailureIsOneWarning) {
   Settings settings = shared_settings(Backend::host, Jit::generic);
   settings.record = "/dev/null/manifest";

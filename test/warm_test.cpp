@@ -7,6 +7,11 @@ namespace {
 
 class Warm : public testing::Test {
  protected:
+  Warm() {
+    fs::create_directory(sandbox_.path("tmp"));
+    hipkiln_.variables.push_back("TMPDIR=" + sandbox_.path("tmp"));
+  }
+
   Outcome warm(std::string_view manifest, std::vector<std::string> words = {}) {
     words.insert(words.begin(),
                  {"warm", sandbox_.write("list", manifest), "--json", "--target", "host"});
@@ -82,6 +87,7 @@ TEST_F(Warm, RefusesWhatIsNoManifestAndBadOptions) {
       {warm("", {"--shard", "0/2"}), "K from 1 to N"},
       {warm("", {"--target", "tpu"}), "unknown target 'tpu'"},
       {warm("", {"-j", "0"}), "--jobs"},
+      {warm("", {"--timeout", "nan"}), "--timeout"},
       {warm("", {sandbox_.path("absent")}), "absent: No such file"},
       {warm("", {sandbox_.path("")}), "Is a directory"}};
   for (const auto& [outcome, cause] : refusals) {
@@ -107,12 +113,12 @@ TEST_F(Warm, ShardsShareOutTheWork) {
 TEST_F(Warm, AWorkerThatCrashesFailsItsOwnProblemOnly) {
   hipkiln_.variables.push_back(scripted_compiler(
       sandbox_, R"(if grep -q 'row_length = 6;' "$1"; then kill -KILL $PPID; exit; fi)"));
-  hipkiln_.variables.push_back("TMPDIR=" + sandbox_.path(""));
   const Outcome outcome = warm(lengths({5, 6, 7}), {"-j", "1"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_TRUE(mentions(outcome.errors, {"list:2: " + small_problem(6), "signal"}));
   EXPECT_EQ(outcome.count("failed"), 1);
   EXPECT_EQ(outcome.count("compiled"), 2);
+  EXPECT_TRUE(fs::is_empty(sandbox_.path("tmp")));
 }
 
 constexpr std::string_view kHangOnSix =
@@ -120,21 +126,21 @@ constexpr std::string_view kHangOnSix =
 
 TEST_F(Warm, AWorkerThatHangsIsStopped) {
   hipkiln_.variables.push_back(scripted_compiler(sandbox_, kHangOnSix));
-  hipkiln_.variables.push_back("TMPDIR=" + sandbox_.path(""));
   const Outcome outcome = warm(lengths({6}), {"--timeout", "0.5"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_TRUE(mentions(outcome.errors, {small_problem(6), "took over 0.5 s"}));
+  EXPECT_TRUE(fs::is_empty(sandbox_.path("tmp")));
 }
 
 TEST_F(Warm, AnInterruptLeavesASoundCacheAndARerunCarriesOn) {
   // As Ctrl-C does, this reaches the whole process group, which setsid has made the command's own.
   hipkiln_.variables.push_back(
       scripted_compiler(sandbox_, R"(if grep -q 'row_length = 6;' "$1"; then kill -INT 0; fi)"));
-  hipkiln_.variables.push_back("TMPDIR=" + sandbox_.path(""));
   std::vector<std::string> line = hipkiln_.line(
       {"warm", sandbox_.write("list", lengths({5, 6, 7})), "--target", "host", "-j", "1"});
   line.insert(line.begin(), {"setsid", "env", "--default-signal=INT"});
   EXPECT_TRUE(mentions(run_process(line).failure, {"Interrupt"}));
+  EXPECT_TRUE(fs::is_empty(sandbox_.path("tmp")));
 
   hipkiln_.variables.resize(1);
   EXPECT_EQ(hipkiln_({"cache", "verify"}).output, "1 sound, 0 damaged\n");
@@ -144,10 +150,12 @@ TEST_F(Warm, AnInterruptLeavesASoundCacheAndARerunCarriesOn) {
 TEST_F(Warm, ACacheThatCannotKeepTheWorkIsAFailure) {
   hipkiln_.variables.emplace_back("HIPKILN_CACHE_MAX_SIZE=100");
   EXPECT_TRUE(mentions(warm(lengths({5})).errors, {"does not fit in HIPKILN_CACHE_MAX_SIZE"}));
-  hipkiln_.variables = {"HIPKILN_CACHE_DIR=/proc/hipkiln"};
+  hipkiln_.variables = {"HIPKILN_CACHE_DIR=/proc/hipkiln",
+                        scripted_compiler(sandbox_, "touch " + sandbox_.path("compiled"))};
   const Outcome unwritable = warm(lengths({5}));
   EXPECT_EQ(unwritable.status, 1);
   EXPECT_TRUE(mentions(unwritable.errors, {"cannot write to the cache /proc/hipkiln"}));
+  EXPECT_FALSE(fs::exists(sandbox_.path("compiled")));
 }
 
 }  // namespace

@@ -20,9 +20,9 @@ enum class Dialect : std::uint8_t {
 // Everything but the source that decides what a binary holds.
 struct Toolchain {
   std::string target;
-  std::string name;      // For people.
-  std::string identity;  // Differs between builds of a compiler, and holds no path.
-  std::vector<std::string> options;
+  std::string name{};      // For people. It and `identity` are empty where any compiler will do.
+  std::string identity{};  // Differs between builds of a compiler, and holds no path.
+  std::vector<std::string> options{};
   std::vector<std::string> builtin_options{};  // Added for that dialect.
   std::vector<std::string> application_options{};
 
@@ -58,5 +58,8 @@ inline int wave_width_of(std::string_view target) {
 
 // `target` is "host", or such as "gfx90a", "gfx90a:sramecc+:xnack-" or "sm_90".
 std::unique_ptr<Compiler> make_compiler(std::string_view target, const Settings& settings);
+
+// Stands in where compiling is off. It loads nothing, and so serves a machine with no compiler.
+std::unique_ptr<Compiler> make_absent_compiler(std::string_view target, const Settings& settings);
 
 }  // namespace hipkiln

@@ -17,6 +17,24 @@ int parse_gpu(std::string_view name) {
   return *ordinal;
 }
 
+const Platform& platform_of(std::string_view target) {
+  std::string kinds = "host";
+  for (const Platform* platform : platforms()) {
+    if (lower_case(target).starts_with(platform->target_prefix)) return *platform;
+    kinds += fmt::format(", {}... ({})", platform->target_prefix, platform->name);
+  }
+  refuse("unknown target {}; this build compiles for {}", quote(target), kinds);
+}
+
+class AbsentCompiler final : public Compiler {
+ public:
+  using Compiler::Compiler;
+
+  [[nodiscard]] std::string compile(const std::string& /*source*/, Dialect) const override {
+    fail(Status::miss, "compiling is off");
+  }
+};
+
 }  // namespace
 
 std::vector<const Platform*> platforms() {
@@ -60,13 +78,14 @@ std::unique_ptr<Device> open_device(const Settings& settings) {
 
 std::unique_ptr<Compiler> make_compiler(std::string_view target, const Settings& settings) {
   const std::string name = lower_case(target);
-  if (name == "host") return make_host_compiler(settings);
-  std::string kinds = "host";
-  for (const Platform* platform : platforms()) {
-    if (name.starts_with(platform->target_prefix)) return platform->make_compiler(name, settings);
-    kinds += fmt::format(", {}... ({})", platform->target_prefix, platform->name);
-  }
-  refuse("unknown target {}; this build compiles for {}", quote(target), kinds);
+  return name == "host" ? make_host_compiler(settings)
+                        : platform_of(target).make_compiler(name, settings);
+}
+
+std::unique_ptr<Compiler> make_absent_compiler(std::string_view target, const Settings& settings) {
+  const std::string name = lower_case(target);
+  return std::make_unique<AbsentCompiler>(name == "host" ? host_toolchain(settings)
+                                                         : platform_of(target).toolchain_for(name));
 }
 
 }  // namespace hipkiln

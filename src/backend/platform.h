@@ -17,6 +17,7 @@ struct Platform {
   int (*count_gpus)(const Settings&);
   std::unique_ptr<Device> (*open_gpu)(int ordinal, const Settings&);
   std::vector<std::string> (*list_targets)(const Settings&);
+  Toolchain (*toolchain_for)(std::string_view target);  // Without a compiler's name and identity.
   std::unique_ptr<Compiler> (*make_compiler)(std::string_view target, const Settings&);
 };
 

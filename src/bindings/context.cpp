@@ -23,10 +23,11 @@ Counters Context::counters() const { return engine_->counters(); }
 double Context::counter(std::string_view name) const {
   using Named = std::pair<std::string_view, double>;
   const Counters now = counters();
-  const std::array<Named, 4> all{{{"memory_hits", now.memory_hits},
+  const std::array<Named, 5> all{{{"memory_hits", now.memory_hits},
                                   {"disk_hits", now.disk_hits},
                                   {"compiles", now.compiles},
-                                  {"compile_seconds", now.compile_seconds}}};
+                                  {"compile_seconds", now.compile_seconds},
+                                  {"generic_problems", engine_->generic_problems()}}};
   for (const auto& [known, value] : all) {
     if (known == name) return value;
   }

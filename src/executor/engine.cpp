@@ -7,7 +7,8 @@ namespace hipkiln {
 
 std::shared_ptr<Engine> Engine::open(const Settings& settings) {
   std::unique_ptr<Device> device = open_device(settings);
-  std::unique_ptr<Compiler> compiler = make_compiler(device->identity().target, settings);
+  const auto make = settings.jit == Jit::off ? make_absent_compiler : make_compiler;
+  std::unique_ptr<Compiler> compiler = make(device->identity().target, settings);
   return open(settings, std::move(device), std::move(compiler));
 }
 
@@ -30,7 +31,7 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
       binaries_(std::move(compiler), settings, log_),
       kernels_(*device_, binaries_),
       bad_indices_(device_->bad_index()),
-      recorder_(settings.record, limits_.plans, log_),
+      recorder_(settings.record, log_),
       prepared_(limits_.plans),
       programs_(limits_.plans) {
   if (jit_ == Jit::background)
@@ -82,8 +83,7 @@ void Engine::define(std::string_view name, std::string_view source) {
 }
 
 std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& problem) {
-  const std::string identity =
-      identity_of(problem, [](const Attribute& attribute) { return !attribute.shapes_schedule; });
+  const std::string identity = schedule_identity_of(problem);
   std::shared_ptr<Program> program = programs_.find(identity);
   if (program) {
     note_reuse(program);
@@ -103,6 +103,10 @@ std::shared_ptr<Program> Engine::build(const CheckedProblem& problem) {
     for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
       choose_kernel(*stage);
       if (stage->generic) program->backlog.wanted = true;
+    }
+    if (program->backlog.wanted) {
+      ++generic_problems_;
+      log_.info("runs a generic kernel: " + program->text);
     }
     return program;
   } catch (const Error& error) {

@@ -38,6 +38,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void poll();
 
   [[nodiscard]] Counters counters() const;
+  [[nodiscard]] std::uint64_t generic_problems() const { return generic_problems_; }
   [[nodiscard]] Catalog& catalog() { return catalog_; }
   [[nodiscard]] Device& device() const { return *device_; }
 
@@ -69,6 +70,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Recent<std::shared_ptr<const PreparedProblem>> prepared_;  // By the problem as it was stated.
   Recent<std::shared_ptr<Program>> programs_;                // By what shapes its schedule.
   std::atomic<std::uint64_t> reused_kernels_{0};
+  std::atomic<std::uint64_t> generic_problems_{0};
   std::unique_ptr<Specializer> specializer_;  // Only in background mode.
 };
 

@@ -22,13 +22,12 @@ class Recent {
     return found->second->value;
   }
 
-  // Returns whether the key is new.
-  bool put(const std::string& key, Value value) {
+  void put(const std::string& key, Value value) {
     const std::lock_guard lock(mutex_);
     if (const auto found = positions_.find(key); found != positions_.end()) {
       items_.splice(items_.begin(), items_, found->second);
       found->second->value = std::move(value);
-      return false;
+      return;
     }
     items_.push_front({key, std::move(value)});
     positions_.emplace(items_.front().key, items_.begin());
@@ -36,7 +35,6 @@ class Recent {
       positions_.erase(items_.back().key);
       items_.pop_back();
     }
-    return true;
   }
 
  private:

@@ -1,43 +1,99 @@
 #include "executor/recorder.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <system_error>
 
-#include "support/file.h"
+#include "support/text.h"
 
 namespace hipkiln {
 namespace {
 
-// An editor may have saved the manifest without a final newline.
-bool ends_mid_line(const File& file) {
-  char last = '\n';
-  const off_t size = lseek(file.get(), 0, SEEK_END);
-  return size > 0 && pread(file.get(), &last, 1, size - 1) == 1 && last != '\n';
+// Which of a line's other words are scalars is known only with its operator's signature.
+std::pair<std::size_t, std::string> split_line(std::string_view line) {
+  std::string fixed;
+  std::string rest;
+  for (const std::string_view word : words_of(line.substr(0, line.find('#')))) {
+    const bool may_be_scalar =
+        word.find('=') != std::string_view::npos && word.find(':') == std::string_view::npos;
+    (may_be_scalar ? rest : fixed).append(word) += ' ';
+  }
+  return {std::hash<std::string>()(fixed), std::move(rest)};
 }
+
+std::vector<std::string_view> without_scalars(std::string_view text, const Signature& signature) {
+  std::vector<std::string_view> words = words_of(text);
+  for (const Attribute& attribute : signature.attributes) {
+    if (attribute.kind != Attribute::Kind::number) continue;
+    std::erase_if(words, [&](std::string_view word) {
+      return word.substr(0, word.find('=')) == attribute.name;
+    });
+  }
+  return words;
+}
+
+// Closing would not release the lock if a fork has copied the file.
+class FileLock {
+ public:
+  explicit FileLock(const File& file) : descriptor_(file.get()) { flock(descriptor_, LOCK_EX); }
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock() { flock(descriptor_, LOCK_UN); }
+
+ private:
+  int descriptor_;
+};
 
 }  // namespace
 
 void Recorder::record(const Description& problem) {
-  const auto is_scalar = [](const Attribute& attribute) {
-    return attribute.kind == Attribute::Kind::number;
-  };
-  if (path_.empty() || !recorded_.put(identity_of(problem, is_scalar), true)) return;
+  if (path_.empty()) return;
+  const std::string line = text_of(problem);
+  const std::lock_guard lock(mutex_);
+  if (has(line, *problem.signature)) return;
   try {
     File file = File::open(path_, O_RDWR | O_CREAT | O_APPEND);
-    // One write with O_APPEND is whole on a local disk. NFS needs the lock as well.
-    flock(file.get(), LOCK_EX);
-    file.write(fmt::format("{}{}\n", ends_mid_line(file) ? "\n" : "", text_of(problem)));
-    flock(file.get(), LOCK_UN);  // Closing would not release it if a fork has copied the file.
+    {
+      const FileLock exclusive(file);
+      const bool mid_line = read_new_lines(file);
+      if (has(line, *problem.signature)) return;
+      file.write(fmt::format("{}{}\n", mid_line ? "\n" : "", line));
+      read_so_far_.second = lseek(file.get(), 0, SEEK_END);
+    }
     file.close();
+    note(line);
   } catch (const std::system_error& error) {
-    if (!warned_.exchange(true)) {
+    if (!std::exchange(warned_, true)) {
       log_.warn(fmt::format("cannot record problems in {}: {}", path_, error.code().message()));
     }
   }
+}
+
+bool Recorder::read_new_lines(const File& file) {
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  auto& [inode, bytes] = read_so_far_;
+  if (inode != status.st_ino || bytes > status.st_size) read_so_far_ = {status.st_ino, 0};
+  lseek(file.get(), bytes, SEEK_SET);
+  each_line(file.read(status.st_size - bytes), [&](std::string_view line) { note(line); });
+  bytes = status.st_size;
+  char last = '\n';
+  return bytes > 0 && pread(file.get(), &last, 1, bytes - 1) == 1 && last != '\n';
+}
+
+void Recorder::note(std::string_view line) { lines_.insert(split_line(line)); }
+
+bool Recorder::has(std::string_view line, const Signature& signature) const {
+  const auto [hash, rest] = split_line(line);
+  const std::vector<std::string_view> wanted = without_scalars(rest, signature);
+  const auto [first, end] = lines_.equal_range(hash);
+  return std::any_of(first, end, [&](const auto& known) {
+    return without_scalars(known.second, signature) == wanted;
+  });
 }
 
 }  // namespace hipkiln

@@ -1,18 +1,24 @@
 #include "jit/binaries.h"
 
 #include <chrono>
-#include <set>
 
+#include "jit/miss.h"
 #include "jit/source.h"
 #include "support/text.h"
 
 namespace hipkiln {
 namespace {
 
+// The first half of a toolchain's digest is known without the compiler.
+constexpr std::size_t kOptionsBytes = sizeof(Digest) / 2;
+
 Digest digest_of(const Toolchain& toolchain) {
-  return Digest::of_parts({toolchain.target, toolchain.identity,
-                           join(toolchain.options_for(Dialect::builtin), "\n"),
-                           join(toolchain.options_for(Dialect::application), "\n")});
+  Digest digest = Digest::of(toolchain.identity);
+  Digest::of_parts({toolchain.target, join(toolchain.options_for(Dialect::builtin), "\n"),
+                    join(toolchain.options_for(Dialect::application), "\n")})
+      .view()
+      .copy(digest.bytes.data(), kOptionsBytes);
+  return digest;
 }
 
 }  // namespace
@@ -31,23 +37,35 @@ cache::Key Binaries::key_of(const KernelSpec& spec) const {
   return {source_digest(spec), toolchain_};
 }
 
-std::optional<std::string> Binaries::find(const KernelSpec& spec) {
-  if (std::optional<cache::Entry> entry = store_.find(key_of(spec))) {
-    ++disk_hits_;
-    return std::move(entry->payload);
+std::vector<std::string> Binaries::find(const KernelSpec& spec) {
+  std::vector<std::string> binaries;
+  if (compiler_->toolchain().identity.empty()) {
+    for (cache::Entry& entry : store_.find_like(key_of(spec), kOptionsBytes)) {
+      binaries.push_back(std::move(entry.payload));
+    }
+  } else if (std::optional<cache::Entry> entry = store_.find(key_of(spec))) {
+    binaries.push_back(std::move(entry->payload));
   }
-  if (log_.wants_debug()) {
+  if (!binaries.empty()) {
+    ++disk_hits_;
+  } else if (log_.wants_debug()) {
     log_.debug(
         fmt::format("cache miss for {}: {}", compiler_->toolchain().target, spec.descriptor()));
   }
-  return std::nullopt;
+  return binaries;
+}
+
+std::string Binaries::copy_up(const KernelSpec& spec) {
+  if (owns(spec)) return "";
+  const std::optional<cache::Entry> entry = store_.find(key_of(spec));
+  return entry ? store_.put(*entry) : "its entry has gone from the cache";
 }
 
 Binaries::Built Binaries::build(const KernelSpec& spec) {
   const Toolchain& toolchain = compiler_->toolchain();
   const auto start = std::chrono::steady_clock::now();
   cache::Entry entry{.key = key_of(spec),
-                     .label = {spec.descriptor(), toolchain.target, toolchain.name},
+                     .label = {spec.descriptor(), toolchain.target, with_release(toolchain.name)},
                      .payload = compiler_->compile(render(spec), spec.source->dialect)};
   compile_seconds_ +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -60,18 +78,16 @@ Binaries::Built Binaries::build(const KernelSpec& spec) {
 }
 
 std::string Binaries::explain_miss(const KernelSpec& spec) {
-  const Toolchain& toolchain = compiler_->toolchain();
-  std::set<std::string> others;
-  for (const KernelSpec& form : {spec, spec.has_generic_form() ? spec.generic() : spec}) {
-    for (const cache::Label& label : store_.relatives_of(key_of(form))) {
-      others.insert(fmt::format("{} by {}", label.target, label.compiler));
-    }
-  }
-  std::string wanted = fmt::format("no cache holds its {} kernel built for {} by {}", spec.name(),
-                                   toolchain.target, toolchain.name);
-  if (others.empty()) return wanted;
-  return fmt::format("{}; it is there for another target, compiler or options: {}", wanted,
-                     join(others, ", "));
+  std::vector<cache::Key> keys{key_of(spec)};
+  if (spec.has_generic_form()) keys.push_back(key_of(spec.generic()));
+  const auto state_of = [&](const cache::Directory& directory) {
+    return fmt::format("{} ({})", directory.root().native(), why_it_lacks(directory, keys));
+  };
+  return fmt::format("no cache holds its {} kernel for {}; {}", spec.name(),
+                     compiler_->toolchain().target,
+                     store_.directories().empty()
+                         ? "neither HIPKILN_CACHE_DIR nor HIPKILN_CACHE_PATH names a directory"
+                         : "searched " + join(store_.directories(), ", ", state_of));
 }
 
 Counters Binaries::counters() const {

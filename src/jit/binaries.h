@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "backend/compiler.h"
@@ -25,12 +24,20 @@ class Binaries {
   Binaries(std::unique_ptr<Compiler> compiler, const Settings& settings, Log log);
 
   [[nodiscard]] cache::Key key_of(const KernelSpec& spec) const;
-  [[nodiscard]] std::optional<std::string> find(const KernelSpec& spec);
+
+  // The compiler's own binary. With no compiler, those of any, since a driver may refuse some.
+  [[nodiscard]] std::vector<std::string> find(const KernelSpec& spec);
+
+  // Whether the writable directory has the kernel, with no need of the other layers.
+  [[nodiscard]] bool owns(const KernelSpec& spec) { return store_.owns(key_of(spec)); }
+
+  // Puts a cached kernel in the writable directory. Returns why it cannot; empty if it is there.
+  std::string copy_up(const KernelSpec& spec);
 
   // Compiles the kernel and stores it.
   Built build(const KernelSpec& spec);
 
-  // Says which target and compiler were wanted, and for which the cache does hold the kernel.
+  // Says what was wanted, and what each directory holds instead.
   [[nodiscard]] std::string explain_miss(const KernelSpec& spec);
 
   [[nodiscard]] Counters counters() const;

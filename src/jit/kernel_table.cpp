@@ -18,21 +18,20 @@ Module KernelTable::loaded(const KernelSpec& spec) {
 
 Module KernelTable::get(const KernelSpec& spec, Miss miss) {
   if (const Module module = loaded(spec)) return module;
-  bool refused = false;
-  if (std::optional<std::string> binary = binaries_.find(spec)) {
+  std::optional<std::string> refusal;
+  for (std::string& binary : binaries_.find(spec)) {
     try {
-      return remember(spec, device_.load(std::move(*binary)));
+      return remember(spec, device_.load(std::move(binary)));
     } catch (const Error& error) {
-      if (miss == Miss::give_up_unless_refused) {
-        fail(Status::device, "the driver refused the cached {} kernel: {}", spec.name(),
-             error.what());
-      }
-      refused = true;
+      refusal = error.what();
     }
+  }
+  if (refusal && miss == Miss::give_up_unless_refused) {
+    fail(Status::device, "the driver refused the cached {} kernel: {}", spec.name(), *refusal);
   }
   if (miss != Miss::compile) return nullptr;
   return compile_once(spec,
-                      refused ? "from the cache, and again after a recompile" : "just compiled");
+                      refusal ? "from the cache, and again after a recompile" : "just compiled");
 }
 
 void KernelTable::wait_for_compiles() {

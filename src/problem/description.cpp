@@ -70,12 +70,12 @@ std::string text_of(const Description& problem) {
   return text;
 }
 
-std::string identity_of(const Description& problem, bool (*ignored)(const Attribute&)) {
+std::string schedule_identity_of(const Description& problem) {
   Identity identity;
   identity.add(reinterpret_cast<std::uintptr_t>(problem.signature));
   for (const std::optional<Tensor>& tensor : problem.tensors) identity.add(tensor);
   for (std::size_t i = 0; i < problem.attributes.size(); ++i) {
-    if (!ignored(problem.signature->attributes[i])) identity.add(problem.attributes[i]);
+    if (problem.signature->attributes[i].shapes_schedule) identity.add(problem.attributes[i]);
   }
   return std::move(identity).take();
 }

@@ -38,7 +38,7 @@ struct Description {
 // The text form, with its words in the signature's order and defaults left out.
 std::string text_of(const Description& problem);
 
-// Bytes that differ wherever two problems do, but in the attributes that are `ignored`.
-std::string identity_of(const Description& problem, bool (*ignored)(const Attribute&));
+// Bytes that differ wherever two problems do, but in attributes that do not shape the schedule.
+std::string schedule_identity_of(const Description& problem);
 
 }  // namespace hipkiln

@@ -25,6 +25,7 @@ Log::Log(std::string_view level)
 
 bool Log::wants_debug() const { return logger_->should_log(spdlog::level::debug); }
 void Log::debug(std::string_view message) const { logger_->debug(message); }
+void Log::info(std::string_view message) const { logger_->info(message); }
 void Log::warn(std::string_view message) const { logger_->warn(message); }
 void Log::error(std::string_view message) const { logger_->error(message); }
 

@@ -16,6 +16,7 @@ class Log {
 
   [[nodiscard]] bool wants_debug() const;
   void debug(std::string_view message) const;
+  void info(std::string_view message) const;
   void warn(std::string_view message) const;
   void error(std::string_view message) const;
 

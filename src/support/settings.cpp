@@ -38,7 +38,9 @@ void read(std::string_view text, Paths& paths) {
 }
 
 std::string show(const std::string& value) { return value; }
-std::string show(std::uint64_t bytes) { return readable_size(bytes); }
+std::string show(std::uint64_t bytes) {
+  return bytes == kNoSizeLimit ? "no limit" : readable_size(bytes);
+}
 std::string show(Jit jit) { return std::string(kJitNames.at(static_cast<std::size_t>(jit))); }
 std::string show(bool on) { return std::string(kSwitchNames.at(on ? 1 : 0)); }
 std::string show(const Paths& paths) { return join(paths, ":"); }
@@ -150,6 +152,7 @@ Settings Settings::from(const Options& options, const std::vector<std::string>& 
     settings.cache_dir = default_cache_dir();
     settings.cache_dir_unknown = settings.cache_dir.empty();
   }
+  if (settings.cache_max_size == 0) settings.cache_max_size = kNoSizeLimit;
   anchor(settings.cache_dir);
   anchor(settings.record);
   for (std::string& path : settings.cache_path) anchor(path);

@@ -9,6 +9,9 @@
 
 namespace hipkiln {
 
+// What a cache_max_size of 0 becomes.
+constexpr std::uint64_t kNoSizeLimit = std::uint64_t{1} << 62;
+
 // What bounds a context's memory.
 struct Limits {
   std::size_t plans = 4096;

@@ -148,7 +148,7 @@ void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) 
     std::vector<std::uint64_t>& arguments = words.emplace_back();
     for (const Argument& argument : step.arguments)
       arguments.push_back(bases[argument.base] + argument.value);
-    const Module module = device.load(binaries.find(step.spec).value());
+    const Module module = device.load(binaries.find(step.spec).at(0));
     launches.push_back({device.find(module, step.symbol, step.geometry), step.geometry, false,
                         arguments.data(), bases.data()});
   }

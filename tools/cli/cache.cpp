@@ -16,8 +16,7 @@ using cache::StoredFile;
 
 // A directory that is not there yet is an empty cache; one that cannot be read is not.
 Directory open_directory(const std::string& root) {
-  std::error_code error;
-  const std::filesystem::directory_iterator probe(root, error);
+  const std::error_code error = Directory(root).listing_error();
   if (error && error != std::errc::no_such_file_or_directory) {
     throw std::runtime_error(fmt::format("cannot read the cache {}: {}", root, error.message()));
   }
@@ -47,15 +46,26 @@ std::string local_time(std::chrono::system_clock::time_point when) {
   return text.data();
 }
 
+// Part of the source's digest and of each half of the toolchain's. Descriptors do not tell entries
+// apart: they leave out some of what goes into a kernel, and all of its text.
+std::string short_name(const StoredFile& file) {
+  const std::string name = file.path.stem();
+  const std::size_t toolchain = name.find('-') + 1;
+  return fmt::format("{}-{}..{}", name.substr(0, 8), name.substr(toolchain, 4),
+                     name.substr(name.size() - 4));
+}
+
 ExitStatus report_removed(const cache::Removed& removed) {
   fmt::print("removed {} ({})\n", counted(removed.entries, "entry", "entries"),
              readable_size(removed.bytes));
+  if (!removed.failure.empty()) throw std::runtime_error(removed.failure);
   return kSuccess;
 }
 
 }  // namespace
 
-ExitStatus cache_list() {
+ExitStatus cache_list(bool json) {
+  std::vector<JsonObject> rows;
   for (const Directory& directory : all_directories()) {
     std::vector<StoredFile> files = directory.entries();
     std::sort(files.begin(), files.end(),
@@ -64,10 +74,22 @@ ExitStatus cache_list() {
       const std::optional<cache::Entry> entry = directory.read(file.path);
       const cache::Label label =
           entry ? entry->label : cache::Label{"damaged: " + file.path.string(), "?", "?"};
-      fmt::print("{}  {:>9}  {:<7}  {}  {}\n", local_time(file.last_use), readable_size(file.size),
-                 label.target, label.compiler, label.kernel);
+      if (json) {
+        rows.push_back({{"path", file.path.string()},
+                        {"bytes", file.size},
+                        {"last_use", local_time(file.last_use)},
+                        {"sound", entry.has_value()},
+                        {"target", label.target},
+                        {"compiler", label.compiler},
+                        {"kernel", label.kernel}});
+      } else {
+        fmt::print("{}  {:>9}  {:<7}  {}  {}  {}\n", local_time(file.last_use),
+                   readable_size(file.size), label.target, label.compiler, label.kernel,
+                   short_name(file));
+      }
     }
   }
+  if (json) print_json("entries", rows);
   return kSuccess;
 }
 
@@ -82,29 +104,43 @@ ExitStatus cache_stats() {
                      : "damaged"];
       bytes += file.size;
     }
-    fmt::print("{}: {}, {}\n", directory.root().native(), counted(files.size(), "entry", "entries"),
-               readable_size(bytes));
+    fmt::print("{}: {}, {}{}\n", directory.root().native(),
+               counted(files.size(), "entry", "entries"), readable_size(bytes),
+               directory.listing_error() ? " (it does not exist)" : "");
     for (const auto& [kind, count] : counts) fmt::print("  {} {}\n", count, kind);
   }
-  fmt::print("size limit: {}\n", readable_size(Settings::from({}).cache_max_size));
+  const std::uint64_t limit = Settings::from({}).cache_max_size;
+  fmt::print("size limit: {}\n", limit == kNoSizeLimit ? "none" : readable_size(limit));
   return kSuccess;
 }
 
 ExitStatus cache_verify() {
+  const Settings settings = Settings::from({});
+  // Beside read-only caches, the default writable one need never have been made.
+  const bool default_may_be_absent =
+      !settings.cache_path.empty() && environment_variable("HIPKILN_CACHE_DIR").empty();
   std::uint64_t sound = 0;
-  std::uint64_t damaged = 0;
+  std::vector<std::string> flaws;
   for (const Directory& directory : all_directories()) {
+    if (directory.listing_error()) {
+      if (default_may_be_absent && directory.root() == settings.cache_dir) continue;
+      throw std::runtime_error(
+          fmt::format("the cache {} does not exist", directory.root().native()));
+    }
+    for (std::string& reason : directory.unreadable_folders()) flaws.push_back(std::move(reason));
     for (const StoredFile& file : directory.entries()) {
-      if (directory.read(file.path)) {
+      const std::optional<cache::Flaw> flaw = directory.flaw_of(file.path);
+      if (!flaw) {
         ++sound;
-      } else if (std::filesystem::exists(file.path)) {
-        ++damaged;
-        fmt::print("damaged: {}\n", file.path.native());
+      } else {
+        flaws.push_back(flaw->kind == cache::Flaw::Kind::damaged ? "damaged: " + file.path.string()
+                                                                 : flaw->message);
       }
     }
   }
-  fmt::print("{} sound, {} damaged\n", sound, damaged);
-  return damaged == 0 ? kSuccess : kFailure;
+  for (const std::string& flaw : flaws) fmt::print("{}\n", flaw);
+  fmt::print("{} sound, {} damaged\n", sound, flaws.size());
+  return flaws.empty() ? kSuccess : kFailure;
 }
 
 ExitStatus cache_prune(const std::string& max_size) {
@@ -113,12 +149,12 @@ ExitStatus cache_prune(const std::string& max_size) {
   const Directory directory = writable_directory(settings);
   cache::Removed damaged;
   for (const StoredFile& file : directory.entries()) {
-    if (directory.read(file.path) || !std::filesystem::remove(file.path)) continue;
-    ++damaged.entries;
-    damaged.bytes += file.size;
+    const std::optional<cache::Flaw> flaw = directory.flaw_of(file.path);
+    if (flaw && flaw->kind == cache::Flaw::Kind::damaged) damaged.remove(file);
   }
   const cache::Removed old = directory.prune(limit);
-  return report_removed({damaged.entries + old.entries, damaged.bytes + old.bytes});
+  return report_removed({damaged.entries + old.entries, damaged.bytes + old.bytes,
+                         damaged.failure.empty() ? old.failure : damaged.failure});
 }
 
 ExitStatus cache_clear() { return report_removed(writable_directory(Settings::from({})).prune(0)); }

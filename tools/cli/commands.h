@@ -28,12 +28,14 @@ struct WarmRequest {
   std::string shard = "1/1";
   double timeout = 300;
   bool generic = false;
+  bool self_contained = false;
+  bool check = false;
   bool json = false;
 };
 ExitStatus warm(const WarmRequest& request);
 
 // What `warm` spawns.
-ExitStatus serve_as_worker();
+ExitStatus serve_as_worker(const std::string& temporary_directory);
 
 struct SourceRequest {
   std::vector<std::string> problem;
@@ -44,7 +46,7 @@ ExitStatus source(const SourceRequest& request);
 
 ExitStatus info();
 
-ExitStatus cache_list();
+ExitStatus cache_list(bool json);
 ExitStatus cache_stats();
 ExitStatus cache_verify();
 ExitStatus cache_prune(const std::string& max_size);

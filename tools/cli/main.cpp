@@ -18,7 +18,9 @@ class CommandLine {
     add_source();
     add_cache();
     add(app_, "info", "Show devices, compilers, targets, operators and settings", info);
-    add(app_, "worker", "", serve_as_worker).group("");
+    add(app_, "worker", "", [&] { return serve_as_worker(temporary_directory_); })
+        .group("")
+        ->add_option("DIRECTORY", temporary_directory_);
   }
 
   int execute(int count, char** words) {
@@ -71,6 +73,11 @@ class CommandLine {
         .add_option("--timeout", warm_.timeout, "Seconds that one kernel may take; 300 by default")
         ->check(CLI::Range(0.001, 86400.0));
     command.add_flag("--generic", warm_.generic, "Build every generic kernel too");
+    CLI::Option* self_contained =
+        command.add_flag("--self-contained", warm_.self_contained,
+                         "Copy in the kernels that only HIPKILN_CACHE_PATH holds");
+    command.add_flag("--check", warm_.check, "Only say what would miss with compiling off")
+        ->excludes(self_contained);
     command.add_flag("--json", warm_.json, "Print one JSON object");
   }
 
@@ -84,7 +91,9 @@ class CommandLine {
 
   void add_cache() {
     CLI::App& cache = *app_.add_subcommand("cache", "Look after the cache")->require_subcommand(1);
-    add(cache, "list", "Show each entry", cache_list);
+    add(cache, "list", "Show each entry", [&] {
+      return cache_list(list_json_);
+    }).add_flag("--json", list_json_, "Print one JSON object");
     add(cache, "stats", "Show counts and sizes", cache_stats);
     add(cache, "verify", "Name each damaged entry", cache_verify);
     add(cache, "clear", "Remove every entry of the writable cache", cache_clear);
@@ -99,6 +108,8 @@ class CommandLine {
   WarmRequest warm_;
   SourceRequest source_;
   std::string max_size_;
+  bool list_json_ = false;
+  std::string temporary_directory_;
 };
 
 int report(const char* message, ExitStatus status) {

@@ -7,13 +7,29 @@
 
 namespace hipkiln::cli {
 
-void print_json(const JsonObject& object) {
+namespace {
+
+nlohmann::json json_of(const JsonObject& object) {
   nlohmann::json json;
   for (const auto& member : object) {
     std::visit([&](const auto& value) { json[member.first] = value; }, member.second);
   }
-  // A path or a compiler's log need not be UTF-8.
+  return json;
+}
+
+// A path or a compiler's log need not be UTF-8.
+void print(const nlohmann::json& json) {
   fmt::print("{}\n", json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+}
+
+}  // namespace
+
+void print_json(const JsonObject& object) { print(json_of(object)); }
+
+void print_json(const std::string& name, const std::vector<JsonObject>& list) {
+  nlohmann::json array = nlohmann::json::array();
+  for (const JsonObject& object : list) array.push_back(json_of(object));
+  print({{name, array}});
 }
 
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {

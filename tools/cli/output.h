@@ -16,6 +16,9 @@ using JsonObject = std::vector<std::pair<std::string, JsonValue>>;
 
 void print_json(const JsonObject& object);
 
+// An object whose one member is this list.
+void print_json(const std::string& name, const std::vector<JsonObject>& list);
+
 // Such as "1 kernel" or "2 kernels".
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many = "");
 

@@ -85,9 +85,13 @@ void report(const RunRequest& request, const Engine& engine, const Description& 
   const Device::Identity& device = engine.device().identity();
   const Counters counters = engine.counters();
   if (request.json) {
-    JsonObject object{{"problem", plan.problem()},    {"device", device.name},
-                      {"target", device.target},      {"compiled", counters.compiles},
-                      {"cached", counters.disk_hits}, {"workspace", plan.workspace_size()},
+    JsonObject object{{"problem", plan.problem()},
+                      {"device", device.name},
+                      {"target", device.target},
+                      {"compiled", counters.compiles},
+                      {"cached", counters.disk_hits},
+                      {"workspace", plan.workspace_size()},
+                      {"generic", engine.generic_problems() > 0},
                       {"verified", request.verify}};
     if (timing) object.emplace_back("microseconds", timing->microseconds);
     return print_json(object);
@@ -95,6 +99,7 @@ void report(const RunRequest& request, const Engine& engine, const Description& 
   fmt::print("{}\n  ran on {} ({}): {} compiled in {:.2f} s, {} from the cache\n", plan.problem(),
              device.name, device.model, counted(counters.compiles, "kernel"),
              counters.compile_seconds, counters.disk_hits);
+  if (engine.generic_problems() > 0) fmt::print("  ran a generic kernel\n");
   if (request.verify) fmt::print("  {}\n", verification_of(problem, engine.device()));
   if (timing) {
     fmt::print("  {:.2f} us a call, {:.1f} GB/s\n", timing->microseconds,

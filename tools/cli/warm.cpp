@@ -13,17 +13,33 @@
 namespace hipkiln::cli {
 namespace {
 
+void expect_usable(const std::string& root) {
+  const cache::Directory directory(root);
+  try {
+    directory.try_writing();
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(
+        fmt::format("cannot write to the cache {}: {}", root, error.code().message()));
+  }
+  if (directory.open_to_everyone(directory.root() / "")) {
+    throw std::runtime_error(
+        fmt::format("the cache {} would not be used, since everyone can write to it", root));
+  }
+}
+
 class Warming {
  public:
   explicit Warming(const WarmRequest& request)
       : request_(request),
         settings_(Settings::from({})),
         work_(catalog_, Shard::parse(request.shard)) {
-    if (settings_.cache_dir.empty())
+    if (!(request.timeout > 0)) refuse("--timeout {} is not a number of seconds", request.timeout);
+    if (settings_.cache_dir.empty() && !request.check)
       refuse("there is no cache to fill: set HIPKILN_CACHE_DIR or HOME");
     for (const std::string& target :
          request.targets.empty() ? std::vector{local_target()} : request.targets) {
-      std::unique_ptr<Compiler> compiler = make_compiler(target, settings_);
+      std::unique_ptr<Compiler> compiler =
+          (request.check ? make_absent_compiler : make_compiler)(target, settings_);
       const std::string name = compiler->toolchain().target;
       by_target_.try_emplace(name, std::move(compiler), settings_, Log(settings_.log));
     }
@@ -48,9 +64,19 @@ class Warming {
     if (request_.generic) work_.add_generic_kernels();
   }
 
+  void check() {
+    for (const Missing& missing : count_cached()) {
+      Binaries& binaries = by_target_.at(missing.target);
+      const KernelSpec spec = missing.kernel->name.spec(catalog_);
+      const bool has_generic = spec.has_generic_form() && !binaries.find(spec.generic()).empty();
+      blame(missing, has_generic ? fmt::format("it would run the generic {} kernel", spec.name())
+                                 : binaries.explain_miss(spec));
+    }
+  }
+
   void compile() {
-    const std::vector<Missing> missing = find_missing();
-    cached_ = work_.kernels().size() * by_target_.size() - missing.size();
+    const std::vector<Missing> missing = count_cached();
+    if (!missing.empty() || request_.self_contained) expect_usable(settings_.cache_dir);
     std::vector<Job> jobs;
     jobs.reserve(missing.size());
     for (const Missing& item : missing) jobs.push_back({item.target, item.kernel->name});
@@ -65,13 +91,23 @@ class Warming {
                    });
   }
 
+  void copy_from_layers() {
+    for (const WorkList::Kernel& kernel : work_.kernels()) {
+      const KernelSpec spec = kernel.name.spec(catalog_);
+      for (auto& [target, binaries] : by_target_) {
+        const std::string failure = binaries.copy_up(spec);
+        if (!failure.empty()) blame({target, &kernel}, failure);
+      }
+    }
+  }
+
   // A cache that is too small for the work must not pass for a warm one.
   void keep_size_limit() {
-    if (compiled_ == 0) return;
-    if (cache::Directory(settings_.cache_dir).prune(settings_.cache_max_size).entries == 0) return;
-    for (const Missing& item : find_missing()) {
+    if (compiled_ == 0 && !request_.self_contained) return;
+    if (cache::Directory(settings_.cache_dir).prune(size_limit_).entries == 0) return;
+    for (const Missing& item : find_missing(request_.self_contained ? Among::own : Among::all)) {
       blame(item, fmt::format("its kernel does not fit in HIPKILN_CACHE_MAX_SIZE, which is {}",
-                              readable_size(settings_.cache_max_size)));
+                              readable_size(size_limit_)));
     }
   }
 
@@ -100,17 +136,26 @@ class Warming {
   }
 
  private:
+  enum class Among { own, all };
+
   struct Missing {
     std::string target;
     const WorkList::Kernel* kernel;
   };
 
-  std::vector<Missing> find_missing() {
+  std::vector<Missing> count_cached() {
+    std::vector<Missing> missing = find_missing(Among::all);
+    cached_ = work_.kernels().size() * by_target_.size() - missing.size();
+    return missing;
+  }
+
+  std::vector<Missing> find_missing(Among layers) {
     std::vector<Missing> missing;
     for (const WorkList::Kernel& kernel : work_.kernels()) {
       const KernelSpec spec = kernel.name.spec(catalog_);
       for (auto& [target, binaries] : by_target_) {
-        if (!binaries.find(spec)) missing.push_back({target, &kernel});
+        const bool held = layers == Among::own ? binaries.owns(spec) : !binaries.find(spec).empty();
+        if (!held) missing.push_back({target, &kernel});
       }
     }
     return missing;
@@ -131,6 +176,8 @@ class Warming {
 
   const WarmRequest& request_;
   Settings settings_;
+  // It prunes once, at the end, so that nothing goes unnoticed.
+  std::uint64_t size_limit_ = std::exchange(settings_.cache_max_size, kNoSizeLimit);
   Catalog catalog_{settings_};
   WorkList work_;
   std::map<std::string, Binaries> by_target_;
@@ -147,8 +194,13 @@ ExitStatus warm(const WarmRequest& request) {
   const auto start = std::chrono::steady_clock::now();
   Warming warming(request);
   warming.read_manifests();
-  warming.compile();
-  warming.keep_size_limit();
+  if (request.check) {
+    warming.check();
+  } else {
+    warming.compile();
+    if (request.self_contained) warming.copy_from_layers();
+    warming.keep_size_limit();
+  }
   return warming.report(
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }

@@ -14,9 +14,11 @@
 #include <map>
 
 #include "cli/commands.h"
+#include "cli/interruption.h"
 #include "jit/binaries.h"
 #include "operators/builtin/builtin.h"
 #include "support/process.h"
+#include "support/temporary_directory.h"
 #include "support/text.h"
 
 namespace hipkiln::cli {
@@ -29,9 +31,9 @@ class Worker {
   [[nodiscard]] const std::optional<std::size_t>& job() const { return job_; }
   [[nodiscard]] int channel() const { return job_ ? process_->channel() : -1; }
 
-  void start(std::size_t number, const Job& job) {
+  void start(std::size_t number, const Job& job, const std::string& temporary_directory) {
     if (!process_) {
-      process_.emplace(std::vector<std::string>{"/proc/self/exe", "worker"},
+      process_.emplace(std::vector<std::string>{"/proc/self/exe", "worker", temporary_directory},
                        Process::Channel::conversation);
     }
     job_ = number;
@@ -64,6 +66,16 @@ class Worker {
   std::string answer_;
 };
 
+// A worker that is stopped cannot clear up, so all of them work within one directory of ours.
+// Without one, a compiler that needs it says so.
+std::optional<TemporaryDirectory> make_temporary_directory() {
+  try {
+    return std::optional<TemporaryDirectory>(std::in_place);
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 KernelSpec KernelName::spec(Catalog& catalog) const {
@@ -86,18 +98,21 @@ void run_in_workers(std::span<const Job> jobs, int worker_count,
                     std::chrono::duration<double> timeout,
                     const std::function<void(std::size_t, const std::string&)>& done) {
   constexpr int kDeadlineCheckMilliseconds = 100;
+  const Interruption interruption;
+  const std::optional<TemporaryDirectory> temporary = make_temporary_directory();
   std::vector<Worker> workers(std::min<std::size_t>(worker_count, jobs.size()));
   std::size_t started = 0;
   for (std::size_t ended = 0; ended < jobs.size();) {
     std::vector<pollfd> channels;
     for (Worker& worker : workers) {
       if (!worker.job() && started < jobs.size()) {
-        worker.start(started, jobs[started]);
+        worker.start(started, jobs[started], temporary ? temporary->path() : "");
         ++started;
       }
       channels.push_back({worker.channel(), POLLIN, 0});
     }
     poll(channels.data(), channels.size(), kDeadlineCheckMilliseconds);
+    if (Interruption::has_come()) return;
     for (std::size_t i = 0; i < workers.size(); ++i) {
       const std::optional<std::size_t> job = workers[i].job();
       if (!job) continue;
@@ -109,14 +124,15 @@ void run_in_workers(std::span<const Job> jobs, int worker_count,
   }
 }
 
-ExitStatus serve_as_worker() {
+ExitStatus serve_as_worker(const std::string& temporary_directory) {
+  if (!temporary_directory.empty()) setenv("TMPDIR", temporary_directory.c_str(), 1);
+
   // Whatever a compiler prints must not be taken for an answer.
   const File answers(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   dup2(STDERR_FILENO, STDOUT_FILENO);
 
   // The parent prunes once, at the end, and reports what cannot be stored.
-  const Settings settings =
-      Settings::from({.cache_max_size = std::uint64_t{1} << 62, .log = "off"});
+  const Settings settings = Settings::from({.cache_max_size = kNoSizeLimit, .log = "off"});
   Catalog catalog(settings);
   std::map<std::string, std::optional<Binaries>> by_target;
   for (std::string line; std::getline(std::cin, line);) {

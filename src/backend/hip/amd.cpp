@@ -259,30 +259,33 @@ void check_features(std::string_view target) {
   }
 }
 
+Toolchain toolchain_for(std::string_view target) {
+  check_features(target);
+  const std::string processor = processor_of(target);
+  return {.target = processor,
+          .options = {"--offload-arch=" + processor, "-std=c++17", "-O3",
+                      fmt::format("-DKILN_WAVE={}", wave_width_of(processor))},
+          .builtin_options = {"-ffp-contract=off"}};
+}
+
 std::unique_ptr<Compiler> make_hiprtc(std::string_view target, const Settings& settings) {
   const Hiprtc& hiprtc = Hiprtc::get(settings);
   hiprtc.library.refuse_if_forked();
-  const std::string name = fmt::format("hipRTC ({})", hiprtc.library.file_name());
-  const std::string processor = processor_of(target);
-  check_features(target);
+  Toolchain toolchain = toolchain_for(target);
+  toolchain.name = fmt::format("hipRTC ({})", hiprtc.library.file_name());
+  toolchain.identity = hiprtc.identity();
 
   // hipRTC crashes on a target that it does not know.
   const std::vector<std::string> known = list_targets(settings);
-  if (std::count(known.begin(), known.end(), processor) == 0) {
-    refuse("unknown target {}; {} knows {}", quote(target), name, join(known, " "));
+  if (std::count(known.begin(), known.end(), toolchain.target) == 0) {
+    refuse("unknown target {}; {} knows {}", quote(target), toolchain.name, join(known, " "));
   }
-  return std::make_unique<HiprtcCompiler<Hiprtc>>(
-      hiprtc, Toolchain{.target = processor,
-                        .name = name,
-                        .identity = hiprtc.identity(),
-                        .options = {"--offload-arch=" + processor, "-std=c++17", "-O3",
-                                    fmt::format("-DKILN_WAVE={}", wave_width_of(processor))},
-                        .builtin_options = {"-ffp-contract=off"}});
+  return std::make_unique<HiprtcCompiler<Hiprtc>>(hiprtc, std::move(toolchain));
 }
 
 }  // namespace
 
 constexpr Platform kAmd{"AMD",    "gfx",        "libamdhip64", count_gpus,
-                        open_gpu, list_targets, make_hiprtc};
+                        open_gpu, list_targets, toolchain_for, make_hiprtc};
 
 }  // namespace hipkiln

@@ -206,26 +206,29 @@ std::vector<std::string> list_targets(const Settings& settings) {
   return targets;
 }
 
+Toolchain toolchain_for(std::string_view target) {
+  return {.target = std::string(target),
+          .options = {fmt::format("--gpu-architecture={}", target), "-std=c++17", "-default-device",
+                      "-DKILN_WAVE=32"},
+          .builtin_options = {"--fmad=false"}};
+}
+
 std::unique_ptr<Compiler> make_nvrtc(std::string_view target, const Settings& settings) {
   const Nvrtc& nvrtc = Nvrtc::get(settings);
   nvrtc.library.refuse_if_forked();
-  const std::string name = fmt::format("NVRTC ({})", nvrtc.library.file_name());
+  Toolchain toolchain = toolchain_for(target);
+  toolchain.name = fmt::format("NVRTC ({})", nvrtc.library.file_name());
+  toolchain.identity = nvrtc.library.identity();
   const std::vector<std::string> known = list_targets(settings);
   if (std::count(known.begin(), known.end(), target) == 0) {
-    refuse("unknown target {}; {} knows {}", quote(target), name, join(known, " "));
+    refuse("unknown target {}; {} knows {}", quote(target), toolchain.name, join(known, " "));
   }
-  return std::make_unique<HiprtcCompiler<Nvrtc>>(
-      nvrtc, Toolchain{.target = std::string(target),
-                       .name = name,
-                       .identity = nvrtc.library.identity(),
-                       .options = {fmt::format("--gpu-architecture={}", target), "-std=c++17",
-                                   "-default-device", "-DKILN_WAVE=32"},
-                       .builtin_options = {"--fmad=false"}});
+  return std::make_unique<HiprtcCompiler<Nvrtc>>(nvrtc, std::move(toolchain));
 }
 
 }  // namespace
 
-constexpr Platform kNvidia{"NVIDIA", "sm_",        "libcuda", count_gpus,
-                           open_gpu, list_targets, make_nvrtc};
+constexpr Platform kNvidia{"NVIDIA", "sm_",        "libcuda",     count_gpus,
+                           open_gpu, list_targets, toolchain_for, make_nvrtc};
 
 }  // namespace hipkiln

@@ -55,11 +55,7 @@ class HostCompiler final : public Compiler {
 
 }  // namespace
 
-std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
-  const std::string version = explaining_failures([&] {
-    return run_compiler({settings.host_compiler, "--version"});
-  });
-  const std::string name(split(version, '\n').front());
+Toolchain host_toolchain(const Settings& settings) {
   std::vector<std::string> options{"-std=c++17",
                                    "-O2",
                                    "-shared",
@@ -79,13 +75,19 @@ std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
   // A sanitized library checks its kernels too.
   for (const std::string_view flag : words_of(HIPKILN_HOST_KERNEL_FLAGS))
     options.emplace_back(flag);
-  return std::make_unique<HostCompiler>(
-      settings.host_compiler, Toolchain{.target = "host",
-                                        .name = name,
-                                        .identity = name,
-                                        .options = std::move(options),
-                                        .builtin_options = {"-ffp-contract=off"},
-                                        .application_options = std::move(application_options)});
+  return {.target = "host",
+          .options = std::move(options),
+          .builtin_options = {"-ffp-contract=off"},
+          .application_options = std::move(application_options)};
+}
+
+std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
+  const std::string version = explaining_failures([&] {
+    return run_compiler({settings.host_compiler, "--version"});
+  });
+  Toolchain toolchain = host_toolchain(settings);
+  toolchain.name = toolchain.identity = split(version, '\n').front();
+  return std::make_unique<HostCompiler>(settings.host_compiler, std::move(toolchain));
 }
 
 }  // namespace hipkiln
