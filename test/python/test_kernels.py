@@ -91,6 +91,25 @@ def test_a_source_with_sizes_and_types_as_keywords(device):
     assert y.signbit().all()
 
 
+def test_a_flag_is_a_constant_or_a_scalar(device):
+    flags = kernel(
+        "flags",
+        """
+        #pragma hipkiln output   y      i32[]
+        #pragma hipkiln constant causal = 0
+        #pragma hipkiln scalar   on     bool = false
+        #pragma hipkiln launch   blocks=1 threads=1
+        extern "C" __global__ void flags(const Args a) { a.y() = 2 * a.causal + a.on; }
+        """,
+    )
+
+    def each():
+        return [flags(causal=True, on=on, device=device) for on in (True, False)]
+
+    for function in (each, torch.compile(each, fullgraph=True, backend="aot_eager")):
+        assert [y.item() for y in function()] == [3, 2]
+
+
 def test_defining_a_name_again_leaves_the_earlier_function():
     first = kernel("ramp", RAMP)
     second = kernel("ramp", RAMP.replace("i * a.lambda", "7"))

@@ -12,6 +12,7 @@
 #include "bindings/python/native_kernel.h"
 #include "executor/engine.h"
 #include "problem/dtype.h"
+#include "support/text.h"
 
 namespace hipkiln {
 namespace {
@@ -25,7 +26,7 @@ void* address_of(nb::handle tensor) {
 
 Scalar scalar_of(nb::handle number) {
   if (PyIndex_Check(number.ptr()) == 0) return static_cast<double>(nb::float_(number));
-  return parse_scalar(nb::str(number).c_str());
+  return parse_scalar(lower_case(nb::str(number).c_str()));  // It may be True or False.
 }
 
 struct BoundPlan {

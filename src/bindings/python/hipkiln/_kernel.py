@@ -39,7 +39,9 @@ def kernel(name: str, source: str | None = None) -> "Kernel":
 
 
 def _text(value: Any) -> str:
-    return DTYPE_NAMES.get(value, str(value)) if isinstance(value, torch.dtype) else str(value)
+    if isinstance(value, torch.dtype):
+        return DTYPE_NAMES.get(value, str(value))
+    return str(int(value) if isinstance(value, bool) else value)
 
 
 class _Call:
