@@ -1,5 +1,7 @@
 """An application's own kernels, as functions and as custom ops."""
 
+import copy
+import pickle
 import runpy
 from pathlib import Path
 
@@ -115,6 +117,14 @@ def test_defining_a_name_again_leaves_the_earlier_function():
     second = kernel("ramp", RAMP.replace("i * a.lambda", "7"))
     assert kernel("ramp") is second
     assert [f(n=1, T=torch.int8)[0].item() for f in (first, second)] == [0, 7]
+
+
+def test_a_model_that_holds_one_is_copied_and_saved():
+    model = torch.nn.Module()
+    model.kernels = [kernel("rms_norm"), kernel("ramp", RAMP)]
+    kernel("ramp", RAMP.replace("i * a.lambda", "7"))
+    assert copy.deepcopy(model).kernels == model.kernels
+    assert pickle.loads(pickle.dumps(model)).kernels == model.kernels
 
 
 def test_mistakes_are_named(device):

@@ -34,7 +34,7 @@ def kernel(name: str, source: str | None = None) -> "Kernel":
     found = _native.Kernel(name, source)
     with _lock:
         if found.digest not in _kernels:
-            _kernels[found.digest] = Kernel(found)
+            _kernels[found.digest] = Kernel(found, source)
         return _kernels[found.digest]
 
 
@@ -59,12 +59,13 @@ class _Call:
 class Kernel:
     """A call goes straight to the library, unless something has to see it as a custom op."""
 
-    def __init__(self, kernel: _native.Kernel) -> None:
+    def __init__(self, kernel: _native.Kernel, source: str | None) -> None:
         header = kernel.header
         declared = [DeclaredTensor(**fields) for fields in header["tensors"]]
         self.__name__: str = header["name"]
         self.__doc__ = header["usage"]
         self._kernel = kernel
+        self._source = source
         self._inputs = [item for item in declared if item.kind in ("input", "inout")]
         self._outputs = [item for item in declared if item.kind == "output"]
         self._attributes = [DeclaredAttribute(**fields) for fields in header["attributes"]]
@@ -79,6 +80,16 @@ class Kernel:
         self._keywords = list(types)
         self._plain_keywords = frozenset(types)
         self._op = self._register(list(types.values()))
+
+    def __repr__(self) -> str:
+        return f"<hipkiln kernel {self.__doc__}>"
+
+    # Like a function, it is shared by the copies of a model that holds it, and pickled by name.
+    def __deepcopy__(self, memo: Any) -> "Kernel":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return kernel, (self.__name__, self._source)
 
     def __call__(self, /, *inputs: Tensor | None, **keywords: Any) -> Any:
         device = None
