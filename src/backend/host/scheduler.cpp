@@ -4,6 +4,9 @@
 #include "backend/host/scheduler.h"
 
 #include <pthread.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include <algorithm>
 #include <array>
@@ -43,6 +46,8 @@ class Scheduler : public kiln::HostScheduler {
     return *static_cast<Scheduler*>(pthread_getspecific(key));
   }
 
+  ~Scheduler() { abandon_fibers(); }
+
   void run(const Launch& launch) {
     blocks = launch.geometry.blocks;
     threads = launch.geometry.threads;
@@ -51,7 +56,7 @@ class Scheduler : public kiln::HostScheduler {
     using Run = void (*)(const void* arguments, const void* layout, kiln::HostScheduler*);
     reinterpret_cast<Run>(launch.function)(launch.arguments, launch.layout, this);
     if (!mistake_) return;
-    started_ = 0;  // The fibers have stopped in the middle of the kernel.
+    abandon_fibers();  // They have stopped in the middle of the kernel.
     throw Error(*std::exchange(mistake_, std::nullopt));
   }
 
@@ -122,6 +127,15 @@ class Scheduler : public kiln::HostScheduler {
     Scheduler& self = of(base);
     self.note(Status::device, site, self.current_, fmt::format("fails to assert {}", condition));
     self.pause(State::done, site);
+  }
+
+  void abandon_fibers() {
+#ifdef __SANITIZE_ADDRESS__
+    // Frames that never return would leave their guard zones on whatever comes there next.
+    const std::size_t bytes = started_ * FiberStacks::kBytes;
+    ASAN_UNPOISON_MEMORY_REGION(static_cast<char*>(stacks_.top_of(0)) - FiberStacks::kBytes, bytes);
+#endif
+    started_ = 0;
   }
 
   void run_wave(u32 first) {
