@@ -11,6 +11,8 @@ from torch.autograd import forward_ad
 import hipkiln
 import hipkiln.torch as kiln
 
+FUNCTIONS = [name for name in kiln.__all__ if name != "kernel"]
+
 
 def torch_gather_nd(input, index, batch_dims=0):
     batches = [
@@ -85,7 +87,7 @@ class Draw:
         return self.data(batch + extents + self.shape(0, 2)), self.laid_out(tuples), len(batch)
 
 
-@pytest.mark.parametrize("name", kiln.__all__)
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_random_layouts_match_pytorch(name, device):
     for seed in range(150):
         draw = Draw(seed, device)
@@ -100,7 +102,7 @@ def test_random_layouts_match_pytorch(name, device):
     hipkiln.check()
 
 
-@pytest.mark.parametrize("name", kiln.__all__)
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_first_and_second_derivatives(name, device):
     for seed in range(4):
         arguments = getattr(Draw(seed, device), name)()
