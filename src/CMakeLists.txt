@@ -15,7 +15,7 @@ add_custom_command(
 
 # The tools and the tests link these objects, since they use more than the public interface.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp *.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/(backend/hip|bindings/python)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/bindings/python/[^/]*$")
 add_library(hipkiln-core OBJECT ${sources} embedded_files.cpp)
 target_include_directories(hipkiln-core PUBLIC . include ${PROJECT_SOURCE_DIR})
 target_include_directories(hipkiln-core SYSTEM PRIVATE ${HIPKILN_XXHASH_DIR})
@@ -34,29 +34,6 @@ set_source_files_properties(backend/host/host_compiler.cpp PROPERTIES
 # Neither ThreadSanitizer nor a shadow stack can follow a switch of stacks.
 set_source_files_properties(backend/host/fiber.cpp backend/host/scheduler.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-sanitize=thread;-fcf-protection=none" SKIP_PRECOMPILE_HEADERS ON)
-
-# A platform needs only its headers here: its libraries are loaded at run time.
-function(hipkiln_add_platform name)
-  string(TOUPPER ${name} upper)
-  if(ARGN MATCHES "NOTFOUND")
-    message(STATUS "hipkiln: no ${upper} back end, since its headers are missing")
-    return()
-  endif()
-  message(STATUS "hipkiln: ${upper} back end")
-  target_sources(hipkiln-core PRIVATE backend/hip/${name}.cpp)
-  target_include_directories(hipkiln-core SYSTEM PRIVATE ${ARGN})
-  set_property(SOURCE backend/platform.cpp APPEND PROPERTY COMPILE_DEFINITIONS HIPKILN_WITH_${upper})
-endfunction()
-
-set(rocm_hints $ENV{ROCM_PATH}/include /opt/rocm/include)
-find_path(HIPKILN_HIP_DIR hip/hiprtc.h HINTS ${rocm_hints})
-find_path(HIPKILN_COMGR_DIR amd_comgr.h HINTS ${rocm_hints} PATH_SUFFIXES amd_comgr)
-hipkiln_add_platform(amd ${HIPKILN_HIP_DIR} ${HIPKILN_COMGR_DIR})
-set_source_files_properties(backend/hip/amd.cpp PROPERTIES
-  COMPILE_DEFINITIONS "__HIP_PLATFORM_AMD__;__HIP_DISABLE_CPP_FUNCTIONS__")
-
-find_path(HIPKILN_CUDA_DIR nvrtc.h HINTS $ENV{CUDA_PATH}/include /usr/local/cuda/include)
-hipkiln_add_platform(nvidia ${HIPKILN_CUDA_DIR})
 
 add_library(hipkiln SHARED)
 add_library(hipkiln::hipkiln ALIAS hipkiln)

@@ -18,6 +18,17 @@ target_compile_options(hipkiln-test PRIVATE -O0)
 target_link_libraries(hipkiln-test PRIVATE
   hipkiln-core hipkiln-reference GTest::gtest nlohmann_json::nlohmann_json)
 
+# The vendors' headers serve only to check our own declarations.
+set(rocm_hints $ENV{ROCM_PATH}/include /opt/rocm/include)
+find_path(HIPKILN_HIP_DIR hip/hiprtc.h HINTS ${rocm_hints})
+find_path(HIPKILN_COMGR_DIR amd_comgr.h HINTS ${rocm_hints} PATH_SUFFIXES amd_comgr)
+find_path(HIPKILN_CUDA_DIR nvrtc.h HINTS $ENV{CUDA_PATH}/include /usr/local/cuda/include)
+foreach(directory IN ITEMS ${HIPKILN_HIP_DIR} ${HIPKILN_COMGR_DIR} ${HIPKILN_CUDA_DIR})
+  if(directory)
+    target_include_directories(hipkiln-test SYSTEM PRIVATE ${directory})
+  endif()
+endforeach()
+
 # Shards of one binary run side by side, and share the kernels that they compile.
 cmake_host_system_information(RESULT shards QUERY NUMBER_OF_LOGICAL_CORES)
 foreach(shard RANGE 1 ${shards})

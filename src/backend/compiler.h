@@ -17,6 +17,9 @@ enum class Dialect : std::uint8_t {
   application,  // The vendor's whole kernel language, with the vendor's defaults.
 };
 
+// The files of a GPU's compiler, by which another process can load the same one.
+using Libraries = std::vector<std::string>;
+
 // Everything but the source that decides what a binary holds.
 struct Toolchain {
   std::string target;
@@ -25,6 +28,7 @@ struct Toolchain {
   std::vector<std::string> options{};
   std::vector<std::string> builtin_options{};  // Added for that dialect.
   std::vector<std::string> application_options{};
+  Libraries libraries{};
 
   [[nodiscard]] std::vector<std::string> options_for(Dialect dialect) const {
     std::vector<std::string> all = options;
@@ -58,6 +62,8 @@ inline int wave_width_of(std::string_view target) {
 
 // `target` is "host", or such as "gfx90a", "gfx90a:sramecc+:xnack-" or "sm_90".
 std::unique_ptr<Compiler> make_compiler(std::string_view target, const Settings& settings);
+
+std::unique_ptr<Compiler> load_compiler(std::string_view target, const Libraries& libraries);
 
 // Stands in where compiling is off. It loads nothing, and so serves a machine with no compiler.
 std::unique_ptr<Compiler> make_absent_compiler(std::string_view target, const Settings& settings);

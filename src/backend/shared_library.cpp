@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <climits>
 #include <cstring>
 #include <filesystem>
 #include <span>
 
 #include "support/digest.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace hipkiln {
@@ -15,10 +17,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<dl_phdr_info> loaded_objects() {
-  std::vector<dl_phdr_info> objects;
+// Another thread may close any but ours, so its name is copied while the loader's lock is held.
+struct LoadedObject {
+  std::string name;
+  dl_phdr_info headers;
+};
+
+std::vector<LoadedObject> loaded_objects() {
+  std::vector<LoadedObject> objects;
   const auto collect = [](dl_phdr_info* object, std::size_t /*size*/, void* all) {
-    static_cast<std::vector<dl_phdr_info>*>(all)->push_back(*object);
+    static_cast<std::vector<LoadedObject>*>(all)->push_back({object->dlpi_name, *object});
     return 0;
   };
   dl_iterate_phdr(collect, &objects);
@@ -53,46 +61,95 @@ std::string sample_of(std::string_view code) {
   return fmt::format("{} {}", code.size(), Digest::of(sample).hex());
 }
 
+// The empty name stands for the loader's own search, which also starts with LD_LIBRARY_PATH.
+std::vector<std::string> directories_of(const SharedLibrary::Places& places) {
+  std::vector<std::string> directories = places.named;
+  if (!places.usual.empty()) {
+    const std::string variable = environment_variable("LD_LIBRARY_PATH");
+    for (const std::string_view directory : split(variable, ':')) {
+      if (directory.starts_with('/')) directories.emplace_back(directory);
+    }
+  }
+  directories.insert(directories.end(), places.usual.begin(), places.usual.end());
+  directories.emplace_back();
+  return directories;
+}
+
+// As against a file that is there but lacks what it depends on, or cannot be opened just now.
+bool says_absent(const std::string& loader_error, const std::string& path) {
+  return loader_error.starts_with(path + ": ") &&
+         (loader_error.ends_with(std::generic_category().message(ENOENT)) ||
+          loader_error.ends_with(std::generic_category().message(ENOTDIR)));
+}
+
 }  // namespace
 
 SharedLibrary::SharedLibrary(void* handle, Status failure) : handle_(handle), failure_(failure) {
   const link_map* map = nullptr;
   dlinfo(handle, RTLD_DI_LINKMAP, &map);
-  path_ = map->l_name;
+  loader_name_ = map->l_name;
+  std::error_code no_working_directory;
+  path_ = fs::absolute(loader_name_, no_working_directory);
+}
+
+std::vector<SharedLibrary> SharedLibrary::all_in_process(std::string_view stem, Status failure) {
+  std::vector<SharedLibrary> copies;
+  for (const LoadedObject& object : loaded_objects()) {
+    if (!fs::path(object.name).filename().native().starts_with(std::string(stem) + ".so")) continue;
+    if (void* handle = dlopen(object.name.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
+      copies.push_back({handle, failure});
+    }
+  }
+  return copies;
 }
 
 std::optional<SharedLibrary> SharedLibrary::in_process(std::string_view stem, Status failure) {
-  for (const dl_phdr_info& object : loaded_objects()) {
-    if (!fs::path(object.dlpi_name).filename().native().starts_with(std::string(stem) + ".so")) {
-      continue;
-    }
-    if (void* handle = dlopen(object.dlpi_name, RTLD_LAZY | RTLD_NOLOAD)) {
-      return SharedLibrary(handle, failure);
-    }
-  }
-  return std::nullopt;
+  const std::vector<SharedLibrary> copies = all_in_process(stem, failure);
+  return copies.empty() ? std::nullopt : std::optional(copies.front());
 }
 
-SharedLibrary SharedLibrary::load(const Search& search) {
-  for (const std::string& directory : search.directories) {
+SharedLibrary SharedLibrary::open(const std::string& path, Status failure) {
+  if (void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) return {handle, failure};
+  const std::string error = dlerror();
+  if (says_absent(error, path)) throw Absent(failure, error);
+  fail(failure, "cannot load {}: {}", path, error);
+}
+
+SharedLibrary SharedLibrary::find(const Search& search,
+                                  const std::function<int(const SharedLibrary&)>& misfit) {
+  std::optional<SharedLibrary> best;
+  int least = INT_MAX;
+  const auto fits = [&](const SharedLibrary& copy) {
+    if (const int measure = misfit ? misfit(copy) : 0; measure < least) {
+      best = copy;
+      least = measure;
+    }
+    return least == 0;
+  };
+  for (const SharedLibrary& copy : all_in_process(search.stem, search.failure)) {
+    if (fits(copy)) return *best;
+  }
+  const std::vector<std::string> directories = directories_of(search.places);
+  std::optional<std::string> first_failure;
+  for (std::size_t i = 0; i < directories.size(); ++i) {
     for (const std::string& file : search.files) {
-      const fs::path path = fs::path(directory) / file;
-      if (void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL))
-        return {handle, search.failure};
-      const std::string error = dlerror();
-      if (!error.starts_with(path.native() + ": cannot open")) {
-        fail(search.failure, "cannot load {}: {}", path.native(), error);
+      try {
+        if (fits(open(fs::path(directories[i]) / file, search.failure))) return *best;
+      } catch (const Absent&) {
+        continue;
+      } catch (const Error& error) {
+        if (i < search.places.named.size() && !best) throw;
+        first_failure = first_failure.value_or(error.what());
       }
     }
   }
-  fail(search.failure, "{} is not in {}", join(search.files, " or "),
-       join(search.directories, ", ",
-            [](const std::string& name) { return name.empty() ? "the loader's path" : name; }));
-}
-
-SharedLibrary SharedLibrary::find(std::string_view stem, const Search& search) {
-  std::optional<SharedLibrary> loaded = in_process(stem, search.failure);
-  return loaded ? std::move(*loaded) : load(search);
+  if (best) return *best;
+  if (first_failure) throw Error(search.failure, *first_failure);
+  const auto shown = [](const std::string& name) {
+    return name.empty() ? "the loader's path" : name;
+  };
+  throw Absent(search.failure, fmt::format("{} is not in {}", join(search.files, " or "),
+                                           join(directories, ", ", shown)));
 }
 
 std::optional<SharedLibrary> SharedLibrary::provider_of(const char* symbol) const {
@@ -113,8 +170,8 @@ std::string SharedLibrary::file_name() const { return fs::weakly_canonical(path_
 
 std::string SharedLibrary::identity() const {
   std::string code;
-  for (const dl_phdr_info& object : loaded_objects()) {
-    if (object.dlpi_name != path_) continue;
+  for (const auto& [name, object] : loaded_objects()) {
+    if (name != loader_name_) continue;
     const std::span segments(object.dlpi_phdr, object.dlpi_phnum);
     for (const ElfW(Phdr) & segment : segments) {
       if (segment.p_type != PT_NOTE) continue;

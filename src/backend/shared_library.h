@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,19 +14,32 @@ namespace hipkiln {
 // A vendor's library, loaded at run time and never unloaded.
 class SharedLibrary {
  public:
+  // They are searched in this order, with LD_LIBRARY_PATH between the two and the loader's own
+  // directories last, where a distribution keeps an older release than the vendor's.
+  struct Places {
+    std::vector<std::string> named{};  // By the user. A copy there that does not load is an error.
+    std::vector<std::string> usual{};
+  };
+
   struct Search {
-    std::vector<std::string> files;        // Newest first, such as libnvrtc.so.13.
-    std::vector<std::string> directories;  // An empty one stands for the loader's own search.
+    std::string_view stem;           // Its name before ".so".
+    std::vector<std::string> files;  // Newest first, such as libnvrtc.so.13.
+    Places places;
     Status failure;
   };
 
-  // A copy that the process has loaded already, by the name before ".so".
+  // No place has a copy, not even a broken one.
+  struct Absent : Error {
+    using Error::Error;
+  };
+
+  // The first copy with the least misfit; one with none ends the search. Those that the process has
+  // loaded come first, since two runtimes in one process do not share a device.
+  static SharedLibrary find(const Search& search,
+                            const std::function<int(const SharedLibrary&)>& misfit = nullptr);
+
   static std::optional<SharedLibrary> in_process(std::string_view stem, Status failure);
-
-  static SharedLibrary load(const Search& search);
-
-  // Prefers a copy in the process, since two runtimes in one process do not share a device.
-  static SharedLibrary find(std::string_view stem, const Search& search);
+  static SharedLibrary open(const std::string& path, Status failure);
 
   // The library that gives this one a symbol; itself, or one that it depends on.
   [[nodiscard]] std::optional<SharedLibrary> provider_of(const char* symbol) const;
@@ -42,6 +56,7 @@ class SharedLibrary {
 
   [[nodiscard]] Symbol operator[](const char* symbol) const;
 
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string directory() const;
 
   // With its full version, such as libhiprtc.so.6.3.42134.
@@ -55,18 +70,17 @@ class SharedLibrary {
 
  private:
   SharedLibrary(void* handle, Status failure);
+  static std::vector<SharedLibrary> all_in_process(std::string_view stem, Status failure);
 
   void* handle_;
   Status failure_;
-  std::string path_;
+  std::string loader_name_;
+  std::string path_;  // Absolute.
   ForkGuard fork_guard_;
 };
 
 }  // namespace hipkiln
 
-// Declares a member that points at the function `symbol` of the member `library`, with the type
-// that the vendor's header gives it. The second macro lets that header rename the symbol.
-#define HIPKILN_IMPORT_AS(member, symbol) HIPKILN_IMPORT_RENAMED(member, symbol)
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
-#define HIPKILN_IMPORT_RENAMED(member, symbol) decltype(&::symbol) member = library[#symbol]
-#define HIPKILN_IMPORT(symbol) HIPKILN_IMPORT_AS(symbol, symbol)
+// Declares a member that points at the function `symbol` of the member `library`.
+#define HIPKILN_IMPORT_AS(member, symbol, type) std::add_pointer_t<type> member = library[#symbol];
+#define HIPKILN_IMPORT(symbol, type) HIPKILN_IMPORT_AS(symbol, symbol, type)

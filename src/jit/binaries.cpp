@@ -39,7 +39,7 @@ cache::Key Binaries::key_of(const KernelSpec& spec) const {
 
 std::vector<std::string> Binaries::find(const KernelSpec& spec) {
   std::vector<std::string> binaries;
-  if (compiler_->toolchain().identity.empty()) {
+  if (toolchain().identity.empty()) {
     for (cache::Entry& entry : store_.find_like(key_of(spec), kOptionsBytes)) {
       binaries.push_back(std::move(entry.payload));
     }
@@ -49,8 +49,7 @@ std::vector<std::string> Binaries::find(const KernelSpec& spec) {
   if (!binaries.empty()) {
     ++disk_hits_;
   } else if (log_.wants_debug()) {
-    log_.debug(
-        fmt::format("cache miss for {}: {}", compiler_->toolchain().target, spec.descriptor()));
+    log_.debug(fmt::format("cache miss for {}: {}", toolchain().target, spec.descriptor()));
   }
   return binaries;
 }
@@ -62,11 +61,11 @@ std::string Binaries::copy_up(const KernelSpec& spec) {
 }
 
 Binaries::Built Binaries::build(const KernelSpec& spec) {
-  const Toolchain& toolchain = compiler_->toolchain();
   const auto start = std::chrono::steady_clock::now();
-  cache::Entry entry{.key = key_of(spec),
-                     .label = {spec.descriptor(), toolchain.target, with_release(toolchain.name)},
-                     .payload = compiler_->compile(render(spec), spec.source->dialect)};
+  cache::Entry entry{
+      .key = key_of(spec),
+      .label = {spec.descriptor(), toolchain().target, with_release(toolchain().name)},
+      .payload = compiler_->compile(render(spec), spec.source->dialect)};
   compile_seconds_ +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   ++compiles_;
@@ -83,8 +82,7 @@ std::string Binaries::explain_miss(const KernelSpec& spec) {
   const auto state_of = [&](const cache::Directory& directory) {
     return fmt::format("{} ({})", directory.root().native(), why_it_lacks(directory, keys));
   };
-  return fmt::format("no cache holds its {} kernel for {}; {}", spec.name(),
-                     compiler_->toolchain().target,
+  return fmt::format("no cache holds its {} kernel for {}; {}", spec.name(), toolchain().target,
                      store_.directories().empty()
                          ? "neither HIPKILN_CACHE_DIR nor HIPKILN_CACHE_PATH names a directory"
                          : "searched " + join(store_.directories(), ", ", state_of));

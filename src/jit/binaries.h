@@ -23,6 +23,7 @@ class Binaries {
 
   Binaries(std::unique_ptr<Compiler> compiler, const Settings& settings, Log log);
 
+  [[nodiscard]] const Toolchain& toolchain() const { return compiler_->toolchain(); }
   [[nodiscard]] cache::Key key_of(const KernelSpec& spec) const;
 
   // The compiler's own binary. With no compiler, those of any, since a driver may refuse some.

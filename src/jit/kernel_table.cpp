@@ -68,8 +68,8 @@ Module KernelTable::compile(const KernelSpec& spec, std::string_view origin) {
   try {
     return device_.load(std::move(binary));
   } catch (const Error& error) {
-    fail(Status::device, "the driver refused the {} kernel {}: {}", spec.name(), origin,
-         error.what());
+    fail(Status::device, "the driver refused the {} kernel {} by {}: {}", spec.name(), origin,
+         binaries_.toolchain().name, error.what());
   }
 }
 

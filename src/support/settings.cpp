@@ -16,6 +16,7 @@ namespace {
 using Paths = std::vector<std::string>;
 
 constexpr std::array<std::string_view, 4> kJitNames{"blocking", "background", "generic", "off"};
+constexpr std::array<std::string_view, 3> kVendorNames{"any", "amd", "nvidia"};
 constexpr std::array<std::string_view, 2> kSwitchNames{"off", "on"};
 
 template <class Value, std::size_t count>
@@ -29,6 +30,9 @@ Value parse_name(std::string_view text, const std::array<std::string_view, count
 void read(std::string_view text, std::string& value) { value = text; }
 void read(std::string_view text, std::uint64_t& bytes) { bytes = parse_size(text); }
 void read(std::string_view text, Jit& jit) { jit = parse_name<Jit>(text, kJitNames); }
+void read(std::string_view text, Vendor& vendor) {
+  vendor = parse_name<Vendor>(text, kVendorNames);
+}
 void read(std::string_view text, bool& on) { on = parse_name<bool>(text, kSwitchNames); }
 void read(std::string_view text, Paths& paths) {
   paths.clear();
@@ -42,13 +46,16 @@ std::string show(std::uint64_t bytes) {
   return bytes == kNoSizeLimit ? "no limit" : readable_size(bytes);
 }
 std::string show(Jit jit) { return std::string(kJitNames.at(static_cast<std::size_t>(jit))); }
+std::string show(Vendor vendor) {
+  return std::string(kVendorNames.at(static_cast<std::size_t>(vendor)));
+}
 std::string show(bool on) { return std::string(kSwitchNames.at(on ? 1 : 0)); }
 std::string show(const Paths& paths) { return join(paths, ":"); }
 
 struct Option {
   std::string_view name;
   std::variant<std::string Settings::*, std::uint64_t Settings::*, Jit Settings::*,
-               bool Settings::*, Paths Settings::*>
+               Vendor Settings::*, bool Settings::*, Paths Settings::*>
       member;
 
   [[nodiscard]] std::string variable() const { return "HIPKILN_" + upper_case(name); }
@@ -64,6 +71,7 @@ constexpr std::array kOptions{
     Option{"record", &Settings::record},
     Option{"log", &Settings::log},
     Option{"library_path", &Settings::library_path},
+    Option{"vendor", &Settings::vendor},
 };
 
 // Takes the three sources of an option, and remembers which options have had a value.

@@ -12,6 +12,8 @@ namespace hipkiln {
 // What a cache_max_size of 0 becomes.
 constexpr std::uint64_t kNoSizeLimit = std::uint64_t{1} << 62;
 
+enum class Vendor : std::uint8_t { any, amd, nvidia };
+
 // What bounds a context's memory.
 struct Limits {
   std::size_t plans = 4096;
@@ -31,6 +33,7 @@ struct Settings {
   std::string record;
   std::string log = "warn";
   std::vector<std::string> library_path;
+  Vendor vendor = Vendor::any;
 
   std::string device;
   bool cache_dir_unknown = false;  // No variable, not even HOME, said where it goes.

@@ -25,17 +25,19 @@ void print_line(std::string_view label, Describe describe) {
 }
 
 std::string describe_gpus(const Platform& platform, const Settings& settings) {
+  const Gpus found = platform.find_gpus(settings);
   std::vector<std::string> gpus;
-  for (int ordinal = 0, count = platform.count_gpus(settings); ordinal < count; ++ordinal) {
+  for (int ordinal = 0; ordinal < found.count; ++ordinal) {
     const Device::Identity gpu = platform.open_gpu(ordinal, settings)->identity();
     gpus.push_back(fmt::format("{} is {} ({})", gpu.name, gpu.model, gpu.target));
   }
-  return gpus.empty() ? "none" : join(gpus, ", ");
+  return gpus.empty() ? "none: " + found.absence : join(gpus, ", ");
 }
 
 std::string describe_compiler(const Platform& platform, const Settings& settings) {
-  const std::vector<std::string> targets = platform.list_targets(settings);
-  return fmt::format("{} for {}", platform.make_compiler(targets.at(0), settings)->toolchain().name,
+  const Libraries libraries = platform.find_compiler("", settings);
+  const std::vector<std::string> targets = platform.list_targets(libraries);
+  return fmt::format("{} for {}", load_compiler(targets.at(0), libraries)->toolchain().name,
                      join(targets, " "));
 }
 
@@ -81,13 +83,13 @@ ExitStatus info() {
   const Settings settings = Settings::from({});
   fmt::print("hipkiln {}\n\ndevices\n", HIPKILN_VERSION);
   print_line("host", [] { return "the CPU"; });
-  for (const Platform* platform : platforms()) {
-    print_line(platform->name, [&] { return describe_gpus(*platform, settings); });
+  for (const Platform& platform : platforms()) {
+    print_line(platform.name, [&] { return describe_gpus(platform, settings); });
   }
   fmt::print("\ncompilers and targets\n");
   print_line("host", [&] { return make_compiler("host", settings)->toolchain().name; });
-  for (const Platform* platform : platforms()) {
-    print_line(platform->name, [&] { return describe_compiler(*platform, settings); });
+  for (const Platform& platform : platforms()) {
+    print_line(platform.name, [&] { return describe_compiler(platform, settings); });
   }
   fmt::print("\noperators\n");
   print_operators(settings);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <deque>
 #include <mutex>
 #include <new>
@@ -11,7 +10,7 @@
 
 namespace hipkiln {
 
-// A GPU, driven through HIP's calls. `Api` is HIP itself (amd.cpp) or its mapping (nvidia.cpp).
+// A GPU, driven through HIP's calls. `Api` is HIP itself, or CUDA's driver under its names.
 template <class Api>
 class HipDevice final : public Device {
  public:
@@ -40,17 +39,16 @@ class HipDevice final : public Device {
   Module load(std::string binary) override {
     const Session session(*this);
     Loaded module{std::move(binary)};
-    check(api_.hipModuleLoadData(&module.handle, module.binary.data()), "hipModuleLoadData");
+    check(api_.hipModuleLoadData(&module.handle, module.binary.data()),
+          "loading it into " + gpu_.runtime_name());
     const std::lock_guard lock(mutex_);
     return modules_.emplace_back(std::move(module)).handle;
   }
 
   Function find(Module module, const std::string& symbol, const Geometry& geometry) override {
     const Session session(*this);
-    typename Api::hipFunction_t function{};
-    check(api_.hipModuleGetFunction(&function, static_cast<typename Api::hipModule_t>(module),
-                                    symbol.c_str()),
-          "hipModuleGetFunction");
+    Function function = nullptr;
+    check(api_.hipModuleGetFunction(&function, module, symbol.c_str()), "hipModuleGetFunction");
     if (geometry.shared_bytes > 0) {
       const std::lock_guard lock(mutex_);
       gpu_.allow_shared_bytes(function, geometry.shared_bytes);
@@ -61,13 +59,12 @@ class HipDevice final : public Device {
   void launch(const Launch& launch, void* stream) override {
     const typename Api::Current current(gpu_);
     std::array parameters{const_cast<void*>(launch.arguments), const_cast<void*>(launch.layout)};
-    check(gpu_.launch(launch, static_cast<Stream>(stream), parameters.data()),
-          "hipModuleLaunchKernel");
+    check(gpu_.launch(launch, stream, parameters.data()), "hipModuleLaunchKernel");
   }
 
   void wait(void* stream) override {
     const typename Api::Current current(gpu_);
-    check(api_.hipStreamSynchronize(static_cast<Stream>(stream)), "hipStreamSynchronize");
+    check(api_.hipStreamSynchronize(stream), "hipStreamSynchronize");
   }
 
   void drain() noexcept override {
@@ -77,12 +74,12 @@ class HipDevice final : public Device {
 
   Memory allocate(std::size_t bytes) override {
     const Session session(*this);
-    typename Api::hipDeviceptr_t memory{};
+    void* memory = nullptr;
     check(api_.hipMalloc(&memory, std::max<std::size_t>(bytes, 1)),
           fmt::format("allocating {} bytes on {}", bytes, identity_.name));
-    return {std::bit_cast<void*>(memory), [this, memory](void* /*same*/) {
+    return {memory, [this](void* owned) {
               const Session session(*this);
-              ignore(api_.hipFree(memory));
+              ignore(api_.hipFree(owned));
             }};
   }
 
@@ -94,16 +91,16 @@ class HipDevice final : public Device {
 
   Replay capture(const Work& work) override {
     const typename Api::Current current(gpu_);
-    const auto stream = create<Stream>(api_.hipStreamDestroy, api_.hipStreamCreateWithFlags, 0);
-    const auto start = create<Event>(api_.hipEventDestroy, api_.hipEventCreateWithFlags, 0);
-    const auto stop = create<Event>(api_.hipEventDestroy, api_.hipEventCreateWithFlags, 0);
+    const auto stream = create(api_.hipStreamDestroy, api_.hipStreamCreateWithFlags, 0);
+    const auto start = create(api_.hipEventDestroy, api_.hipEventCreateWithFlags, 0);
+    const auto stop = create(api_.hipEventDestroy, api_.hipEventCreateWithFlags, 0);
     check(api_.hipStreamBeginCapture(stream.get(), Api::kGlobalCapture), "hipStreamBeginCapture");
     work(stream.get());
-    const auto graph = create<typename Api::hipGraph_t>(api_.hipGraphDestroy, [&](auto* out) {
+    const auto graph = create(api_.hipGraphDestroy, [&](void** out) {
       return api_.hipStreamEndCapture(stream.get(), out);
     });
-    const auto ready = create<typename Api::hipGraphExec_t>(
-        api_.hipGraphExecDestroy, api_.hipGraphInstantiateWithFlags, graph.get(), 0);
+    const auto ready =
+        create(api_.hipGraphExecDestroy, api_.hipGraphInstantiateWithFlags, graph.get(), 0);
     return [this, stream, start, stop, graph, ready] {
       const typename Api::Current current(gpu_);
       check(api_.hipEventRecord(start.get(), stream.get()), "hipEventRecord");
@@ -118,13 +115,9 @@ class HipDevice final : public Device {
   }
 
  private:
-  using Result = typename Api::hipError_t;
-  using Stream = typename Api::hipStream_t;
-  using Event = typename Api::hipEvent_t;
-
   struct Loaded {
     std::string binary;  // The runtime may read it until the module is unloaded.
-    typename Api::hipModule_t handle{};
+    Module handle = nullptr;
   };
 
   // Makes this GPU current, and lets this thread load and allocate while a graph is captured.
@@ -140,18 +133,17 @@ class HipDevice final : public Device {
 
     const HipDevice& device_;
     typename Api::Current current_;
-    std::remove_const_t<decltype(Api::kRelaxedCapture)> mode_ = Api::kRelaxedCapture;
+    int mode_ = Api::kRelaxedCapture;
   };
 
-  void check(Result result, std::string_view call) const { api_.check(result, call); }
-  void ignore(Result result) const { api_.forget(result); }
+  void check(int result, std::string_view call) const { api_.check(result, call); }
+  void ignore(int result) const { api_.forget(result); }
 
-  template <class Handle, class Destroy, class Create, class... Arguments>
-  auto create(Destroy destroy, Create make, Arguments... arguments) const {
-    Handle handle{};
+  template <class Create, class... Arguments>
+  std::shared_ptr<void> create(int (*destroy)(void*), Create make, Arguments... arguments) const {
+    void* handle = nullptr;
     check(make(&handle, arguments...), "capturing a graph");
-    return std::shared_ptr<std::remove_pointer_t<Handle>>(
-        handle, [this, destroy](Handle owned) { ignore(destroy(owned)); });
+    return {handle, [this, destroy](void* owned) { ignore(destroy(owned)); }};
   }
 
   const Api& api_;

@@ -10,11 +10,12 @@
 
 namespace hipkiln {
 
-// Compiles through hipRTC's calls. `Rtc` is hipRTC itself (amd.cpp) or its mapping (nvidia.cpp).
+// Compiles through hipRTC's calls. `Rtc` is hipRTC itself, or NVRTC under its names.
 template <class Rtc>
 class HiprtcCompiler final : public Compiler {
  public:
-  HiprtcCompiler(const Rtc& rtc, Toolchain toolchain) : Compiler(std::move(toolchain)), rtc_(rtc) {}
+  HiprtcCompiler(Rtc rtc, Toolchain toolchain)
+      : Compiler(std::move(toolchain)), rtc_(std::move(rtc)) {}
 
   [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
     // An empty header takes the place of hipRTC's own, which would be most of the compile.
@@ -32,9 +33,9 @@ class HiprtcCompiler final : public Compiler {
     std::vector<const char*> options;
     options.reserve(words.size());
     for (const std::string& option : words) options.push_back(option.c_str());
-    const auto result =
+    const int result =
         rtc_.hiprtcCompileProgram(handle, static_cast<int>(options.size()), options.data());
-    if (result != Result{}) {
+    if (result != 0) {
       const std::string log = fetch(handle, rtc_.hiprtcGetProgramLogSize, rtc_.hiprtcGetProgramLog);
       fail(Status::compile, "{} failed for {} with {}{}\n{}", toolchain().name, toolchain().target,
            rtc_.hiprtcGetErrorString(result), likely_cause(), log.c_str());
@@ -43,11 +44,10 @@ class HiprtcCompiler final : public Compiler {
   }
 
  private:
-  using Handle = typename Rtc::hiprtcProgram;
-  using Result = typename Rtc::hiprtcResult;
+  using Handle = void*;
 
-  void check(Result result) const {
-    if (result != Result{}) {
+  void check(int result) const {
+    if (result != 0) {
       fail(Status::compile, "{}: {}", toolchain().name, rtc_.hiprtcGetErrorString(result));
     }
   }
@@ -79,7 +79,7 @@ class HiprtcCompiler final : public Compiler {
     }
   }
 
-  const Rtc& rtc_;
+  Rtc rtc_;
 };
 
 }  // namespace hipkiln
