@@ -39,6 +39,11 @@ int main(int /*count*/, char** words) try {
   std::printf("%lu more hit, %lu from the disk, compiled: %d\n",
               after.memory_hits - before.memory_hits, after.disk_hits,
               static_cast<int>(after.compiles > 0 && after.compile_seconds > 0));
+  try {
+    static_cast<void>(context.prepare("gahter input=f32:2 index=i32:1 dim=0"));
+  } catch (const Error& error) {
+    std::printf("an unknown operator: status %d\n", static_cast<int>(error.status()));
+  }
   again.launch({});
 } catch (const hipkiln::Error& error) {
   std::printf("status %d\n", static_cast<int>(error.status()));
