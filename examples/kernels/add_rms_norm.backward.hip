@@ -78,7 +78,7 @@ __device__ float column_sum(const Args& a, int which, int64_t column) {
   shares[threadIdx.y][threadIdx.x] = sum;
   __syncthreads();
   sum = 0;
-  for (int share = 0; share < 32; ++share) sum += shares[share][threadIdx.x];
+  for (const auto& share : shares) sum += share[threadIdx.x];
   return sum;
 }
 
