@@ -25,7 +25,7 @@ struct Expression {
 
   // Reads as many tokens as belong to one.
   static Expression parse(Tokens& tokens);
-  static Expression of(std::int64_t number);
+  static Expression of(std::int64_t value);
 
   // Null unless it is nothing but a variable.
   [[nodiscard]] const Term* lone_variable() const;
