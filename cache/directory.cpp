@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "support/replacing_file.h"
+
 namespace hipkiln::cache {
 namespace {
 
@@ -103,32 +105,6 @@ void make_directories(const fs::path& path) {
   if (error == 0 || matches(path.filename().native(), kShardName)) share_as_parent_does(path);
 }
 
-// A file that appears under its final name whole, or not at all.
-class PartFile {
- public:
-  explicit PartFile(const fs::path& folder)
-      : path_(folder / (Digest::random().hex() + ".kiln-part")),
-        file_(File::open(path_, O_WRONLY | O_CREAT | O_EXCL)) {
-    share_as_parent_does(path_);
-  }
-  PartFile(const PartFile&) = delete;
-  PartFile& operator=(const PartFile&) = delete;
-  ~PartFile() {
-    std::error_code already_renamed;
-    fs::remove(path_, already_renamed);
-  }
-
-  void publish(std::string_view bytes, const fs::path& name) {
-    file_.write(bytes);
-    file_.close();
-    fs::rename(path_, name);
-  }
-
- private:
-  fs::path path_;
-  File file_;
-};
-
 }  // namespace
 
 void Removed::remove(const StoredFile& file) {
@@ -201,13 +177,16 @@ std::uint64_t Directory::write(const Entry& entry) const {
   const fs::path path = path_of(entry.key);
   const std::string bytes = encode(entry);
   make_directories(path.parent_path());
-  PartFile(path.parent_path()).publish(bytes, path);
+  ReplacingFile file(path);
+  share_as_parent_does(file.temporary_path());
+  file.write(bytes);
+  file.publish();
   return bytes.size();
 }
 
 void Directory::try_writing() const {
   make_directories(root_);
-  const PartFile probe(root_);
+  const ReplacingFile probe(root_ / "never-published");
 }
 
 void Directory::touch(const Key& key) const {

@@ -1,6 +1,6 @@
 #include "cache/store.h"
 
-#include <random>
+#include <bit>
 #include <system_error>
 
 namespace hipkiln::cache {
@@ -12,8 +12,8 @@ std::int64_t headroom(std::uint64_t max_size) { return static_cast<std::int64_t>
 // Starting at a random point makes many short processes prune as often as one long one, with no
 // counter on disk.
 std::int64_t first_allowance(std::uint64_t max_size) {
-  std::random_device entropy("/dev/urandom");
-  return std::uniform_int_distribution<std::int64_t>(0, headroom(max_size))(entropy);
+  const auto random = std::bit_cast<std::array<std::uint64_t, 2>>(Digest::random().bytes);
+  return static_cast<std::int64_t>(random[0] % (headroom(max_size) + 1));
 }
 
 std::string distrust(const std::filesystem::path& path) {

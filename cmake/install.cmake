@@ -2,6 +2,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hipkiln)
 install(TARGETS hipkiln EXPORT hipkiln INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS hipkiln-worker RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY src/include/hipkiln TYPE INCLUDE)
 install(EXPORT hipkiln NAMESPACE hipkiln:: FILE hipkiln-config.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(hipkiln-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -15,7 +15,7 @@ add_custom_command(
 
 # The tools and the tests link these objects, since they use more than the public interface.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp *.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/bindings/python/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/(bindings/python/[^/]*|backend/worker/main.cpp)$")
 add_library(hipkiln-core OBJECT ${sources} embedded_files.cpp)
 target_include_directories(hipkiln-core PUBLIC . include ${PROJECT_SOURCE_DIR})
 target_include_directories(hipkiln-core SYSTEM PRIVATE ${HIPKILN_XXHASH_DIR})
@@ -46,3 +46,10 @@ target_link_options(hipkiln PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete)
 set_target_properties(hipkiln PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 EXCLUDE_FROM_ALL $<BOOL:${SKBUILD}>)
+
+# The library looks for it beside itself. The linker keeps only the part of the core that it uses.
+add_executable(hipkiln-worker backend/worker/main.cpp)
+target_link_libraries(hipkiln-worker PRIVATE hipkiln-core)
+target_link_options(hipkiln-worker PRIVATE LINKER:--gc-sections)
+set_property(TARGET hipkiln-worker PROPERTY RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+add_dependencies(hipkiln hipkiln-worker)

@@ -10,7 +10,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
 add_executable(hipkiln-test ${test_sources})
-add_dependencies(hipkiln-test hipkiln-cli)
+add_dependencies(hipkiln-test hipkiln-cli hipkiln-worker)
 target_compile_definitions(hipkiln-test PRIVATE HIPKILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(hipkiln-test PRIVATE support/sandbox.h)
 # Optimizing GoogleTest's macros takes longer than the tests gain.

@@ -1,6 +1,7 @@
 // How the library behaves inside someone else's program.
 
 #include <hipkiln/hipkiln.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,9 +10,12 @@
 #include <set>
 #include <sstream>
 
+#include "backend/shared_library.h"
+#include "jit/source.h"
 #include "support/byte_size.h"
 #include "support/process.h"
 #include "test/support/allocations.h"
+#include "test/support/doubles.h"
 #include "test/support/sandbox.h"
 
 namespace hipkiln::test {
@@ -27,15 +31,17 @@ class Guest : public OnEachBackend {
 HIPKILN_ON_EACH_BACKEND(Guest);
 
 TEST_P(Guest, LaunchingAllocatesNothing) {
-  if (allocation_count() == 0) GTEST_SKIP() << "a sanitizer owns operator new";
+  if (kSanitized) GTEST_SKIP() << "a sanitizer owns operator new";
+  ASSERT_EQ(allocations_of([] { std::string().resize(100); }), 1);
   const Sandbox sandbox;
   const auto background = Engine::open(sandbox.settings(Jit::background, GetParam()));
   const Plan plan = background->prepare(Problem::parse(small_problem()));
   const Zeros memory(background->device(), plan);
   memory.launch(plan);
-  const std::size_t before = allocation_count();
-  for (int i = 0; i < 3; ++i) memory.launch(plan);
-  EXPECT_EQ(allocation_count(), before);
+  EXPECT_EQ(allocations_of([&] {
+              for (int i = 0; i < 3; ++i) memory.launch(plan);
+            }),
+            0);
 }
 
 TEST_P(Guest, ABadIndexBelongsToItsContextAndIsLoggedIfNeverCollected) {
@@ -76,7 +82,7 @@ TEST_P(Guest, UseAfterForkIsAnError) {
   run_small(*background);
 }
 
-TEST_P(Guest, ExitingDuringABackgroundCompileIsClean) {
+TEST_P(Guest, ExitingFromAnyThreadDuringABackgroundCompileIsClean) {
   const auto exit_while_compiling = [&] {
     // Kept in a static and never closed, as a careless program would.
     static const auto* const leaked = new std::shared_ptr<Engine>(Engine::open([&] {
@@ -89,6 +95,94 @@ TEST_P(Guest, ExitingDuringABackgroundCompileIsClean) {
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(exit_while_compiling(), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(std::thread(exit_while_compiling).join(), testing::ExitedWithCode(0), "");
+}
+
+TEST(Exiting, FromTheMiddleOfACompileDoesNotWaitForIt) {
+  const auto exit_as_a_signal_handler_would = [] {
+    Settings settings = shared_settings(Backend::host, Jit::background);
+    settings.cache_dir.clear();
+    std::optional<Plan> recurring;
+    std::optional<Zeros> memory;
+    const auto engine =
+        Engine::open(settings, open_device(settings), intercepted_compiler(settings, [&] {
+                       if (!memory) return;
+                       for (int i = 0; i < 2; ++i) memory->launch(*recurring);
+                       std::exit(0);
+                     }));
+    recurring = engine->prepare(Problem::parse(small_problem()));
+    memory.emplace(engine->device(), *recurring);
+    engine->prepare(Problem::parse("gather input=f32:4 index=i64:4 dim=0"));
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_as_a_signal_handler_would(), testing::ExitedWithCode(0), "");
+}
+
+TEST(Signals, NeverLandOnTheBackgroundThread) {
+  const Sandbox sandbox;
+  const Settings settings = sandbox.settings(Jit::background);
+  std::vector<bool> blocked;
+  const auto engine =
+      Engine::open(settings, open_device(settings), intercepted_compiler(settings, [&] {
+                     sigset_t mask;
+                     pthread_sigmask(SIG_BLOCK, nullptr, &mask);
+                     blocked.push_back(sigismember(&mask, SIGUSR2) == 1);
+                   }));
+  for (int i = 0; i < 2; ++i) run_small(*engine);
+  engine->settle();
+  EXPECT_EQ(blocked, (std::vector{false, true}));
+}
+
+TEST(Forking, WhileKernelsLoadAndCloseLeavesTheChildALoader) {
+  if (kSanitized) GTEST_SKIP() << "a fork may copy the locks of a sanitizer's allocator";
+  const Settings settings = shared_settings(Backend::host);
+  const KernelSpec spec = completed(small_problem()).schedule().steps().at(0).spec;
+  const std::string binary =
+      make_compiler("host", settings)->compile(render(spec), Dialect::builtin);
+  const std::jthread loader([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) open_device(settings)->load(binary);
+  });
+  for (int i = 0; i < 300; ++i) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);  // It ends a child that hangs.
+      open_device(settings)->load(binary);
+      _exit(0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0) << "at fork " << i;
+  }
+}
+
+TEST(Descriptors, RunningOutOfThemIsNamed) {
+  if (kSanitized) GTEST_SKIP() << "a sanitizer needs descriptors of its own";
+  const Sandbox sandbox;
+  const Settings blocking = sandbox.settings();
+  run_small(*Engine::open(blocking));
+  const auto compiling = Engine::open(blocking);
+  const auto cached = Engine::open(sandbox.settings(Jit::off));
+  const std::vector<std::function<void()>> works{
+      [&] { Engine::open(blocking); }, [&] { run_small(*compiling, 6); },
+      [&] { run_small(*cached); }, [&] { cached->device().load("a binary"); },
+      [&] {
+        SharedLibrary::find({"none", {"libnone.so"}, {{sandbox.cache()}}, Status::compile});
+      }};
+  rlimit previous{};
+  getrlimit(RLIMIT_NOFILE, &previous);
+  const rlimit none{0, previous.rlim_max};
+  for (const auto& work : works) {
+    std::optional<Error> failure;
+    setrlimit(RLIMIT_NOFILE, &none);
+    try {
+      work();
+    } catch (const Error& error) {
+      failure = error;
+    }
+    setrlimit(RLIMIT_NOFILE, &previous);
+    EXPECT_TRUE(mentions(failure.value().what(), {"Too many open files"}));
+    EXPECT_FALSE(mentions(failure.value().what(), {"needs a C++ compiler"}));
+  }
 }
 
 TEST_P(Guest, TooLittleMemoryIsAnError) {
@@ -204,6 +298,43 @@ TEST(CInterface, RunsAProblemAndAPlanKeepsItsContext) {
   EXPECT_EQ(hipkiln_launch(plan, tensors.data(), 3, nullptr, nullptr), HIPKILN_SUCCESS);
   EXPECT_EQ(output, 4);
   hipkiln_release(plan);
+}
+
+TEST(CInterface, TellsOfAContextAndPassesOnItsLog) {
+  std::vector<std::string> lines;
+  const auto keep = [](const char* level, const char* message, void* all) {
+    static_cast<std::vector<std::string>*>(all)->push_back(fmt::format("{}: {}", level, message));
+  };
+  const std::array<const char*, 2> options{"cache_dir=/dev/null/cache", nullptr};
+  hipkiln_context* context = nullptr;
+  hipkiln_plan* plan = nullptr;
+  ASSERT_EQ(hipkiln_open_with_options("host", options.data(), &context), HIPKILN_SUCCESS);
+  EXPECT_EQ(stderr_of([&] {
+              hipkiln_set_log_callback(keep, &lines);
+              hipkiln_prepare(context, small_problem().c_str(), &plan);
+              hipkiln_set_log_callback(nullptr, nullptr);
+            }),
+            "");
+  EXPECT_EQ(lines, std::vector<std::string>{
+                       "warn: cannot write to the cache /dev/null/cache: Not a directory"});
+
+  double compiles = 0;
+  const char* text = nullptr;
+  EXPECT_EQ(hipkiln_counter(context, "compiles", &compiles), HIPKILN_SUCCESS);
+  EXPECT_EQ(compiles, 1);
+  EXPECT_EQ(hipkiln_property(context, "model", &text), HIPKILN_SUCCESS);
+  EXPECT_STREQ(text, "CPU");
+  EXPECT_EQ(hipkiln_property(context, "colour", &text), HIPKILN_INVALID);
+  EXPECT_TRUE(mentions(hipkiln_last_error(), {"'colour'", "compiler, device, model, target"}));
+  hipkiln_release(plan);
+  hipkiln_close(context);
+}
+
+TEST(LogCallback, ThatThrowsLosesNoMessage) {
+  set_log_callback([](std::string_view, std::string_view) { throw std::runtime_error("full"); });
+  const std::string log = stderr_of([] { Log("warn").warn("a message"); });
+  set_log_callback(nullptr);
+  EXPECT_EQ(log, "hipkiln: warning: a message (the log callback failed: full)\n");
 }
 
 TEST(CInterface, RefusesNullPointersAndBadOptions) {

@@ -26,6 +26,22 @@ read -ra flags < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --li
 cc -std=c99 -pedantic -Werror examples/c/main.c "${flags[@]}" -o "$work/plain"
 [[ $(LD_LIBRARY_PATH=$libraries "$work/plain") == "1 4" ]]
 
+# It finds its worker through a link, by a path from a folder that the program has left.
+mkdir "$work/links" && ln -s "$libraries/libhipkiln.so.0" "$work/links"
+cc -x c - "${flags[@]}" -o "$work/ask" <<'END'
+#include <hipkiln/hipkiln.h>
+#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+  hipkiln_context* context;
+  const char* worker;
+  return chdir("/") || hipkiln_open("host", &context) ||
+         hipkiln_property(context, "worker", &worker) || puts(worker) < 0;
+}
+END
+worker=$(cd "$work" && LD_LIBRARY_PATH=links ./ask)
+[[ $worker -ef $libraries/hipkiln-worker && $("$worker" 2>&1) == *"for the hipkiln library"* ]]
+
 nm -DC --defined-only -j "$libraries/libhipkiln.so" | sed 's/[(@[].*//' | LC_ALL=C sort -u |
   diff - test/golden/exports.txt
 sed -n '/^```cpp$/,/^```$/{//!p}' README.md | diff - examples/cpp/main.cpp

@@ -1,6 +1,7 @@
 #include "backend/compiler.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "backend/host/host.h"
 #include "backend/platform.h"
@@ -50,6 +51,8 @@ std::unique_ptr<Compiler> load_compiler(std::string_view target, const Libraries
   }
   return compiler;
 }
+
+void keep_compilers_from_caching() { setenv("AMD_COMGR_CACHE", "0", 0); }
 
 std::unique_ptr<Compiler> make_absent_compiler(std::string_view target, const Settings& settings) {
   const std::string name = lower_case(target);

@@ -65,6 +65,9 @@ std::unique_ptr<Compiler> make_compiler(std::string_view target, const Settings&
 
 std::unique_ptr<Compiler> load_compiler(std::string_view target, const Libraries& libraries);
 
+// For processes of our own. ROCm 6.4 and later would keep a second copy of each kernel.
+void keep_compilers_from_caching();
+
 // Stands in where compiling is off. It loads nothing, and so serves a machine with no compiler.
 std::unique_ptr<Compiler> make_absent_compiler(std::string_view target, const Settings& settings);
 

@@ -49,8 +49,9 @@ class Device {
   // Waits for every stream. It is for closing, when the runtime may be gone already.
   virtual void drain() noexcept = 0;
 
-  // Kernels and the host reach it at the same address.
-  virtual kiln::BadIndex& bad_index() = 0;
+  // More places for kernels to note a bad index in. They live as long as the device, and kernels
+  // and the host reach them at the same address.
+  virtual std::span<kiln::BadIndex> add_slots(std::size_t count) = 0;
 
   // The rest serves the tools and the tests; the library itself owns no device memory.
 

@@ -29,6 +29,7 @@ std::vector<LoadedObject> loaded_objects() {
     static_cast<std::vector<LoadedObject>*>(all)->push_back({object->dlpi_name, *object});
     return 0;
   };
+  const ForkDelay delay;
   dl_iterate_phdr(collect, &objects);
   return objects;
 }

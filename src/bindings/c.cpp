@@ -14,6 +14,10 @@ struct hipkiln_plan {
   hipkiln::Plan plan;
 };
 
+struct hipkiln_launch_status {
+  hipkiln::LaunchStatus status;
+};
+
 namespace {
 
 // A plain array is still there for a static destructor that calls in.
@@ -43,6 +47,10 @@ template <class T>
 T* required(T* pointer, const char* name) {
   if (pointer == nullptr) hipkiln::refuse("{} is a null pointer", name);
   return pointer;
+}
+
+std::span<const void* const> span_of(void* const* tensors, size_t count) {
+  return {count > 0 ? required(tensors, "tensors") : tensors, count};
 }
 
 }  // namespace
@@ -89,11 +97,8 @@ size_t hipkiln_workspace_size(const hipkiln_plan* plan) {
 
 int hipkiln_launch(const hipkiln_plan* plan, void* const* tensors, size_t count, void* workspace,
                    void* stream) {
-  return guarded([&] {
-    if (count > 0) required(tensors, "tensors");
-    required(plan, "plan")
-        ->plan.launch(std::span<const void* const>(tensors, count), workspace, stream);
-  });
+  return guarded(
+      [&] { required(plan, "plan")->plan.launch(span_of(tensors, count), workspace, stream); });
 }
 
 int hipkiln_check(hipkiln_context* context, void* stream) {
@@ -102,6 +107,54 @@ int hipkiln_check(hipkiln_context* context, void* stream) {
 
 int hipkiln_poll(hipkiln_context* context) {
   return guarded([&] { required(context, "context")->context.poll(); });
+}
+
+int hipkiln_status_create(hipkiln_context* context, hipkiln_launch_status** out) {
+  return guarded([&] {
+    *required(out, "out") = nullptr;
+    *out = new hipkiln_launch_status{hipkiln::LaunchStatus(required(context, "context")->context)};
+  });
+}
+
+int hipkiln_launch_with_status(const hipkiln_plan* plan, void* const* tensors, size_t count,
+                               void* workspace, void* stream, hipkiln_launch_status* status) {
+  return guarded([&] {
+    required(plan, "plan")
+        ->plan.launch(span_of(tensors, count), workspace, stream,
+                      required(status, "status")->status);
+  });
+}
+
+int hipkiln_status_check(hipkiln_launch_status* status, void* stream) {
+  return guarded([&] { required(status, "status")->status.check(stream); });
+}
+
+int hipkiln_status_poll(hipkiln_launch_status* status) {
+  return guarded([&] { required(status, "status")->status.poll(); });
+}
+
+void hipkiln_status_release(hipkiln_launch_status* status) { delete status; }
+
+int hipkiln_counter(hipkiln_context* context, const char* name, double* out) {
+  return guarded([&] {
+    *required(out, "out") = required(context, "context")->context.counter(required(name, "name"));
+  });
+}
+
+int hipkiln_property(hipkiln_context* context, const char* name, const char** out) {
+  return guarded([&] {
+    *required(out, "out") =
+        required(context, "context")->context.property(required(name, "name")).c_str();
+  });
+}
+
+int hipkiln_set_log_callback(hipkiln_log_callback* callback, void* user) {
+  return guarded([&] {
+    if (callback == nullptr) return hipkiln::set_log_callback(nullptr);
+    hipkiln::set_log_callback([=](std::string_view level, std::string_view message) {
+      callback(std::string(level).c_str(), std::string(message).c_str(), user);
+    });
+  });
 }
 
 void hipkiln_release(hipkiln_plan* plan) { delete plan; }

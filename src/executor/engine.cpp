@@ -1,5 +1,6 @@
 #include "executor/engine.h"
 
+#include "backend/worker/worker_compiler.h"
 #include "problem/dtype.h"
 #include "support/error.h"
 
@@ -7,8 +8,10 @@ namespace hipkiln {
 
 std::shared_ptr<Engine> Engine::open(const Settings& settings) {
   std::unique_ptr<Device> device = open_device(settings);
-  const auto make = settings.jit == Jit::off ? make_absent_compiler : make_compiler;
-  std::unique_ptr<Compiler> compiler = make(device->identity().target, settings);
+  const std::string& target = device->identity().target;
+  std::unique_ptr<Compiler> compiler = settings.jit == Jit::off
+                                           ? make_absent_compiler(target, settings)
+                                           : in_workers(make_compiler(target, settings), settings);
   return open(settings, std::move(device), std::move(compiler));
 }
 
@@ -30,7 +33,13 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
       device_(std::move(device)),
       binaries_(std::move(compiler), settings, log_),
       kernels_(*device_, binaries_),
-      bad_indices_(device_->bad_index()),
+      properties_{{"device", device_->identity().name},
+                  {"model", device_->identity().model},
+                  {"target", device_->identity().target},
+                  {"compiler", binaries_.toolchain().name},
+                  {"worker", settings.worker}},
+      bad_indices_(*device_),
+      own_slot_(bad_indices_.borrow_slot()),
       recorder_(settings.record, log_),
       prepared_(limits_.plans),
       programs_(limits_.plans) {
@@ -41,7 +50,7 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
 Engine::~Engine() {
   specializer_.reset();
   device_->drain();
-  if (const auto report = bad_indices_.take()) log_.error("never collected: " + *report);
+  give_back(own_slot_);
 }
 
 Plan Engine::prepare(const Problem& problem) {
@@ -140,27 +149,50 @@ void Engine::choose_kernel(Program::Stage& stage) {
 }
 
 void Engine::launch(const PreparedProblem& prepared, std::span<const void* const> tensors,
-                    void* workspace, void* stream) {
+                    void* workspace, void* stream, kiln::BadIndex* slot) {
   refuse_if_forked();
-  prepared.launch(*device_, overlap_, tensors, workspace, stream);
+  prepared.launch(*device_, overlap_, tensors, workspace, stream,
+                  slot != nullptr ? *slot : own_slot_);
   if (specializer_) specializer_->note_use(prepared.program);
 }
 
-void Engine::check(void* stream) {
+void Engine::check(void* stream, kiln::BadIndex* slot) {
   refuse_if_forked();
   device_->wait(stream);
-  poll();
+  poll(slot);
 }
 
-void Engine::poll() {
+void Engine::poll(kiln::BadIndex* slot) {
   refuse_if_forked();
-  if (const auto report = bad_indices_.take()) throw Error(Status::bad_index, *report);
+  if (const auto report = bad_indices_.take(slot != nullptr ? *slot : own_slot_)) {
+    throw Error(Status::bad_index, *report);
+  }
+}
+
+kiln::BadIndex& Engine::borrow_slot() {
+  refuse_if_forked();
+  return bad_indices_.borrow_slot();
+}
+
+void Engine::give_back(kiln::BadIndex& slot) {
+  if (fork_guard_.forked()) return;
+  if (const auto report = bad_indices_.take(slot)) log_.error("never collected: " + *report);
+  bad_indices_.give_back(slot);
 }
 
 Counters Engine::counters() const {
   Counters counters = binaries_.counters();
   counters.memory_hits = kernels_.memory_hits() + reused_kernels_;
   return counters;
+}
+
+Engine::ByName<double> Engine::named_counters() const {
+  const Counters now = counters();
+  return {{"memory_hits", now.memory_hits},
+          {"disk_hits", now.disk_hits},
+          {"compiles", now.compiles},
+          {"compile_seconds", now.compile_seconds},
+          {"generic_problems", generic_problems()}};
 }
 
 void Engine::settle() const {

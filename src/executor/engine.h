@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "executor/bad_index_log.h"
@@ -32,13 +33,24 @@ class Engine : public std::enable_shared_from_this<Engine> {
                            const std::function<std::optional<Scalar>(std::size_t)>& value_of);
 
   void define(std::string_view name, std::string_view source);
+
+  // A null slot stands for the context's own.
   void launch(const PreparedProblem& prepared, std::span<const void* const> tensors,
-              void* workspace, void* stream);
-  void check(void* stream);
-  void poll();
+              void* workspace, void* stream, kiln::BadIndex* slot = nullptr);
+  void check(void* stream, kiln::BadIndex* slot = nullptr);
+  void poll(kiln::BadIndex* slot = nullptr);
+
+  // Where launches report apart from all others. Giving it back logs what was never collected.
+  kiln::BadIndex& borrow_slot();
+  void give_back(kiln::BadIndex& slot);
+
+  template <class Value>
+  using ByName = std::map<std::string, Value, std::less<>>;
 
   [[nodiscard]] Counters counters() const;
   [[nodiscard]] std::uint64_t generic_problems() const { return generic_problems_; }
+  [[nodiscard]] ByName<double> named_counters() const;
+  [[nodiscard]] const ByName<std::string>& properties() const { return properties_; }
   [[nodiscard]] Catalog& catalog() { return catalog_; }
   [[nodiscard]] Device& device() const { return *device_; }
 
@@ -65,7 +77,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::unique_ptr<Device> device_;
   Binaries binaries_;
   KernelTable kernels_;
+  ByName<std::string> properties_;
   BadIndexLog bad_indices_;
+  kiln::BadIndex& own_slot_;
   Recorder recorder_;
   Recent<std::shared_ptr<const PreparedProblem>> prepared_;  // By the problem as it was stated.
   Recent<std::shared_ptr<Program>> programs_;                // By what shapes its schedule.

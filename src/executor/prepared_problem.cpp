@@ -15,7 +15,7 @@ PreparedProblem::PreparedProblem(const Description& problem, std::shared_ptr<Pro
 }
 
 void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const void* const> tensors,
-                             void* workspace, void* stream) const try {
+                             void* workspace, void* stream, kiln::BadIndex& slot) const try {
   program->checker.check(tensors, workspace, program->workspace_size);
 
   // Both arrays are long, and only the words that are set are read.
@@ -23,7 +23,7 @@ void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const vo
   std::array<std::uint64_t, Argument::kBaseCount> bases;
   std::transform(tensors.begin(), tensors.end(), bases.begin(), word_of);
   bases[Argument::kWorkspace] = word_of(workspace);
-  bases[Argument::kBadIndex] = word_of(&device.bad_index());
+  bases[Argument::kBadIndex] = word_of(&slot);
   bases[Argument::kPlan] = id;
   bases[Argument::kZero] = 0;
   std::copy(scalars.begin(), scalars.end(), &bases[Argument::kFirstScalar]);

@@ -11,7 +11,7 @@ struct PreparedProblem {
   PreparedProblem(const Description& problem, std::shared_ptr<Program> program);
 
   void launch(Device& device, Overlap overlap, std::span<const void* const> tensors,
-              void* workspace, void* stream) const;
+              void* workspace, void* stream, kiln::BadIndex& slot) const;
 
   std::shared_ptr<Program> program;
   std::shared_ptr<const std::string> text;

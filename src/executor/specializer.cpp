@@ -8,24 +8,27 @@
 #include <set>
 
 #include "support/fork_guard.h"
+#include "support/thread.h"
 
 namespace hipkiln {
 namespace {
 
-// A compiler that still runs while exit destroys its statics crashes, so exit stops ours first.
+// Exit destroys the statics of the GPU's runtime, so it stops the threads that load kernels first.
 class Running {
  public:
   static void add(Specializer* specializer) {
-    // The main thread's thread_locals go before any static, even those that a compile creates
-    // later. Another thread's would go too early.
+    // The main thread's thread_locals go before any static, even those that a compiler without a
+    // worker creates later. Another thread's would go too early.
     if (gettid() == getpid()) thread_local const Stopper stopper;
-    std::atexit(stop_all);
+    stop_before_current_statics();
     with_all([&](auto& all) { all.insert(specializer); });
   }
 
   static void remove(Specializer* specializer) {
     with_all([&](auto& all) { all.erase(specializer); });
   }
+
+  static void stop_before_current_statics() { std::atexit(stop_all); }
 
  private:
   struct Stopper {
@@ -40,17 +43,11 @@ class Running {
 
   template <class Visit>
   static void with_all(Visit visit) {
-    Running* running = instance.load();
-    while (running == nullptr || running->fork_guard_.forked()) {
-      auto fresh = std::make_unique<Running>();
-      if (instance.compare_exchange_strong(running, fresh.get())) running = fresh.release();
-    }
-    const std::lock_guard lock(running->mutex_);
-    visit(running->all_);
+    auto& running = per_process<Running>();
+    const std::lock_guard lock(running.mutex_);
+    visit(running.all_);
   }
 
-  static inline std::atomic<Running*> instance{nullptr};
-  ForkGuard fork_guard_;  // A child has none of these threads, and starts a list of its own.
   std::mutex mutex_;
   std::set<Specializer*> all_;
 };
@@ -60,7 +57,7 @@ class Running {
 Specializer::Specializer(KernelTable& kernels, const Limits& limits, Log log)
     : kernels_(kernels), limits_(limits), log_(std::move(log)) {
   sem_init(&signal_, 0, 0);
-  thread_ = std::thread([this] { work(); });
+  thread_ = thread_without_signals([this](const std::stop_token& stop) { work(stop); });
   Running::add(this);
 }
 
@@ -73,9 +70,10 @@ Specializer::~Specializer() {
 
 void Specializer::stop() {
   std::call_once(stopped_, [&] {
-    stopping_ = true;
+    thread_.request_stop();
     sem_post(&signal_);
-    thread_.join();
+    // The log callback may call exit.
+    if (thread_.get_id() != std::this_thread::get_id()) thread_.join();
   });
 }
 
@@ -107,12 +105,14 @@ std::vector<std::shared_ptr<Program>> Specializer::take_queue() {
   return programs;
 }
 
-void Specializer::work() {
-  while (!stopping_) {
-    sem_wait(&signal_);
+void Specializer::work(const std::stop_token& stop) {
+  for (bool first = true; !stop.stop_requested(); first = false) {
+    TEMP_FAILURE_RETRY(sem_wait(&signal_));
+    // The generic kernel has been loaded by now, and the runtime has made its statics for that.
+    if (first && !stop.stop_requested()) Running::stop_before_current_statics();
     for (const std::shared_ptr<Program>& program : take_queue()) {
       try {
-        specialize(*program);
+        specialize(*program, stop);
       } catch (const std::exception& error) {
         log_.warn(fmt::format("{} stays on generic kernels: {}", program->text, error.what()));
       }
@@ -122,11 +122,11 @@ void Specializer::work() {
   }
 }
 
-void Specializer::specialize(Program& program) {
+void Specializer::specialize(Program& program, const std::stop_token& stop) {
   for (const std::unique_ptr<Program::Stage>& stage : program.stages) {
     if (!stage->generic) continue;
-    kernels_.wait_for_compiles();
-    if (stopping_ || kernels_.size() >= limits_.modules) return;
+    kernels_.wait_for_compiles(stop);
+    if (stop.stop_requested() || kernels_.size() >= limits_.modules) return;
     stage->use(kernels_.device(), kernels_.get(stage->step.spec, KernelTable::Miss::compile));
   }
 }

@@ -28,8 +28,8 @@ class Specializer {
   void stop();
 
  private:
-  void work();
-  void specialize(Program& program);
+  void work(const std::stop_token& stop);
+  void specialize(Program& program, const std::stop_token& stop);
   std::vector<std::shared_ptr<Program>> take_queue();
 
   KernelTable& kernels_;
@@ -37,10 +37,9 @@ class Specializer {
   Log log_;
   std::atomic<Program*> newest_{nullptr};
   std::atomic<std::size_t> queued_{0};
-  std::atomic<bool> stopping_{false};
   sem_t signal_{};
   std::once_flag stopped_;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace hipkiln

@@ -34,9 +34,9 @@ Module KernelTable::get(const KernelSpec& spec, Miss miss) {
                       refusal ? "from the cache, and again after a recompile" : "just compiled");
 }
 
-void KernelTable::wait_for_compiles() {
+void KernelTable::wait_for_compiles(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  compile_ended_.wait(lock, [&] { return compiling_.empty(); });
+  compile_ended_.wait(lock, stop, [&] { return compiling_.empty(); });
 }
 
 Module KernelTable::remember(const KernelSpec& spec, Module module) {

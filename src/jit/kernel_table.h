@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <future>
 #include <mutex>
+#include <stop_token>
 #include <unordered_map>
 
 #include "backend/device.h"
@@ -31,7 +32,7 @@ class KernelTable {
   Module get(const KernelSpec& spec, Miss miss);
 
   // Waits until no thread is compiling, so that queued work goes after what a caller waits for.
-  void wait_for_compiles();
+  void wait_for_compiles(const std::stop_token& stop);
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -46,7 +47,7 @@ class KernelTable {
   Device& device_;
   Binaries& binaries_;
   std::mutex mutex_;
-  std::condition_variable compile_ended_;
+  std::condition_variable_any compile_ended_;
   std::unordered_map<KernelSpec, Module, KernelSpec::Hash> loaded_;
   std::unordered_map<KernelSpec, std::shared_future<Module>, KernelSpec::Hash> compiling_;
   std::atomic<std::size_t> size_{0};

@@ -1,7 +1,9 @@
 #include "support/digest.h"
 
+#include <unistd.h>
+
 #include <cstring>
-#include <random>
+#include <system_error>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -23,9 +25,10 @@ Digest Digest::of_parts(std::initializer_list<std::string_view> parts) {
 }
 
 Digest Digest::random() {
-  std::random_device entropy("/dev/urandom");
   Digest digest;
-  for (char& byte : digest.bytes) byte = static_cast<char>(entropy());
+  if (getentropy(digest.bytes.data(), digest.bytes.size()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "getentropy");
+  }
   return digest;
 }
 

@@ -1,6 +1,8 @@
 #include "support/file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -31,6 +33,10 @@ File File::open(const std::filesystem::path& path, int flags) {
   return file;
 }
 
+File File::in_memory() {
+  return File(static_cast<int>(checked(memfd_create("hipkiln", MFD_CLOEXEC))));
+}
+
 std::string File::read(std::uint64_t limit) const {
   constexpr std::size_t kFirstRead = std::size_t{32} * 1024;
   std::string bytes;
@@ -51,6 +57,16 @@ void File::write(std::string_view bytes) const {
     bytes.remove_prefix(
         checked(TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()))));
   }
+}
+
+bool File::send(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t sent =
+        TEMP_FAILURE_RETRY(::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+    if (sent < 0) return false;
+    bytes.remove_prefix(sent);
+  }
+  return true;
 }
 
 void File::close() { checked(::close(std::exchange(descriptor_, -1))); }

@@ -26,12 +26,17 @@ class File {
   // Closed, with errno set, if it cannot be opened.
   static File try_open(const std::filesystem::path& path, int flags);
 
+  static File in_memory();
+
   explicit operator bool() const { return descriptor_ >= 0; }
   [[nodiscard]] int get() const { return descriptor_; }
 
   // Reads to the end of the file, or until `limit` bytes are in hand.
   [[nodiscard]] std::string read(std::uint64_t limit) const;
   void write(std::string_view bytes) const;
+
+  // Writes to a socket. False, and no SIGPIPE, if the other side has gone.
+  bool send(std::string_view bytes) const;
 
   // A network file system may report a failed write only here.
   void close();

@@ -34,11 +34,20 @@ Process::Process(const std::vector<std::string>& command, Channel kind) {
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  const int stream = theirs ? theirs.get() : channel();
+  const int stream = theirs ? theirs.get() : channel_.get();
   for (const int standard : {STDOUT_FILENO, theirs ? STDIN_FILENO : STDERR_FILENO}) {
     posix_spawn_file_actions_adddup2(&actions, stream, standard);
   }
-  const int error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
+  // It would inherit the signals that this thread blocks.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  const int error =
+      posix_spawnp(&id_, arguments[0], &actions, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     throw std::system_error(error, std::generic_category(), "cannot run " + command.front());
@@ -50,19 +59,9 @@ Process::~Process() {
   wait();
 }
 
-bool Process::send(std::string_view text) const {
-  while (!text.empty()) {
-    const ssize_t sent =
-        TEMP_FAILURE_RETRY(::send(channel(), text.data(), text.size(), MSG_NOSIGNAL));
-    if (sent < 0) return false;
-    text.remove_prefix(sent);
-  }
-  return true;
-}
-
 bool Process::receive(std::string& output) const {
   std::array<char, 4096> buffer{};
-  const ssize_t count = TEMP_FAILURE_RETRY(read(channel(), buffer.data(), buffer.size()));
+  const ssize_t count = TEMP_FAILURE_RETRY(read(channel_.get(), buffer.data(), buffer.size()));
   if (count > 0) output.append(buffer.data(), count);
   return count > 0;
 }
@@ -80,7 +79,7 @@ std::string Process::wait() {
 ProcessResult run_process(const std::vector<std::string>& command) {
   Process process(command, Process::Channel::log);
   ProcessResult result{.output = "", .failure = process.wait()};
-  lseek(process.channel(), 0, SEEK_SET);
+  lseek(process.channel().get(), 0, SEEK_SET);
   while (process.receive(result.output)) {
   }
   return result;

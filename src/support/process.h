@@ -23,10 +23,7 @@ class Process {
   Process& operator=(const Process&) = delete;
   ~Process();
 
-  [[nodiscard]] int channel() const { return channel_.get(); }
-
-  // False if the program has gone.
-  bool send(std::string_view text) const;
+  [[nodiscard]] const File& channel() const { return channel_; }
 
   // Waits for more output and appends it. False at its end.
   bool receive(std::string& output) const;

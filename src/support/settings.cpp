@@ -1,7 +1,11 @@
 #include "support/settings.h"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstdlib>
 #include <filesystem>
 #include <set>
@@ -13,6 +17,7 @@
 namespace hipkiln {
 namespace {
 
+namespace fs = std::filesystem;
 using Paths = std::vector<std::string>;
 
 constexpr std::array<std::string_view, 4> kJitNames{"blocking", "background", "generic", "off"};
@@ -72,6 +77,7 @@ constexpr std::array kOptions{
     Option{"log", &Settings::log},
     Option{"library_path", &Settings::library_path},
     Option{"vendor", &Settings::vendor},
+    Option{"worker", &Settings::worker},
 };
 
 // Takes the three sources of an option, and remembers which options have had a value.
@@ -136,10 +142,26 @@ std::string default_cache_dir() {
   return home.empty() ? "" : home + "/.cache/hipkiln";
 }
 
+// The worker lies beside the library. Our own programs, which hold this code, are nobody's guest.
+std::string default_worker() {
+  Dl_info info{};
+  link_map* library = nullptr;
+  dladdr1(&kOptions, &info, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP);
+  if (library == nullptr || *library->l_name == '\0') return std::string(kNoWorker);
+
+  // Its name may be relative to a directory that the application has left, or be a link.
+  std::array<char, PATH_MAX> origin{};
+  dlinfo(library, RTLD_DI_ORIGIN, origin.data());
+  const fs::path name = origin.data() / fs::path(library->l_name).filename();
+  std::error_code removed;
+  const fs::path file = fs::canonical(name, removed);
+  return (removed ? name : file).parent_path() / "hipkiln-worker";
+}
+
 // The application may change its directory later.
 void anchor(std::string& path) {
   std::error_code error;
-  const std::filesystem::path absolute = std::filesystem::absolute(path, error);
+  const fs::path absolute = fs::absolute(path, error);
   if (!error) path = absolute;
 }
 
@@ -161,6 +183,8 @@ Settings Settings::from(const Options& options, const std::vector<std::string>& 
     settings.cache_dir_unknown = settings.cache_dir.empty();
   }
   if (settings.cache_max_size == 0) settings.cache_max_size = kNoSizeLimit;
+  if (settings.worker.empty()) settings.worker = default_worker();
+  if (settings.worker != kNoWorker) anchor(settings.worker);
   anchor(settings.cache_dir);
   anchor(settings.record);
   for (std::string& path : settings.cache_path) anchor(path);

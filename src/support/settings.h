@@ -12,6 +12,8 @@ namespace hipkiln {
 // What a cache_max_size of 0 becomes.
 constexpr std::uint64_t kNoSizeLimit = std::uint64_t{1} << 62;
 
+constexpr std::string_view kNoWorker = "off";
+
 enum class Vendor : std::uint8_t { any, amd, nvidia };
 
 // What bounds a context's memory.
@@ -34,6 +36,7 @@ struct Settings {
   std::string log = "warn";
   std::vector<std::string> library_path;
   Vendor vendor = Vendor::any;
+  std::string worker;
 
   std::string device;
   bool cache_dir_unknown = false;  // No variable, not even HOME, said where it goes.

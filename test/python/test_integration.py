@@ -129,6 +129,37 @@ def test_a_bad_index_that_is_never_collected_is_logged_at_exit(device):
     assert "never collected: index 5" in ended.stderr
 
 
+def test_a_context_tells_of_its_device_and_its_kernels(device):
+    x = torch.ones(5, device=device)
+    kiln.masked_fill(x, x > 0, 2)
+    counters, properties = hipkiln.counters(device), hipkiln.properties(x.device)
+    assert counters["compiles"] + counters["disk_hits"] > 0
+    assert properties["device"] == ("host" if device == "cpu" else "gpu:0")
+
+
+def test_the_log_callback_hears_other_threads_and_the_exit():
+    ended = python(
+        "import hipkiln, threading\n"
+        "hipkiln.set_log_callback(lambda *words: print(threading.get_native_id(), *words))\n"
+        "print(threading.get_native_id(), 'main')\n"
+        "for _ in range(2): kiln.gather(torch.ones(2), 0, torch.tensor([0]))\n"
+        "while hipkiln.counters('cpu')['compiles'] < 2: pass\n"
+        "kiln.gather(torch.ones(2), 0, torch.tensor([5]))",
+        HIPKILN_LOG="debug",
+        HIPKILN_CACHE_DIR="/dev/null/cache",
+    )
+    assert (ended.returncode, ended.stderr) == (0, "")
+    assert "error never collected: index 5" in ended.stdout
+    assert len({line.split()[0] for line in ended.stdout.splitlines()}) == 2
+
+
+def test_the_package_finds_its_worker():
+    worker = hipkiln.properties("cpu")["worker"]
+    assert (
+        "for the hipkiln library" in subprocess.run(worker, capture_output=True, text=True).stderr
+    )
+
+
 def test_a_forked_worker_opens_its_own_context_and_logs_its_own_bad_index():
     ended = python(
         "import multiprocessing\n"

@@ -14,6 +14,10 @@ std::string command_path() {
   return fs::read_symlink("/proc/self/exe").replace_filename("hipkiln");
 }
 
+std::string worker_path() {
+  return fs::path(command_path()).parent_path().parent_path() / "lib/hipkiln-worker";
+}
+
 int Outcome::count(const std::string& name) const { return nlohmann::json::parse(output).at(name); }
 
 std::vector<std::string> Command::line(const std::vector<std::string>& words) const {
@@ -29,8 +33,8 @@ Outcome Command::operator()(const std::vector<std::string>& words, std::string_v
   std::vector<std::string> all = line(words);
   all.insert(all.begin(), {"sh", "-c", R"(exec "$@" 2>"$0")", errors});
   Process process(all, Process::Channel::conversation);
-  process.send(input);
-  shutdown(process.channel(), SHUT_WR);
+  process.channel().send(input);
+  shutdown(process.channel().get(), SHUT_WR);
   std::string output;
   while (process.receive(output)) {
   }

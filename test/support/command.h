@@ -8,6 +8,9 @@ namespace hipkiln::test {
 // The hipkiln command that lies beside this binary.
 std::string command_path();
 
+// The worker that lies beside the library of this build.
+std::string worker_path();
+
 struct Outcome {
   int status;
   std::string output;

@@ -58,6 +58,16 @@ std::unique_ptr<Compiler> disguised_compiler(const Settings& settings,
   });
 }
 
+std::unique_ptr<Compiler> intercepted_compiler(const Settings& settings,
+                                               std::function<void()> before) {
+  const std::shared_ptr<Compiler> real = make_compiler("host", settings);
+  return std::make_unique<FunctionCompiler>(
+      real->toolchain(), [real, before = std::move(before)](const auto& source, Dialect dialect) {
+        before();
+        return real->compile(source, dialect);
+      });
+}
+
 std::unique_ptr<Compiler> broken_compiler(const Settings& settings) {
   return std::make_unique<FunctionCompiler>(
       make_compiler("host", settings)->toolchain(),

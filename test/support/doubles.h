@@ -31,6 +31,10 @@ class Gate {
 std::unique_ptr<Compiler> disguised_compiler(const Settings& settings,
                                              const std::function<void(Toolchain&)>& change);
 
+// The host compiler, which calls `before` at each compile.
+std::unique_ptr<Compiler> intercepted_compiler(const Settings& settings,
+                                               std::function<void()> before);
+
 // A compiler with the host's identity, whose binaries no loader takes.
 std::unique_ptr<Compiler> broken_compiler(const Settings& settings);
 

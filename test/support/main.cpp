@@ -4,6 +4,7 @@
 
 #include "support/settings.h"
 #include "support/text.h"
+#include "test/support/command.h"
 
 int main(int count, char** words) {
   // The tests must neither follow the user's settings nor touch the user's cache.
@@ -12,6 +13,7 @@ int main(int count, char** words) {
     unsetenv(name);
   }
   setenv("HIPKILN_CACHE_DIR", "/dev/null/unset-by-the-test", 1);
+  setenv("HIPKILN_WORKER", hipkiln::test::worker_path().c_str(), 1);
   const std::string required = hipkiln::environment_variable("HIPKILN_TEST_REQUIRE");
   for (const std::string_view part : hipkiln::split(required, ',')) {
     if (part.empty() || part == "gpu" || part == "amd" || part == "nvidia") continue;

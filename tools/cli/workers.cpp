@@ -29,7 +29,7 @@ using Clock = std::chrono::steady_clock;
 class Worker {
  public:
   [[nodiscard]] const std::optional<std::size_t>& job() const { return job_; }
-  [[nodiscard]] int channel() const { return job_ ? process_->channel() : -1; }
+  [[nodiscard]] int channel() const { return job_ ? process_->channel().get() : -1; }
 
   void start(std::size_t number, const Job& job, const std::string& temporary_directory) {
     if (!process_) {
@@ -39,7 +39,8 @@ class Worker {
     job_ = number;
     started_ = Clock::now();
     answer_.clear();
-    process_->send(fmt::format("{}\t{}\t{}\n", job.target, job.kernel.number, job.kernel.problem));
+    process_->channel().send(
+        fmt::format("{}\t{}\t{}\n", job.target, job.kernel.number, job.kernel.problem));
   }
 
   // The job's outcome, once it has one.
@@ -126,6 +127,8 @@ void run_in_workers(std::span<const Job> jobs, int worker_count,
 
 ExitStatus serve_as_worker(const std::string& temporary_directory) {
   if (!temporary_directory.empty()) setenv("TMPDIR", temporary_directory.c_str(), 1);
+
+  keep_compilers_from_caching();
 
   // Whatever a compiler prints must not be taken for an answer.
   const File answers(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));

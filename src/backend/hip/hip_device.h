@@ -20,9 +20,6 @@ class HipDevice final : public Device {
     std::array<char, 256> model{};
     check(api_.hipDeviceGetName(model.data(), model.size() - 1, ordinal), "hipDeviceGetName");
     identity_.model = model.data();
-    void* memory = nullptr;
-    check(api_.hipHostMalloc(&memory, sizeof(kiln::BadIndex), Api::kMappedMemory), "hipHostMalloc");
-    bad_index_ = new (memory) kiln::BadIndex{};
   }
 
   ~HipDevice() override {
@@ -30,11 +27,20 @@ class HipDevice final : public Device {
     for (const Loaded& module : modules_) {
       if (module.handle != nullptr) ignore(api_.hipModuleUnload(module.handle));
     }
-    ignore(api_.hipHostFree(bad_index_));
+    for (void* memory : pinned_) ignore(api_.hipHostFree(memory));
   }
 
   [[nodiscard]] const Identity& identity() const override { return identity_; }
-  kiln::BadIndex& bad_index() override { return *bad_index_; }
+
+  std::span<kiln::BadIndex> add_slots(std::size_t count) override {
+    const Session session(*this);
+    void* memory = nullptr;
+    check(api_.hipHostMalloc(&memory, count * sizeof(kiln::BadIndex), Api::kMappedMemory),
+          "hipHostMalloc");
+    const std::lock_guard lock(mutex_);
+    pinned_.push_back(memory);
+    return {new (memory) kiln::BadIndex[count]{}, count};
+  }
 
   Module load(std::string binary) override {
     const Session session(*this);
@@ -149,9 +155,9 @@ class HipDevice final : public Device {
   const Api& api_;
   typename Api::Gpu gpu_;
   Identity identity_;
-  kiln::BadIndex* bad_index_ = nullptr;
   std::mutex mutex_;
   std::deque<Loaded> modules_;
+  std::vector<void*> pinned_;
 };
 
 }  // namespace hipkiln

@@ -27,7 +27,9 @@ std::string explaining_failures(Work work) {
   try {
     return work();
   } catch (const std::system_error& error) {
-    fail(Status::compile, "the host back end needs a C++ compiler, but {}", error.what());
+    const bool absent = error.code() == std::errc::no_such_file_or_directory;
+    fail(Status::compile, "the host back end {} {}",
+         absent ? "needs a C++ compiler, but" : "cannot compile:", error.what());
   }
 }
 

@@ -1,5 +1,4 @@
 #include <dlfcn.h>
-#include <sys/mman.h>
 #include <sys/sysinfo.h>
 
 #include <chrono>
@@ -13,6 +12,7 @@
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/file.h"
+#include "support/fork_guard.h"
 
 namespace hipkiln {
 namespace {
@@ -28,6 +28,26 @@ std::string unique_path_to(const File& file) {
   return path + std::to_string(file.get());
 }
 
+struct CloseLibrary {
+  void operator()(void* handle) const {
+    const ForkDelay delay;
+    dlclose(handle);
+  }
+};
+using Library = std::unique_ptr<void, CloseLibrary>;
+
+Library open_library(std::string_view binary) try {
+  const File file = File::in_memory();
+  file.write(binary);
+  const std::string path = unique_path_to(file);
+  const ForkDelay delay;
+  Library library(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (!library) fail(Status::device, "{}", dlerror());
+  return library;
+} catch (const std::system_error& error) {
+  fail(Status::device, "cannot hold a kernel in memory: {}", error.code().message());
+}
+
 std::uint64_t physical_memory() {
   struct sysinfo system {};
   sysinfo(&system);
@@ -37,19 +57,16 @@ std::uint64_t physical_memory() {
 class HostDevice final : public Device {
  public:
   [[nodiscard]] const Identity& identity() const override { return identity_; }
-  kiln::BadIndex& bad_index() override { return bad_index_; }
   void wait(void* /*stream*/) override {}
   void drain() noexcept override {}
 
+  std::span<kiln::BadIndex> add_slots(std::size_t count) override {
+    const std::lock_guard lock(mutex_);
+    return slots_.emplace_back(count);
+  }
+
   Module load(std::string binary) override {
-    const File file(memfd_create("hipkiln", MFD_CLOEXEC));
-    try {
-      file.write(binary);
-    } catch (const std::system_error& error) {
-      fail(Status::device, "cannot hold a kernel in memory: {}", error.what());
-    }
-    Library library(dlopen(unique_path_to(file).c_str(), RTLD_NOW | RTLD_LOCAL), dlclose);
-    if (!library) fail(Status::device, "{}", dlerror());
+    Library library = open_library(binary);
     const std::lock_guard lock(mutex_);
     return libraries_.emplace_back(std::move(library)).get();
   }
@@ -85,12 +102,10 @@ class HostDevice final : public Device {
   }
 
  private:
-  using Library = std::unique_ptr<void, int (*)(void*)>;
-
   Identity identity_{"host", "CPU", "host"};
-  kiln::BadIndex bad_index_{};
   std::mutex mutex_;
   std::vector<Library> libraries_;
+  std::vector<std::vector<kiln::BadIndex>> slots_;
 };
 
 }  // namespace

@@ -6,5 +6,5 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NB_DOMAIN hipkiln NB_SUPPRESS_WARNINGS native.cpp native_kernel.cpp)
 target_link_libraries(_native PRIVATE hipkiln-core)
 
-install(TARGETS _native DESTINATION hipkiln)
+install(TARGETS _native hipkiln-worker DESTINATION hipkiln)
 install(TARGETS hipkiln-cli DESTINATION hipkiln/bin)

@@ -2,6 +2,7 @@
 // links no PyTorch.
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -73,6 +74,35 @@ struct BoundContext {
   }
 };
 
+// Closing waits for the background thread, which may want the GIL for the log callback.
+std::shared_ptr<Engine> open_engine(const Options& options) {
+  const Settings settings = Settings::from(options);
+  const nb::gil_scoped_release release;
+  std::shared_ptr<Engine> engine = Engine::open(settings);
+  return {engine.get(), [engine](Engine* /*same*/) mutable {
+            const nb::gil_scoped_release release;
+            engine.reset();
+          }};
+}
+
+void set_python_log_callback(const nb::object& callable) {
+  LogCallback callback;
+  if (!callable.is_none()) {
+    const std::shared_ptr<nb::object> held(new nb::object(callable), [](nb::object* owned) {
+      const nb::gil_scoped_acquire acquire;
+      delete owned;
+    });
+    callback = [held](std::string_view level, std::string_view message) {
+      const nb::gil_scoped_acquire acquire;
+      // A path in a message need not be UTF-8.
+      (*held)(nb::str(level.data(), level.size()),
+              nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace")));
+    };
+  }
+  const nb::gil_scoped_release release;
+  set_log_callback(std::move(callback));
+}
+
 void translate(const std::exception_ptr& thrown, void* invalid_type) {
   try {
     std::rethrow_exception(thrown);
@@ -92,6 +122,7 @@ void define(nb::module_& module) {
   module.attr("ProblemError") = nb::handle(invalid);
   nb::register_exception_translator(translate, invalid);
   module.attr("version") = HIPKILN_VERSION;
+  module.def("set_log_callback", set_python_log_callback, nb::arg().none());
 
   nb::class_<BoundPlan>(module, "Plan")
       .def_prop_ro("workspace_size",
@@ -103,13 +134,15 @@ void define(nb::module_& module) {
       .def("__init__",
            [](BoundContext* self, std::string device, bool background,
               std::vector<std::string> library_path) {
-             new (self) BoundContext{Engine::open(
-                 Settings::from({.device = std::move(device),
-                                 .jit = background ? std::optional(Jit::background) : std::nullopt,
-                                 .library_path = std::move(library_path)}))};
+             new (self) BoundContext{
+                 open_engine({.device = std::move(device),
+                              .jit = background ? std::optional(Jit::background) : std::nullopt,
+                              .library_path = std::move(library_path)})};
            })
       .def("prepare", &BoundContext::prepare, Unlocked())
       .def("prepare_kernel", &BoundContext::prepare_kernel, Unlocked())
+      .def("counters", [](const BoundContext& self) { return self.engine->named_counters(); })
+      .def("properties", [](const BoundContext& self) { return self.engine->properties(); })
       .def("poll", [](const BoundContext& self) { self.engine->poll(); });
 
   define_kernel_class(module);

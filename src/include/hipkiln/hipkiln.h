@@ -24,6 +24,7 @@ enum hipkiln_status {
 
 typedef struct hipkiln_context hipkiln_context;
 typedef struct hipkiln_plan hipkiln_plan;
+typedef struct hipkiln_launch_status hipkiln_launch_status;
 
 /* The version of the library that is loaded. */
 HIPKILN_API const char* hipkiln_version(void);
@@ -58,9 +59,32 @@ HIPKILN_API int hipkiln_check(hipkiln_context* context, void* stream);
 /* Reports a bad index once, without waiting. */
 HIPKILN_API int hipkiln_poll(hipkiln_context* context);
 
+/* A status keeps the bad index of some launches, such as one request's, apart from all others. It
+ * is cheap to make. Like a workspace, it must outlive those launches' work. */
+HIPKILN_API int hipkiln_status_create(hipkiln_context* context, hipkiln_launch_status** out);
+HIPKILN_API int hipkiln_launch_with_status(const hipkiln_plan* plan, void* const* tensors,
+                                           size_t count, void* workspace, void* stream,
+                                           hipkiln_launch_status* status);
+HIPKILN_API int hipkiln_status_check(hipkiln_launch_status* status, void* stream);
+HIPKILN_API int hipkiln_status_poll(hipkiln_launch_status* status);
+HIPKILN_API void hipkiln_status_release(hipkiln_launch_status* status);
+
+/* Any counter by its name, such as "compiles". */
+HIPKILN_API int hipkiln_counter(hipkiln_context* context, const char* name, double* out);
+
+/* "device" (such as "gpu:0"), "model", "target", "compiler" or "worker". The text lives as long as
+ * the context. */
+HIPKILN_API int hipkiln_property(hipkiln_context* context, const char* name, const char** out);
+
+/* Sends what every context logs to `callback`, in place of stderr; NULL undoes that. It is called
+ * on any thread, one call at a time, and must not use a context. `level` is "debug", "info", "warn"
+ * or "error". When this returns, the callback that it replaced is not running. */
+typedef void hipkiln_log_callback(const char* level, const char* message, void* user);
+HIPKILN_API int hipkiln_set_log_callback(hipkiln_log_callback* callback, void* user);
+
 HIPKILN_API void hipkiln_release(hipkiln_plan* plan);
 
-/* The context stays alive until its last plan is released. */
+/* The context stays alive until its last plan and status are released. */
 HIPKILN_API void hipkiln_close(hipkiln_context* context);
 
 /* The message of this thread's last failed call. */

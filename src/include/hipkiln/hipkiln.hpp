@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <hipkiln/problem.hpp>
 #include <initializer_list>
 #include <memory>
@@ -64,7 +65,16 @@ struct Counters {
   double compile_seconds = 0;
 };
 
+/// `level` is "debug", "info", "warn" or "error".
+using LogCallback = std::function<void(std::string_view level, std::string_view message)>;
+
+/// Sends what every context logs to `callback`, in place of stderr; an empty one undoes that. It is
+/// called on any thread, one call at a time, and must not use a context. When this returns, the
+/// callback that it replaced is not running.
+HIPKILN_API void set_log_callback(LogCallback callback);
+
 class Engine;
+class LaunchStatus;
 struct PreparedProblem;
 
 /// A problem made ready to launch. It is cheap to copy, thread-safe, and keeps its context open.
@@ -77,6 +87,14 @@ class HIPKILN_API Plan {
   void launch(std::initializer_list<const void*> tensors, void* workspace = nullptr,
               void* stream = nullptr) const {
     launch(std::span(tensors.begin(), tensors.size()), workspace, stream);
+  }
+
+  /// The same, but a bad index goes to `status` and not to the context.
+  void launch(std::span<const void* const> tensors, void* workspace, void* stream,
+              const LaunchStatus& status) const;
+  void launch(std::initializer_list<const void*> tensors, void* workspace, void* stream,
+              const LaunchStatus& status) const {
+    launch(std::span(tensors.begin(), tensors.size()), workspace, stream, status);
   }
 
   [[nodiscard]] std::size_t workspace_size() const noexcept;
@@ -124,8 +142,29 @@ class HIPKILN_API Context {
   /// Any counter by its name, such as "compiles".
   [[nodiscard]] double counter(std::string_view name) const;
 
+  /// "device" (such as "gpu:0"), "model", "target", "compiler" or "worker". The text lives as long
+  /// as the context.
+  [[nodiscard]] const std::string& property(std::string_view name) const;
+
  private:
+  friend class LaunchStatus;
   std::shared_ptr<Engine> engine_;
+};
+
+/// Keeps the bad index of some launches, such as one request's, apart from all others. It is cheap
+/// to make, and its copies are one status. Like a workspace, it must outlive those launches' work.
+class HIPKILN_API LaunchStatus {
+ public:
+  explicit LaunchStatus(const Context& context);
+
+  /// These do as the context's do, for the launches that were given this status.
+  void check(void* stream = nullptr) const;
+  void poll() const;
+
+ private:
+  friend class Plan;
+  struct Slot;
+  std::shared_ptr<const Slot> slot_;
 };
 
 }  // namespace hipkiln

@@ -33,6 +33,11 @@ def context_of(device: torch.device) -> Context:
         return _contexts[device]
 
 
+def context_named(name: torch.device | str) -> Context:
+    """A name without an index means the current device, as it does for a new tensor."""
+    return context_of(torch.empty(0, device=name).device)
+
+
 class Launch:
     """Launches a plan on its device's current stream, with a workspace from PyTorch's allocator."""
 

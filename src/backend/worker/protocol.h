@@ -1,0 +1,32 @@
+// How the library talks to hipkiln-worker, which it starts as
+//
+//   hipkiln-worker TARGET FINGERPRINT LIBRARY...
+//
+// with one socket as standard input and output. A request is one message, whose tag is the Dialect
+// and whose body is the source. The worker answers kBegun, and then kBinary or kFailure.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "backend/compiler.h"
+#include "support/file.h"
+
+namespace hipkiln::worker {
+
+enum Answer : std::uint8_t { kBegun, kBinary, kFailure };
+
+struct Message {
+  std::uint8_t tag;
+  std::string body;
+};
+
+// False, and empty, if the other side has gone.
+bool send(const File& socket, std::uint8_t tag, std::string_view body);
+std::optional<Message> receive(const File& socket);
+
+// A worker of another release, or one that has found another compiler, comes to another.
+std::string fingerprint_of(const Toolchain& toolchain);
+
+}  // namespace hipkiln::worker

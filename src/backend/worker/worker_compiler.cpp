@@ -1,0 +1,98 @@
+#include "backend/worker/worker_compiler.h"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+#include "backend/worker/worker.h"
+#include "support/log.h"
+
+namespace hipkiln {
+namespace {
+
+using worker::Worker;
+
+// Each holds a compiler in memory.
+constexpr std::size_t kMostWorkers = 4;
+
+// Places for workers, each of which serves one thread at a time. An empty one has none yet.
+class Pool {
+ public:
+  class Lease {
+   public:
+    explicit Lease(Pool& pool) : pool_(pool) {
+      std::unique_lock lock(pool_.mutex_);
+      pool_.returned_.wait(lock, [&] { return !pool_.free_.empty(); });
+      worker = std::move(pool_.free_.back());
+      pool_.free_.pop_back();
+    }
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() {
+      const std::lock_guard lock(pool_.mutex_);
+      pool_.free_.push_back(std::move(worker));
+      pool_.returned_.notify_one();
+    }
+
+    std::unique_ptr<Worker> worker;
+
+   private:
+    Pool& pool_;
+  };
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  std::vector<std::unique_ptr<Worker>> free_{kMostWorkers};
+};
+
+class WorkerCompiler final : public Compiler {
+ public:
+  WorkerCompiler(std::unique_ptr<Compiler> local, const Settings& settings)
+      : Compiler(local->toolchain()),
+        local_(std::move(local)),
+        program_(settings.worker),
+        log_(settings.log) {}
+
+  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
+    try {
+      return compile_in_worker(source, dialect);
+    } catch (const Worker::Unavailable& why) {
+      if (!warned_.exchange(true)) {
+        log_.warn(fmt::format("compiling inside this process, since the worker {} is of no use: {}",
+                              program_, why.what()));
+      }
+      return local_->compile(source, dialect);
+    }
+  }
+
+ private:
+  std::string compile_in_worker(const std::string& source, Dialect dialect) const {
+    Pool::Lease lease(pool_);
+    try {
+      if (lease.worker) return lease.worker->compile(source, dialect);
+    } catch (const Worker::Unavailable&) {
+      lease.worker.reset();  // It has ended since its last compile.
+    }
+    lease.worker = std::make_unique<Worker>(program_, toolchain());
+    return lease.worker->compile(source, dialect);
+  }
+
+  std::unique_ptr<Compiler> local_;
+  std::string program_;
+  Log log_;
+  mutable Pool pool_;
+  mutable std::atomic<bool> warned_{false};
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> in_workers(std::unique_ptr<Compiler> compiler, const Settings& settings) {
+  // The host's compiler is a program of its own already.
+  if (settings.worker == kNoWorker || compiler->toolchain().libraries.empty()) return compiler;
+  return std::make_unique<WorkerCompiler>(std::move(compiler), settings);
+}
+
+}  // namespace hipkiln
