@@ -27,7 +27,52 @@ TEST_F(Commands, RunReadsAndWritesRawFiles) {
   const Outcome bad = hipkiln_(words);
   EXPECT_EQ(bad.status, 1);
   EXPECT_TRUE(mentions(bad.errors, {"index 7", "0 to 2"}));
+  EXPECT_EQ(read_file(sandbox_.path("out")), "ca");
+  fs::remove(sandbox_.path("out"));
+  hipkiln_(words);
   EXPECT_EQ(read_file(sandbox_.path("out")), std::string("b\0", 2));
+}
+
+class TwoOutputs : public Commands {
+ protected:
+  Outcome run(const std::string& first, const std::string& second) {
+    return hipkiln_({"run", "--device", "host",
+                     "where.backward condition=bool:2 grad_output=f32:2 grad_input=f32:2",
+                     "grad_other=f32:2", "--out", "grad_input=" + first, "--out",
+                     "grad_other=" + second});
+  }
+
+  std::string kept_ = sandbox_.write("out/kept", "precious");
+};
+
+TEST_F(TwoOutputs, ReplaceNothingUnlessBothAreWritten) {
+  for (const std::string& hopeless : {sandbox_.path("absent/file"), std::string("/dev/full")}) {
+    EXPECT_TRUE(mentions(run(kept_, hopeless).errors, {"cannot write " + hopeless}));
+    EXPECT_EQ(read_file(kept_), "precious");
+  }
+  EXPECT_EQ(std::distance(fs::directory_iterator(sandbox_.path("out")), {}), 1);
+}
+
+TEST_F(TwoOutputs, GoThroughLinksAndKeepAFilesMode) {
+  fs::permissions(kept_, fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink("out/kept", sandbox_.path("link"));
+  fs::create_symlink("out/new", sandbox_.path("dangling"));
+  EXPECT_EQ(run(sandbox_.path("link"), sandbox_.path("dangling")).status, 0);
+  EXPECT_EQ(fs::file_size(kept_), 8);
+  EXPECT_NE(read_file(kept_), "precious");
+  EXPECT_EQ(fs::file_size(sandbox_.path("out/new")), 8);
+  EXPECT_EQ(fs::status(kept_).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+}
+
+TEST_F(TwoOutputs, MayNotBeOneFileUnderTwoNames) {
+  fs::create_hard_link(kept_, sandbox_.path("hard"));
+  fs::create_symlink("out/new", sandbox_.path("dangling"));
+  for (const auto& [first, second] :
+       {std::pair{"out/new", "out/../out/./new"}, {"out/kept", "hard"}, {"dangling", "out/new"}}) {
+    const Outcome outcome = run(sandbox_.path(first), sandbox_.path(second));
+    EXPECT_EQ(outcome.status, 2) << second;
+    EXPECT_TRUE(mentions(outcome.errors, {"two outputs", first, second}));
+  }
 }
 
 TEST_F(Commands, BadInputGetsItsCauseAndStatus) {
@@ -42,6 +87,7 @@ TEST_F(Commands, BadInputGetsItsCauseAndStatus) {
       {{"run", problem, "--in", "input=" + sandbox_.path("absent")}, 2, "No such file"},
       {{"run", problem, "--in", "output=x"}, 2, "--in takes input, mask, not 'output'"},
       {{"run", problem, "--out", "output=/dev/full"}, 1, "No space left"},
+      {{"run", "where\u00a0condition=bool"}, 2, "'where\\xc2\\xa0condition=bool' has a character"},
       {{"run", problem, "--device", "abacus"}, 2, "'abacus'"},
       {{"run", "masked_fill input=f32:1000000000000 mask=bool value=0"}, 1, "out of memory"},
       {{"source", problem, "--target", "gfx\"\n"}, 2, "'gfx\"\\x0a'"},

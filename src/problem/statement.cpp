@@ -1,5 +1,7 @@
 #include "problem/statement.h"
 
+#include <algorithm>
+
 #include "problem/dtype.h"
 #include "problem/identity.h"
 #include "problem/tensor.h"
@@ -36,6 +38,12 @@ Statement Statement::parse(std::string_view text) {
   }
   Statement statement;
   for (const std::string_view word : words_of(text)) {
+    // Text from a web page or a word processor has spaces, minus signs and x's that only look
+    // right.
+    if (std::any_of(word.begin(), word.end(), [](unsigned char c) { return c > '\x7f'; })) {
+      refuse("{} has a character that is not ASCII, such as a no-break space; type it again",
+             quote(word));
+    }
     if (const std::size_t equals = word.find('='); equals != std::string_view::npos) {
       statement.words.push_back(
           {std::string(word.substr(0, equals)), std::string(word.substr(equals + 1))});

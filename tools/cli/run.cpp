@@ -68,6 +68,21 @@ class HostRun {
   Tensors tensors_;
 };
 
+void verify(const Description& problem, Tensors& tensors, std::optional<HostRun>& host_run) {
+  const auto wrong =
+      host_run ? host_run->mismatch(problem, tensors)
+               : reference::solve(problem, tensors.on_host()).mismatch(problem, tensors.on_host());
+  if (wrong) throw std::runtime_error("verification failed: " + *wrong);
+}
+
+TensorFiles only_new(TensorFiles files) {
+  for (std::string& path : files) {
+    std::error_code absent;
+    if (std::filesystem::is_regular_file(path, absent)) path.clear();
+  }
+  return files;
+}
+
 std::string_view verification_of(const Description& problem, const Device& device) {
   if (is_builtin(problem)) return "verified against naive loops";
   return device.identity().target == "host"
@@ -129,15 +144,12 @@ ExitStatus run(const RunRequest& request) {
   const auto call = [&](void* stream) { tensors.launch(plan, stream); };
   call(nullptr);
   tensors.download();
-  tensors.write(outputs);
-  engine->poll();
-
-  if (request.verify) {
-    const auto wrong =
-        host_run
-            ? host_run->mismatch(problem, tensors)
-            : reference::solve(problem, tensors.on_host()).mismatch(problem, tensors.on_host());
-    if (wrong) throw std::runtime_error("verification failed: " + *wrong);
+  try {
+    engine->poll();
+    if (request.verify) verify(problem, tensors, host_run);
+  } catch (const std::exception&) {
+    tensors.write(only_new(outputs));  // They help to find the fault, but must replace nothing.
+    throw;
   }
   std::optional<Timing> timing;
   if (request.time) {
@@ -145,6 +157,7 @@ ExitStatus run(const RunRequest& request) {
     const double seconds = reference::time_call(device, call, bytes);
     timing = {seconds * 1e6, static_cast<double>(bytes) / seconds / 1e9};
   }
+  tensors.write(outputs);
   report(request, *engine, problem, plan, timing);
   return kSuccess;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "cli/output_files.h"
 #include "problem/tensor.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -37,8 +38,10 @@ TensorFiles assign_files(const Description& problem, const std::vector<std::stri
     }
     if (!files[*operand].empty()) refuse("{} {} is given twice", option, name);
     const std::string path = assignment.substr(equals + 1);
-    if (direction == Direction::out && std::count(files.begin(), files.end(), path) > 0) {
-      refuse("two outputs would both be written to {}", path);
+    for (const std::string& other : files) {
+      if (direction == Direction::in || other.empty() || !same_file(other, path)) continue;
+      refuse("two outputs would both be written to {}{}", path,
+             other == path ? "" : ", which is also " + other);
     }
     files[*operand] = path;
   }
@@ -62,16 +65,6 @@ void read_tensor(const Description& problem, std::size_t operand, const std::str
         bytes.starts_with("\x93NUMPY") ? "; it is a .npy file, and tofile() writes a raw one" : "");
   }
   std::copy(bytes.begin(), bytes.end(), memory.begin());
-}
-
-void write_tensor(const std::string& path, std::span<const char> memory) {
-  try {
-    File file = File::open(path, O_WRONLY | O_CREAT | O_TRUNC);
-    file.write({memory.data(), memory.size()});
-    file.close();
-  } catch (const std::system_error& error) {
-    throw std::runtime_error(fmt::format("cannot write {}: {}", path, error.code().message()));
-  }
 }
 
 }  // namespace hipkiln::cli

@@ -21,6 +21,4 @@ TensorFiles assign_files(const Description& problem, const std::vector<std::stri
 void read_tensor(const Description& problem, std::size_t operand, const std::string& path,
                  std::span<char> memory);
 
-void write_tensor(const std::string& path, std::span<const char> memory);
-
 }  // namespace hipkiln::cli

@@ -1,5 +1,6 @@
 #include "cli/tensors.h"
 
+#include "cli/output_files.h"
 #include "operators/builtin/builtin.h"
 #include "reference/kernel_data.h"
 #include "reference/random_data.h"
@@ -58,9 +59,12 @@ void Tensors::download() {
 }
 
 void Tensors::write(const TensorFiles& outputs) const {
+  std::vector<OutputFile> files;
   for (const std::size_t i : problem_.present()) {
-    if (!outputs[i].empty()) write_tensor(outputs[i], host_memory_[i]);
+    const std::vector<char>& memory = host_memory_[i];
+    if (!outputs[i].empty()) files.push_back({outputs[i], {memory.data(), memory.size()}});
   }
+  write_all_or_none(files);
 }
 
 reference::Pointers Tensors::on_host() {

@@ -1,0 +1,78 @@
+#include "cli/output_files.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <list>
+
+#include "cli/interruption.h"
+#include "support/replacing_file.h"
+
+namespace hipkiln::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Unlike weakly_canonical, it follows a link to a file that is not there yet.
+fs::path resolved(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(path, error); ++links) {
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  const fs::path whole = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : whole;
+}
+
+// A device, a pipe or our own standard output can only be written into.
+bool is_stream(const std::string& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (status.type() == fs::file_type::not_found) return false;
+  return !fs::is_regular_file(status) || fs::equivalent(path, "/dev/stdout", error);
+}
+
+template <class Work>
+void naming_failures(const OutputFile& output, Work work) {
+  try {
+    work();
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(
+        fmt::format("cannot write {}: {}", output.path, error.code().message()));
+  }
+}
+
+}  // namespace
+
+bool same_file(const std::string& a, const std::string& b) {
+  std::error_code absent;
+  return resolved(a) == resolved(b) || fs::equivalent(a, b, absent);
+}
+
+void write_all_or_none(std::span<const OutputFile> outputs) {
+  for (const OutputFile& output : outputs) {
+    if (!is_stream(output.path)) continue;
+    naming_failures(output, [&] {
+      File file = File::open(output.path, O_WRONLY | O_TRUNC);
+      file.write(output.bytes);
+      file.close();
+    });
+  }
+
+  const Interruption interruption;
+  std::list<std::pair<const OutputFile&, ReplacingFile>> written;
+  for (const OutputFile& output : outputs) {
+    if (is_stream(output.path)) continue;
+    naming_failures(output, [&] {
+      ReplacingFile& file = written.emplace_back(output, resolved(output.path)).second;
+      if (fs::exists(output.path)) {
+        File::open(output.path, O_WRONLY);  // A rename would not heed that it is read-only.
+        fs::permissions(file.temporary_path(), fs::status(output.path).permissions());
+      }
+      file.write(output.bytes);
+    });
+  }
+  for (const auto& item : written) naming_failures(item.first, [&] { item.second.publish(); });
+}
+
+}  // namespace hipkiln::cli
