@@ -1,43 +1,45 @@
 #include "backend/host/fiber.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <sys/mman.h>
+#include <ucontext.h>
+
+#include <csetjmp>
 
 #include "support/error.h"
 
-#ifndef __x86_64__
-#error "The host back end switches fibers on x86-64 only."
-#endif
-
-// Saves the caller's registers and stack in *from, and resumes the stack `to`. swapcontext would
-// do, but makes a system call every time.
-extern "C" void hipkiln_switch_stack(void** from, void* to);
-asm(R"(
-  .pushsection .text
-  .globl hipkiln_switch_stack
-  .hidden hipkiln_switch_stack
-  .type hipkiln_switch_stack, @function
-hipkiln_switch_stack:
-  .irp register, rbx, rbp, r12, r13, r14, r15
-  push %\register
-  .endr
-  mov %rsp, (%rdi)
-  mov %rsi, %rsp
-  .irp register, r15, r14, r13, r12, rbp, rbx
-  pop %\register
-  .endr
-  pop %rax
-  jmp *%rax
-  .popsection
-)");
-
 namespace hipkiln {
+namespace {
 
-// What a switch pops: six registers, and where to go, above which a caller would have been.
-Fiber::Fiber(void (*run)(), void* top) : stack_(static_cast<void**>(top) - 8) {
-  static_cast<void**>(top)[-2] = reinterpret_cast<void*>(run);
+// swapcontext makes a system call every time, and these two make none. They come straight from the
+// C library, since sanitizers and _FORTIFY_SOURCE wrap them in checks that forbid a second stack.
+void* const c_library = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+const auto save = reinterpret_cast<int (*)(std::jmp_buf)>(dlsym(c_library, "_setjmp"));
+const auto resume = reinterpret_cast<void (*)(void*, int)>(dlsym(c_library, "_longjmp"));
+
+[[gnu::noinline]] void start(void (*run)(), void* top) {
+  ucontext_t context;
+  getcontext(&context);
+  context.uc_link = nullptr;
+  context.uc_stack.ss_sp = static_cast<char*>(top) - FiberStacks::kBytes;
+  context.uc_stack.ss_size = FiberStacks::kBytes;
+  makecontext(&context, run, 0);
+  setcontext(&context);
 }
 
-void Fiber::switch_to(const Fiber& next) { hipkiln_switch_stack(&stack_, next.stack_); }
+}  // namespace
+
+// The compiler does not know that `save` returns twice, so only a volatile is read after it has.
+[[gnu::noinline]] void Fiber::switch_to(const Fiber& next) {
+  Fiber* volatile const self = this;
+  std::jmp_buf registers;
+  *this = {nullptr, registers};
+  if (save(registers) == 0) {
+    next.run_ == nullptr ? resume(next.place_, 1) : start(next.run_, next.place_);
+  }
+  self->place_ = nullptr;
+}
 
 FiberStacks::FiberStacks(std::size_t count)
     : count_(count),

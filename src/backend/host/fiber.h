@@ -10,13 +10,14 @@ class Fiber {
   Fiber() = default;
 
   // Starts `run`, which must never return, on the stack below `top`.
-  Fiber(void (*run)(), void* top);
+  Fiber(void (*run)(), void* top) : run_(run), place_(top) {}
 
   // Stops the calling code here, and goes on with `next`.
   void switch_to(const Fiber& next);
 
  private:
-  void* stack_ = nullptr;
+  void (*run_)() = nullptr;  // Until it has started.
+  void* place_ = nullptr;    // Its stack's top, and from then on its saved registers.
 };
 
 // Stacks for fibers. Only the pages that are touched take memory.

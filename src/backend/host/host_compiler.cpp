@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/utsname.h>
 
 #include <system_error>
 
@@ -88,7 +89,11 @@ std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
     return run_compiler({settings.host_compiler, "--version"});
   });
   Toolchain toolchain = host_toolchain(settings);
-  toolchain.name = toolchain.identity = split(version, '\n').front();
+  toolchain.name = split(version, '\n').front();
+  // Machines of two kinds may share a cache, and their compilers a name.
+  utsname system{};
+  uname(&system);
+  toolchain.identity = fmt::format("{} {}", toolchain.name, system.machine);
   return std::make_unique<HostCompiler>(settings.host_compiler, std::move(toolchain));
 }
 
