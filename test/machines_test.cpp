@@ -54,7 +54,7 @@ class Machines : public testing::Test {
     hipkiln_.variables.insert(
         hipkiln_.variables.end(),
         {"LD_LIBRARY_PATH=" + sandbox_.path("lib"), "ROCM_PATH=", "CUDA_PATH=",
-         "HIPKILN_LIBRARY_PATH=", "ASAN_OPTIONS=verify_asan_link_order=0"});
+         "HIPKILN_LIBRARY_PATH=", "HIPKILN_VENDOR=", "ASAN_OPTIONS=verify_asan_link_order=0"});
   }
 
   std::string install(const std::string& file, const StandIn& library,

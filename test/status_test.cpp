@@ -53,7 +53,7 @@ TEST_P(Statuses, ManyAreOpenAtOnceAndANewOneStartsClear) {
   const Plan plan = context.prepare(kGather);
   const Zeros bad = with_index(plan, 7);
   std::vector<LaunchStatus> statuses;
-  for (int i = 0; i < 300; ++i) statuses.emplace_back(context);
+  while (statuses.size() < 300) statuses.emplace_back(context);
   launch(plan, bad, statuses.back());
   context.check();
   EXPECT_TRUE(mentions(stderr_of([&] { statuses.clear(); }), {"never collected", "index 7"}));
@@ -65,8 +65,7 @@ TEST_P(Statuses, ThreadsDoNotHearEachOther) {
   const Plan plan = context.prepare(kGather);
   std::vector<std::future<void>> threads;
   for (const int index : {0, 1, 5, 6}) {
-    threads.push_back(std::async(std::launch::async, [&, index] {
-      const Zeros memory = with_index(plan, index);
+    threads.push_back(std::async(std::launch::async, [&, index, memory = with_index(plan, index)] {
       for (int request = 0; request < 20; ++request) {
         const LaunchStatus status(context);
         launch(plan, memory, status);
