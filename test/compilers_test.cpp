@@ -20,7 +20,7 @@ TEST_P(EveryTemplate, CompilesInBothForms) {
   std::set<std::string_view> waiting;
   for (const KernelSpec& spec : generic_kernels()) waiting.insert(spec.name());
   for (const Case& row : case_table()) {
-    for (const Step& step : completed(row.problem).schedule().steps()) {
+    for (const Step& step : completed(row.problem).schedule(row.strategy()).steps()) {
       if (waiting.erase(step.spec.name()) == 0) continue;
       for (const KernelSpec& spec : {step.spec, step.spec.generic()}) {
         const std::string binary = compiler->compile(render(spec), Dialect::builtin);
@@ -44,7 +44,8 @@ TEST_P(PlannerAndTemplate, DoNotCompileIfTheyDisagree) {
     return *std::find_if(fields.begin(), fields.end(), [&](auto& f) { return f.name == name; });
   };
   const std::vector<std::pair<std::string_view, std::function<void(Fields&)>>> mistakes{
-      {"input", [&](Fields& all) { std::swap(field(all, "input").value, all.back().value); }},
+      {"input",
+       [&](Fields& all) { std::swap(field(all, "input").value, field(all, "output").value); }},
       {"stub", [&](Fields& all) { all.pop_back(); }},
       {"stub", [&](Fields& all) { field(all, "kPlannedThreads").value = 128; }},
       {"row_length", [&](Fields& all) { field(all, "row_length").name = "row_size"; }}};

@@ -30,11 +30,10 @@ TEST(LargeGrids, CoverTheirBlocksWithinAmdLimits) {
   for (const std::string_view problem : problems) {
     for (const Step& step : completed(problem).schedule().steps()) {
       const auto& [grid, threads, shared_bytes] = step.geometry;
-      const auto blocks = std::find_if(step.spec.layout.begin(), step.spec.layout.end(),
-                                       [](const Field& field) { return field.name == "blocks"; });
+      const std::uint64_t blocks = step.arguments.back().value;
       EXPECT_LT(std::int64_t{grid.x} * threads.x, std::int64_t{1} << 32) << problem;
       EXPECT_LE(grid.y, 65535) << problem;
-      EXPECT_GE(std::int64_t{grid.x} * grid.y, blocks->value) << problem;
+      EXPECT_GE(std::uint64_t{grid.x} * grid.y, blocks) << problem;
       EXPECT_TRUE(grid.y == 1 || grid.x == kiln::kGridWidth) << problem;
       EXPECT_EQ(step.spec.form == KernelSpec::Form::offsets32, problem == kLongRow) << problem;
     }
@@ -128,11 +127,11 @@ TEST_P(Large, FewElementsWithHugeStrides) {
        "MaskedSum"},
       {"gather input=u8:2x40:4294967311,1 index=i32:9x40 dim=0", "Gather"},
       {"gather.backward index=i32:2x9 grad_output=f16:2x9 grad_input=f16:2x40:4294967311,1 dim=1",
-       "ScatterDirect"},
+       "ScatterAtomic"},
       {"gather.backward index=i32:2x9 grad_output=f16:2x9 grad_input=f16:2x4000:4294967311,1 dim=1",
        "ScatterSparse"},
       {"gather.backward index=i32:2x19 grad_output=f16:2x19 grad_input=f16:2x40:4294967311,1 dim=1",
-       "ScatterRows"},
+       "ScatterTile"},
       {"index_select.backward index=i32:19 grad_output=f16:19x40 grad_input=f16:3x40:2147483659,1 "
        "dim=0",
        "ScatterFew"},
@@ -145,12 +144,16 @@ TEST_P(Large, FewElementsWithHugeStrides) {
       {"gather_nd.backward index=i32:2x2100x1 grad_output=f16:2x2100x2:4294967311,2,1 "
        "grad_input=f16:200x2",
        "RadixSort"},
+      // Its halves take 33 bits to count.
+      {"index_reduce input=i64:2x3:2147483640,1 index=i32:5 source=i64:5x3 "
+       "output=i64:2x3:2147483640,1 dim=0",
+       "Select ScatterFew"},
   };
   for (const Case& twin : twins) {
     SCOPED_TRACE(twin.problem);
-    EXPECT_TRUE(kernels_of(twin.problem).starts_with(twin.kernels));
-    run_sparse(engine(), twin.problem);
-    run_sparse(shared_engine(GetParam(), Jit::generic), twin.problem);
+    EXPECT_TRUE(kernels_of(twin.problem, twin.strategy()).starts_with(twin.kernels));
+    run_sparse(shared_engine(GetParam(), Jit::blocking, twin.strategy()), twin.problem);
+    run_sparse(shared_engine(GetParam(), Jit::generic, twin.strategy()), twin.problem);
   }
 }
 

@@ -18,11 +18,10 @@ struct Run {
 std::vector<Run> all_runs() {
   std::vector<Run> runs;
   for (std::size_t row = 0; row < case_table().size(); ++row) {
-    const std::string_view kernels = case_table()[row].kernels;
+    const std::string strategy = case_table()[row].strategy();
     runs.push_back({Backend::host, row});
     runs.push_back({Backend::gpu, row});
-    if (kernels.find("Sort") != std::string_view::npos ||
-        kernels.find("ScatterRows") != std::string_view::npos) {
+    if (strategy == "sorted" || strategy == "tile") {
       runs.push_back({Backend::host_wave64, row});  // No other kernel knows the width of a wave.
     }
   }
@@ -36,10 +35,11 @@ TEST_P(Table, MatchesTheReferenceWithTheSameBitsEverywhere) {
   if (!is_present(backend)) GTEST_SKIP() << "there is no GPU";
   const auto& [problem, kernels, indices] = case_table()[row];
   SCOPED_TRACE(problem);
-  EXPECT_EQ(kernels_of(problem), kernels);
+  const std::string strategy = case_table()[row].strategy();
+  EXPECT_EQ(kernels_of(problem, strategy), kernels);
 
-  Engine& specialized = shared_engine(backend);
-  Engine& generic = shared_engine(backend, Jit::generic);
+  Engine& specialized = shared_engine(backend, Jit::blocking, strategy);
+  Engine& generic = shared_engine(backend, Jit::generic, strategy);
   Trial{.data = {.indices = indices}}.run(specialized, problem);
 
   const reference::RandomData fine{.seed = 2, .indices = indices, .gradients = Gradients::fine};

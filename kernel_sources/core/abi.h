@@ -10,7 +10,7 @@ using u64 = unsigned long long;
 using i32 = int;
 using i64 = long long;
 
-constexpr u32 kMaxAxes = 16;
+constexpr u32 kMaxAxes = 17;  // A tensor's, and one that a planner may add.
 constexpr u32 kPackBytes = 16;
 constexpr u32 kBlockThreads = 256;
 
@@ -23,6 +23,18 @@ constexpr u32 kSharedBytes = 32 * 1024;
 // The most updates that a block lists by itself, and the most destinations that it sums.
 constexpr u32 kFewUpdates = 1024;
 constexpr u32 kMaxRunTile = 512;
+
+// The parts of a scatter's reduction (scatter/reduction.h).
+enum Reduce : u32 { kAssign, kSum, kProd, kMean, kMax, kMin };
+enum Start : u32 { kFromZeros, kFromSelf, kFromNothing };
+enum ByteKind : u32 { kSignedByte, kUnsignedByte, kBoolByte };
+
+// The most terms of a cell (scatter/order_free.h), as powers of two: in one round of a tile, in an
+// exact f16 sum, and at all.
+constexpr u32 kTileRoundBits = 11;
+constexpr u32 kExactTermBits = 21;
+constexpr u32 kMostTermBits = 27;
+enum AtomicPass : u32 { kClearCells, kClaimCells, kApplyTerms, kWriteResults };
 
 constexpr u32 kSortThreads = 512;
 constexpr u32 kSortDigitBits = 8;

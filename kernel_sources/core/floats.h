@@ -1,4 +1,4 @@
-// The gradient types. Each widens exactly to its Sum type and rounds back to nearest, ties to
+// The floating-point types. Each widens exactly to its Sum type and rounds back to nearest, ties to
 // even. Every NaN rounds to one pattern, since a sum's payload would depend on instruction order.
 #pragma once
 

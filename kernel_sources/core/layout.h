@@ -21,6 +21,14 @@ struct Divisor {
   KILN_DEVICE operator u64() const { return value; }
 };
 
+// A count that only bounds a loop or a grid. It is an argument even of a specialized kernel, so
+// that problems which differ in nothing else share one.
+struct Bound {
+  u64 word;
+
+  KILN_DEVICE operator Offset() const { return static_cast<Offset>(word); }
+};
+
 struct Division {
   Offset quotient;
   Offset remainder;
@@ -46,7 +54,8 @@ struct Offsets {
   }
 };
 
-// A walk maps a position in a nest of axes, fastest first, to each operand's offset.
+// A walk maps a position in a nest of axes, fastest first, to each operand's offset. That does not
+// take the size of the last axis, which is therefore 0 in most walks.
 template <u32 operands>
 struct Walk {
   u64 axis_count;
@@ -57,12 +66,14 @@ struct Walk {
 
   template <class Visit>
   KILN_DEVICE void each_axis(Visit visit) const {
+    KILN_NO_UNROLL
     for (u32 axis = 0; axis < axis_count; ++axis) visit(axes[axis].size.value, axes[axis].strides);
   }
 
   KILN_DEVICE Offsets<operands> at(Offset position) const {
     Offsets<operands> offsets{};
     u32 axis = 0;
+    KILN_NO_UNROLL
     for (; axis + 1 < axis_count; ++axis) {
       const Division step = divide(position, axes[axis].size);
       offsets.advance(step.remainder, axes[axis].strides);
@@ -90,8 +101,9 @@ struct FixedWalk {
     Offsets<operands> offsets{};
     u32 remaining = sizeof...(Axes);
     each_axis([&](Offset size, const Offsets<operands>& strides) {
-      offsets.advance(--remaining == 0 ? position : position % size, strides);
-      position /= size;
+      const Division step = --remaining == 0 ? Division{0, position} : divide(position, size);
+      offsets.advance(step.remainder, strides);
+      position = step.quotient;
     });
     return offsets;
   }

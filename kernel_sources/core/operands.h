@@ -42,7 +42,7 @@ struct GatherWalk {
 struct ScatterWalk {
   enum Operand : u32 {
     kIndex = IndexingWalk::kIndex,
-    kGrad = IndexingWalk::kPicked,
+    kSource = IndexingWalk::kPicked,
     kOutput = IndexingWalk::kTable,
     kOperands = IndexingWalk::kOperands,
   };
@@ -52,20 +52,16 @@ struct ScatterWalk {
 struct KeyWalk {
   enum Operand : u32 {
     kIndex = ScatterWalk::kIndex,
-    kGrad = ScatterWalk::kGrad,
+    kSource = ScatterWalk::kSource,
     kKey = ScatterWalk::kOutput,
-    kOperands = ScatterWalk::kOperands,
+    kPosition = ScatterWalk::kOperands,  // Among the updates of its batch.
+    kOperands,
   };
-};
-
-// A scatter's walk over the output that also numbers the destinations.
-struct ElementWalk {
-  enum Operand : u32 { kDestination = ScatterWalk::kOperands, kOperands };
 };
 
 // The rows of a slice. kDense is the offset in a copy of the slice that has no gaps.
 struct SliceWalk {
-  enum Operand : u32 { kGrad, kOutput, kDense, kOperands };
+  enum Operand : u32 { kSource, kOutput, kDense, kOperands };
 };
 
 }  // namespace kiln

@@ -129,11 +129,34 @@ KILN_DEVICE Piece piece_of(const Layout& layout, Offset row_length, Offset pack,
           first >= length && end + length <= row_length};
 }
 
+template <class... T>
+KILN_DEVICE bool are_aligned(const T*... addresses) {
+  return (reinterpret_cast<u64>(addresses) | ...) % kPackBytes == 0;
+}
+
+template <bool value>
+struct Whole {
+  KILN_DEVICE constexpr operator bool() const { return value; }
+};
+
+// Calls loads(Whole<whole>), which says that each pack it loads is full and aligned. Where every
+// load tests that for itself, NVIDIA's compiler mixes the ways to load, and each waits for the
+// last.
+template <class Layout, class Loads>
+KILN_DEVICE void load_together(bool whole, Loads loads) {
+  if constexpr (Layout::kSpecialized && !kAnyAlignment) {
+    if (__builtin_expect(whole, true)) return loads(Whole<true>{});
+  }
+  loads(Whole<false>{});
+}
+
 // Elements past the piece's count are zero.
 template <u32 length, class T>
-KILN_DEVICE Pack<T, length> load(const T* row, Offset step, Piece piece) {
+KILN_DEVICE Pack<T, length> load(const T* row, Offset step, Piece piece, bool whole = false) {
   using Result = Pack<T, length>;
   const T* first = row + piece.first * step;
+  if (whole && step == 1) return Result::read(first);
+  if (whole) piece.count = length;
   if (piece.count == length) {
     if (step == 0) return Result::filled(*first);
     if (step == 1 && __builtin_expect(Result::reaches(first), true)) return Result::read(first);

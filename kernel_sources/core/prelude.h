@@ -6,11 +6,12 @@
 // A file of vendor/ supplies the rest through compiler builtins, because hipRTC's own header would
 // take most of a compile. Each defines:
 //
-//   KILN_DEVICE, KILN_UNROLL, KILN_UNROLL_BY_8, KILN_OFFSET_OF, KILN_EXPORT
+//   KILN_DEVICE, KILN_UNROLL, KILN_NO_UNROLL, KILN_OFFSET_OF, KILN_EXPORT
 //   Thread                    a thread's place, with its barriers, ballot and shuffle
 //   lane_count, lowest_lane   of a LaneSet
 //   Words, kAnyAlignment      up to 16 bytes that move in one access
-//   multiply_high, fetch_add, prefetch
+//   multiply_high, prefetch
+//   fetch_add, atomic_add, atomic_max, atomic_or, compare_swap
 //   claim, publish            the two ends of writing a BadIndex
 #pragma once
 
@@ -27,6 +28,13 @@ using LaneSet = u64;
 #else
 using LaneSet = u32;
 #endif
+
+// The words of a launch. A grid of several rows is `folded`, and may end with blocks to spare.
+template <class Kernel>
+struct Launch {
+  typename Kernel::Arguments arguments;
+  u64 blocks;
+};
 
 }  // namespace kiln
 

@@ -1,16 +1,16 @@
 // Copies the elements that index tuples select: output = input[own offset + the tuple's offset].
 // IndexSelect, Gather and GatherND differ only in their strides.
 //
-// The output is cut into packs (core/pack.h), which are single elements unless neighbours share a
-// tuple. Neighbouring threads take neighbouring packs, `repeat` each. A thread reads the indices of
-// kUnroll packs, then their data, and then stores them, so that its loads overlap.
+// The output is a stream of packs (core/stream.h), which are single elements unless neighbours
+// share a tuple. A thread reads the indices of kUnroll packs, then their data, and then stores
+// them, so that its loads overlap.
 //
-// Layout: a row with each operand's step along it; the walk over rows, or over strips of `packs`
-// packs each; items, the packs in all; the indices (core/indices.h).
+// Layout: a stream, with each operand's step along its row; the walk over rows, or over strips of
+// `packs` packs each; the indices (core/indices.h).
 #pragma once
 
 #include "kernel_sources/core/indices.h"
-#include "kernel_sources/core/pack.h"
+#include "kernel_sources/core/stream.h"
 
 namespace kiln {
 
@@ -24,6 +24,7 @@ struct Gather : GatherWalk {
     IndexArguments indices;
     const Element* input;
     Element* output;
+    Stream stream;
   };
   struct Shared {};
 
@@ -43,23 +44,26 @@ struct Gather : GatherWalk {
       for (u32 i = 0; i < kUnroll; ++i) {
         // Threads past the end read the last item again, which spares the loads a branch.
         const auto [row, pack] =
-            divide(lesser<Offset>(first + i * kThreads, layout.items - 1), layout.packs);
+            Stream::place_of(layout, lesser<Offset>(first + i * kThreads, args.stream.items - 1));
         Item& item = items[i];
         item.row = layout.rows.at(row);
-        item.piece = piece_of(layout, layout.row_length, item.row[kFirstPack] + pack,
-                              args.output + item.row[kOutput]);
+        item.piece =
+            args.stream.piece(layout, item.row[kFirstPack] + pack, args.output + item.row[kOutput]);
         const Offset first_element = layout.ragged && item.piece.count == 0 ? 0 : item.piece.first;
         item.pick = indices.locate(item.row[kIndex] + first_element * layout.index_step);
       }
-      KILN_UNROLL
-      for (Item& item : items) {
-        if (!item.pick.valid) continue;
-        item.pack = load<kPackLength>(args.input + (item.row[kInput] + item.pick.offset),
-                                      layout.input_step, item.piece);
-      }
+      const bool whole = kPackLength > 1 && !layout.ragged && are_aligned(args.input);
+      load_together<Layout>(whole, [&](auto whole) {
+        KILN_UNROLL
+        for (Item& item : items) {
+          if (!item.pick.valid) continue;
+          item.pack = load<kPackLength>(args.input + (item.row[kInput] + item.pick.offset),
+                                        layout.input_step, item.piece, whole);
+        }
+      });
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) {
-        if (first + i * kThreads >= layout.items) continue;
+        if (first + i * kThreads >= args.stream.items) continue;
         store(args.output + items[i].row[kOutput], layout.output_step, items[i].piece,
               items[i].pack);
       }

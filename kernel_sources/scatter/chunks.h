@@ -1,68 +1,75 @@
 // Scatters slices from a list that is sorted by destination (sort/). A block takes one strip
-// (slice.h) of one chunk of the list and sums its runs (runs.h). Chunks are equal, so the whole
+// (slice.h) of one chunk of the list and reduces its runs (runs.h). Chunks are equal, so the whole
 // device shares a destination that many updates name. A run that crosses chunks leaves a part on
-// each side of the boundary, in the workspace, and finish.h adds the parts.
+// each side of the boundary, in the workspace, and finish.h combines the parts.
 //
-// That kernel must find the runs of its destinations. Unless the sort has noted where they start,
-// the first search_blocks of this one search the list for every `grain`th key.
+// That kernel may have to find the destinations that have no run. Unless the sort has noted where
+// runs start, the first search_blocks of this one search the list for every `grain`th key.
 //
-// Layout: runs; slice_size, a slice's elements; chunk, its updates; update_count; grain and
-// start_count; wide (list.h).
+// Layout: runs; slice_size, a slice's elements; chunk, its updates; grain and start_count; wide
+// (list.h).
 #pragma once
 
 #include "kernel_sources/scatter/runs.h"
 
 namespace kiln {
 
-template <class Float>
+template <class Output>
 struct SortedArguments {
   u64* updates;
   void* starts;
-  typename Float::Partial::Bits* parts;  // Two slices for each boundary: before it, and after it.
-  const typename Float::Bits* grad;
-  typename Float::Bits* output;
+  typename Output::Partial::Bits* parts;  // Two slices for each boundary: before it, and after it.
+  u32* part_counts;                       // Their terms, if those are counted.
+  typename Output::Bits* output;
 };
 
-template <class Float, class Layout>
+template <class Source, class Output, class Layout>
 struct ScatterChunks {
   static constexpr u32 kThreads = kBlockThreads;
-  using Summer = RunSummer<Float, Float, Layout>;
-  using Arguments = SortedArguments<Float>;
-  using Shared = typename Summer::Shared;
+  using Reducer = RunReducer<Source, Output, Layout>;
+  using Shared = typename Reducer::Shared;
+
+  struct Arguments {
+    SortedArguments<Output> sorted;
+    const typename Source::Bits* source;
+    Bound update_count;
+  };
 
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
-    const UpdateList updates{args.updates, layout.wide != 0};
+    const UpdateList updates{args.sorted.updates, layout.wide != 0};
     if (thread.block < layout.search_blocks) {
       const Offset start = thread.block * kThreads + thread.index;
       if (start >= layout.start_count) return;
       const Offset key = lesser<Offset>(start * layout.grain, layout.destination_count);
-      return NumberList{args.starts, updates.wide}.set(
-          start, updates.lower_bound(0, layout.update_count, key));
+      return NumberList{args.sorted.starts, updates.wide}.set(
+          start, updates.lower_bound(0, args.update_count, key));
     }
 
     const auto [chunk, strip] = divide(thread.block - layout.search_blocks, layout.strips);
     const Offset begin = chunk * layout.chunk;
-    const Offset end = lesser<Offset>(begin + layout.chunk, layout.update_count);
-    const Offset entering = begin > 0 ? updates[begin - 1].key : Summer::kNoKey;
-    const Offset leaving = end < layout.update_count ? updates[end].key : Summer::kNoKey;
+    const Offset end = lesser<Offset>(begin + layout.chunk, args.update_count);
+    const Offset entering = begin > 0 ? updates[begin - 1].key : Reducer::kNoKey;
+    const Offset leaving = end < args.update_count ? updates[end].key : Reducer::kNoKey;
 
-    const Summer summer(layout, shared, thread, args.output, strip);
-    const Column& column = summer.column;
-    const auto last = summer.sum(args.grad + column.row[Column::kGrad], layout.grad_step, begin,
-                                 end, entering, [&](Offset i) { return updates[i]; });
-    const auto leave_part = [&](const typename Summer::Run& run, Offset part) {
+    const Reducer reducer(layout, shared, thread, args.sorted.output, strip);
+    const Column& column = reducer.column;
+    const auto last =
+        reducer.reduce({args.source + column.row[Column::kSource], layout.source_step}, begin, end,
+                       entering, [&](Offset i) { return updates[i]; });
+    const auto leave_part = [&](const typename Reducer::Run& run, Offset part) {
       if (!column.active || run.key >= layout.destination_count) return;
-      run.total.template write<typename Float::Partial>(
-          args.parts, part * layout.slice_size + column.row[Column::kDense], 1,
-          summer.piece(run.key));
+      run.totals.write_partial(
+          args.sorted.parts + (part * layout.slice_size + column.row[Column::kDense]),
+          reducer.piece(run.key));
+      if (layout.counted && column.leads) args.sorted.part_counts[part] = run.totals.count;
     };
-    last.key == leaving ? leave_part(last, 2 * chunk) : summer.write(last);
+    last.key == leaving ? leave_part(last, 2 * chunk) : reducer.write(last);
 
-    if (summer.team != 0 || shared.keys[thread.index] == Summer::kNoKey) return;
-    typename Summer::Run first{entering, {}};
+    if (reducer.team != 0 || shared.keys[thread.index] == Reducer::kNoKey) return;
+    typename Reducer::Run first = reducer.empty_run(entering);
     if (entering == leaving) leave_part(first, 2 * chunk);  // One part holds the whole chunk.
-    summer.complete(first, 0);
+    reducer.complete(first, 0);
     leave_part(first, 2 * chunk - 1);
   }
 };

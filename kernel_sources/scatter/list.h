@@ -23,7 +23,7 @@ struct NumberList {
   }
 };
 
-// One slice to be added: its destination's number, and its own offset.
+// One slice to be applied: its destination's number, and its own offset.
 struct Update {
   Offset key;
   Offset source;

@@ -1,75 +1,96 @@
-// Scatter-sum of a few single elements into long rows. Nearly all of the work is zeros, so a block
-// streams those out without waiting for its indices, and then writes the sums over their places.
+// Scatters a few terms into each tile (tiling.h) of a large output. Each thread starts to read
+// kDepth of the tile's items, and streams out any zeros without waiting for them. The hits then
+// meet in a hash table in shared memory, where an order-free reduction (order_free.h) combines
+// those of one element. The thread that entered an element writes its result.
 //
-// Layout: a row (pack.h) of destinations with output_step along it, and the tiles of `repeat`
-// packs for each thread that cover it; walks over rows and updates; update_count, a block's threads
-// at most; the indices (indices.h).
+// Layout: a tiling; an order-free reduction; the tile as a row (core/pack.h), which has no packs
+// unless this kernel zeroes it; item_limit; cell_count, which is more than that and kCells at most.
 #pragma once
 
-#include "kernel_sources/core/indices.h"
-#include "kernel_sources/core/sums.h"
+#include "kernel_sources/scatter/cells.h"
+#include "kernel_sources/scatter/tiling.h"
 
 namespace kiln {
 
-template <class Float, class Layout>
-struct ScatterSparse : ScatterWalk {
+template <class Source, class Output, class Layout>
+struct ScatterSparse {
   static constexpr u32 kThreads = kBlockThreads;
-  static constexpr u32 kPackLength = Layout::kPackLength;
-  static constexpr Offset kElsewhere = ~Offset{0};
-  using Bits = typename Float::Bits;
+  static constexpr u32 kDepth = Layout::kDepth;
+  static constexpr u32 kNoElement = ~0U;
+  using Reduction = OrderFree<Source, Output, Layout>;
+  using Cells = SharedCells<Reduction, Layout::kCells, Layout::kMayCount != 0>;
+  using OwnTile = Tile<typename Source::Bits, Layout>;
 
   struct Arguments {
     IndexArguments indices;
-    const Bits* grad;
-    Bits* output;
+    TermArguments<typename Source::Bits> terms;
+    typename Output::Bits* output;
   };
   struct Shared {
-    Offset destinations[kThreads];
-    Bits grads[kThreads];
+    Cells cells;
+    u32 elements[Layout::kCells];
   };
 
-  static KILN_DEVICE void write_sum(const Layout& layout, const Shared& shared, u32 update,
-                                    Bits* output) {
-    const Offset destination = shared.destinations[update];
-    typename Float::Sum sum = 0;
-    u32 last = 0;
-    KILN_UNROLL_BY_8  // In full, its comparisons would spill AMD's scalar registers.
-        for (u32 other = 0; other < layout.update_count; ++other) {
-      if (shared.destinations[other] != destination) continue;
-      sum += Float::widen(shared.grads[other]);
-      last = other;
+  struct Found {
+    u32 cell;
+    bool entered;
+  };
+
+  static KILN_DEVICE Found find(const Layout& layout, Shared& shared, u32 element) {
+    for (u32 cell = scaled(mixed(element), layout.cell_count);;) {
+      const u32 held = compare_swap(&shared.elements[cell], kNoElement, element);
+      if (held == kNoElement || held == element) return {cell, held == kNoElement};
+      cell = cell + 1 < layout.cell_count ? cell + 1 : 0;
     }
-    if (update == last) output[destination * layout.output_step] = Float::round(sum);
+  }
+
+  static KILN_DEVICE void zero(const Arguments& args, const Layout& layout, const OwnTile& tile,
+                               Thread thread) {
+    const auto* start = args.output + tile.offset_of(0);
+    for (u32 pack = thread.index; pack < layout.packs; pack += kThreads) {
+      const Piece piece = piece_of(layout, tile.element_count(), pack, start);
+      if (piece.first >= tile.element_count()) break;
+      store<Layout::kPackLength>(args.output + tile.offset_of(piece.first), 1,
+                                 {0, piece.count, false}, {});
+    }
   }
 
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
-    const auto [row_number, tile] = divide(thread.block, layout.tiles);
-    const Offsets<kOperands> row = layout.rows.at(row_number);
-    Bits* output = args.output + row[kOutput];
-    const Offset first_pack = tile * layout.repeat * kThreads;
-
+    const Reduction reduction{{layout}};
+    const OwnTile tile(args.terms, layout, thread.block);
     IndexReader<Layout> indices(args.indices, layout);
-    const Offsets<kOperands> update =
-        layout.updates.at(lesser<Offset>(thread.index, layout.update_count - 1));
-    const Pick pick = indices.locate(row[kIndex] + update[kIndex]);
-    const Bits grad = args.grad[row[kGrad] + update[kGrad]];
-
-    for (u32 i = 0; i < layout.repeat; ++i) {
-      const Offset pack = first_pack + i * kThreads + thread.index;
-      if (pack >= layout.packs) break;
-      store<kPackLength>(output, layout.output_step,
-                         piece_of(layout, layout.row_length, pack, output), {});
+    typename OwnTile::Item items[kDepth]{};
+    KILN_UNROLL
+    for (u32 i = 0; i < kDepth; ++i) {
+      if (i * kThreads >= layout.item_limit) continue;
+      items[i] = tile.read(indices, i * kThreads + thread.index);
     }
-
-    const Offset first = piece_of(layout, layout.row_length, first_pack, output).first;
-    const Offset end =
-        piece_of(layout, layout.row_length, first_pack + layout.repeat * kThreads, output).first;
-    const bool mine = pick.valid && pick.offset >= first && pick.offset < end;
-    shared.destinations[thread.index] = mine ? pick.offset : kElsewhere;
-    shared.grads[thread.index] = grad;
+    zero(args, layout, tile, thread);
+    for (u32 cell = thread.index; cell < layout.cell_count; cell += kThreads) {
+      shared.elements[cell] = kNoElement;
+      shared.cells.clear(reduction, cell);
+    }
     thread.barrier();
-    if (mine && thread.index < layout.update_count) write_sum(layout, shared, thread.index, output);
+
+    typename Cells::Term terms[kDepth];
+    bool entered[kDepth];
+    KILN_UNROLL
+    for (u32 i = 0; i < kDepth; ++i) {
+      const Found found =
+          items[i].hits ? find(layout, shared, items[i].element) : Found{kNoCell, false};
+      terms[i] = {found.cell, reduction.value_of(items[i].term, items[i].update)};
+      entered[i] = found.entered;
+    }
+    shared.cells.apply_all(reduction, thread, terms);
+    thread.barrier();
+
+    KILN_UNROLL
+    for (u32 i = 0; i < kDepth; ++i) {
+      if (!entered[i]) continue;
+      reduction.decode(shared.cells.read(reduction, terms[i].cell))
+          .write(reduction, args.output + tile.offset_of(items[i].element));
+    }
     indices.report();
   }
 };

@@ -27,6 +27,7 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
                std::unique_ptr<Compiler> compiler)
     : jit_(settings.jit),
       overlap_(settings.launch_overlap ? Overlap::on : Overlap::off),
+      scatter_strategy_(settings.scatter_strategy),
       limits_(settings.limits),
       log_(settings.log),
       catalog_(settings),
@@ -107,7 +108,7 @@ std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& prob
 
 std::shared_ptr<Program> Engine::build(const CheckedProblem& problem) {
   try {
-    auto program = std::make_shared<Program>(problem, problem.schedule());
+    auto program = std::make_shared<Program>(problem, problem.schedule(scatter_strategy_));
     recorder_.record(problem);
     for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
       choose_kernel(*stage);

@@ -70,6 +70,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   Jit jit_;
   Overlap overlap_;
+  std::string scatter_strategy_;
   Limits limits_;
   ForkGuard fork_guard_;
   Log log_;

@@ -31,6 +31,7 @@ void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const vo
   for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
     const Step& step = stage->step;
     if (step.geometry.empty()) continue;
+    if (step.copy && bases[step.copy->from] == bases[step.copy->to]) continue;
     std::array<std::uint64_t, kMaxArguments> words;
     std::transform(step.arguments.begin(), step.arguments.end(), words.begin(),
                    [&](const Argument& argument) { return bases[argument.base] + argument.value; });

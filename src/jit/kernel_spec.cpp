@@ -1,5 +1,6 @@
 #include "jit/kernel_spec.h"
 
+#include <algorithm>
 #include <bit>
 #include <span>
 
@@ -9,12 +10,14 @@
 namespace hipkiln {
 namespace {
 
-// The three words of a kiln::Divisor (Granlund and Montgomery's round-up method).
-void append_divisor(std::vector<std::uint64_t>& words, std::uint64_t divisor) {
+// The three words of a kiln::Divisor (Granlund and Montgomery's round-up method). A kernel may
+// read one that is 0, but does not divide by it.
+void append_divisor(std::vector<std::uint64_t>& words, std::uint64_t value) {
+  const std::uint64_t divisor = std::max<std::uint64_t>(value, 1);
   const std::uint64_t shift = std::bit_width(divisor - 1);
   const __uint128_t excess = (std::uint64_t{1} << shift) - divisor;
   words.insert(words.end(),
-               {divisor, static_cast<std::uint64_t>((excess << 64) / divisor) + 1, shift});
+               {value, static_cast<std::uint64_t>((excess << 64) / divisor) + 1, shift});
 }
 
 void append_walk(std::vector<std::uint64_t>& words, const Field& walk) {
@@ -36,7 +39,9 @@ std::string describe_walk(const Field& walk) {
   std::vector<std::string> axes;
   for (std::size_t i = 0; i < walk.axes.size(); i += 1 + walk.value) {
     const auto strides = std::span(walk.axes).subspan(i + 1, walk.value);
-    axes.push_back(fmt::format("{}:{}", show(walk.axes[i]), join(strides, ",", show)));
+    const std::string size =
+        walk.axes[i] == 0 && i + 1 + walk.value == walk.axes.size() ? "*" : show(walk.axes[i]);
+    axes.push_back(fmt::format("{}:{}", size, join(strides, ",", show)));
   }
   return fmt::format("[{}]", join(axes, " "));
 }

@@ -15,8 +15,9 @@ CheckedProblem::CheckedProblem(const Operator& op, const Statement& statement)
   }
 }
 
-Schedule CheckedProblem::schedule() const {
+Schedule CheckedProblem::schedule(std::string_view scatter_strategy) const {
   Schedule schedule(*this);
+  schedule.scatter_strategy = scatter_strategy;
   op_->plan(*this, schedule);
   return schedule;
 }

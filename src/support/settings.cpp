@@ -193,6 +193,7 @@ Settings Settings::from(const Options& options, const std::vector<std::string>& 
   settings.device = options.device;
   settings.rocm_path = environment_variable("ROCM_PATH");
   settings.cuda_path = environment_variable("CUDA_PATH");
+  settings.scatter_strategy = environment_variable("HIPKILN_SCATTER_STRATEGY");
   settings.host_compiler = environment_variable("HIPKILN_HOST_COMPILER");
   if (settings.host_compiler.empty()) settings.host_compiler = "c++";
   return settings;

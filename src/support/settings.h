@@ -44,7 +44,8 @@ struct Settings {
   std::string cuda_path;
   std::string host_compiler;
   int host_wave = 32;
-  bool check_accesses = false;  // Of applications' kernels, on the host.
+  bool check_accesses = false;   // Of applications' kernels, on the host.
+  std::string scatter_strategy;  // Forces one, for the tests and the benchmark.
   Limits limits;
 
   // Each of `named` is name=value. They override `options`, and both override the variables.

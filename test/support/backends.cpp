@@ -63,10 +63,15 @@ Settings shared_settings(Backend backend, Jit jit) {
   return settings;
 }
 
-Engine& shared_engine(Backend backend, Jit jit) {
-  static auto& engines = *new std::map<std::pair<Backend, Jit>, std::shared_ptr<Engine>>;
-  std::shared_ptr<Engine>& engine = engines[{backend, jit}];
-  if (!engine) engine = Engine::open(shared_settings(backend, jit));
+Engine& shared_engine(Backend backend, Jit jit, std::string_view scatter_strategy) {
+  static auto& engines =
+      *new std::map<std::tuple<Backend, Jit, std::string>, std::shared_ptr<Engine>>;
+  std::shared_ptr<Engine>& engine = engines[{backend, jit, std::string(scatter_strategy)}];
+  if (!engine) {
+    Settings settings = shared_settings(backend, jit);
+    settings.scatter_strategy = scatter_strategy;
+    engine = Engine::open(settings);
+  }
   return *engine;
 }
 
@@ -75,9 +80,18 @@ CheckedProblem completed(std::string_view problem) {
   return catalog.check(Problem::parse(problem));
 }
 
-std::string kernels_of(std::string_view problem) {
+bool can_serve(std::string_view strategy, std::string_view problem) {
+  try {
+    return !completed(problem).schedule(strategy).steps().empty();
+  } catch (const Error& error) {
+    EXPECT_TRUE(mentions(error.what(), {strategy, "cannot serve"}));
+    return false;
+  }
+}
+
+std::string kernels_of(std::string_view problem, std::string_view scatter_strategy) {
   std::vector<std::pair<std::string_view, int>> runs;
-  for (const Step& step : completed(problem).schedule().steps()) {
+  for (const Step& step : completed(problem).schedule(scatter_strategy).steps()) {
     if (runs.empty() || runs.back().first != step.spec.name())
       runs.emplace_back(step.spec.name(), 0);
     ++runs.back().second;

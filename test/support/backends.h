@@ -25,12 +25,15 @@ std::unique_ptr<Compiler> compiler_for(std::string_view target);
 Settings shared_settings(Backend backend, Jit jit = Jit::blocking);
 
 // One for the whole run, in blocking or generic mode.
-Engine& shared_engine(Backend backend, Jit jit = Jit::blocking);
+Engine& shared_engine(Backend backend, Jit jit = Jit::blocking,
+                      std::string_view scatter_strategy = {});
 
 CheckedProblem completed(std::string_view problem);
 
+bool can_serve(std::string_view strategy, std::string_view problem);
+
 // The names of the problem's kernels, in launch order; "Select*2" is one name twice.
-std::string kernels_of(std::string_view problem);
+std::string kernels_of(std::string_view problem, std::string_view scatter_strategy = {});
 
 // A fixture for tests that run on the host and on a GPU.
 class OnEachBackend : public testing::TestWithParam<Backend> {

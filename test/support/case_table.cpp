@@ -1,6 +1,17 @@
 #include "test/support/case_table.h"
 
+#include "support/text.h"
+
 namespace hipkiln::test {
+
+std::string Case::strategy() const {
+  constexpr std::string_view kFamily = "Scatter";
+  if (kernels.find("Sort") != std::string_view::npos) return "sorted";
+  const std::size_t start = kernels.find(kFamily);
+  if (start == std::string_view::npos) return "";
+  const std::string_view rest = kernels.substr(start + kFamily.size());
+  return lower_case(rest.substr(0, rest.find_first_of(" *")));
+}
 
 const std::vector<Case>& case_table() {
   using enum reference::Indices;
@@ -88,47 +99,85 @@ const std::vector<Case>& case_table() {
        "Gather"},
       {"gather_nd input=i64:4x5 index=i64:2", "Gather"},
 
-      // A handful of indices and a small output
+      // Tiles in shared memory: several rows, tiles and strips of a row, copies, rounds and splits
       {"index_select.backward index=i64:16 grad_output=f16:16x40 grad_input=f16:30x40 dim=0",
-       "ScatterDirect", some_bad},
-      {"index_select.backward index=i64:17 grad_output=f16:17x40 grad_input=f16:30x40 dim=0",
-       "ScatterFew"},
-      {"index_select.backward index=i64:16 grad_output=bf16:16x256 grad_input=bf16:256x256 dim=0",
-       "ScatterDirect"},
-      {"index_select.backward index=i64:16 grad_output=bf16:16x256 grad_input=bf16:257x256 dim=0",
-       "ScatterFew"},
+       "ScatterTile", some_bad},
       {"index_select.backward index=i64:10 grad_output=f16:20x9x10:1,20,180 grad_input=f16:20x9x20 "
        "dim=2",
-       "ScatterDirect"},
+       "ScatterTile"},
       {"gather.backward index=i64:3x4x5 grad_output=f32:3x4x5 grad_input=f32:5x6x7 dim=1",
-       "Select*2 ScatterDirect"},
+       "Select*2 ScatterTile"},
       {"gather_nd.backward index=i32:2x7x2 grad_output=f64:2x7x3 grad_input=f64:2x4x5x3:1,50,2,10 "
        "batch_dims=1",
-       "ScatterDirect", same},
+       "ScatterTile", same},
+      {"gather.backward index=i64:600x17 grad_output=f32:600x17 grad_input=f32:600x64 dim=1",
+       "ScatterTile"},
+      {"gather.backward index=i32:3x2100 grad_output=f16:3x2100 grad_input=f32:3x300 dim=1 "
+       "negative=wrap",
+       "ScatterTile", some_bad},
+      {"gather.backward index=i64:2x700 grad_output=bf16:2x700 grad_input=bf16:2x8193 dim=1",
+       "ScatterTile", same},
+      {"gather.backward index=i64:20x40 grad_output=f16:20x40 grad_input=f16:1000x40 dim=0",
+       "ScatterTile"},
+      {"gather_nd.backward index=i64:20x3 grad_output=bf16:20 grad_input=bf16:30x31x32:1100,34,1",
+       "ScatterTile"},
+      {"index_select.backward index=i64:9000 grad_output=bf16:9000 grad_input=bf16:9 dim=0",
+       "ScatterTile ScatterMerge", skewed},
+      {"gather.backward index=i64:3000x3 grad_output=f32:3000x3 grad_input=f32:200x3 dim=0",
+       "ScatterTile ScatterMerge"},
+      {"scatter input=i32:50 index=i64:20000 source=i32:20000:0 dim=0 reduce=sum "
+       "include_self=false",
+       "Select ScatterTile ScatterMerge", skewed},
+      {"scatter input=f32:3x9000 index=i32:3x4000 source=f32:3x4000 dim=1 reduce=mean",
+       "Select ScatterTile"},
+      {"scatter_nd input=f64:40x7 index=i32:90x100x1:1,90,1 source=f64:90x100x7",
+       "Select ScatterTile ScatterMerge"},
 
-      // Few indices into long rows
+      // Few terms into a large output: whole tiles, strips, and rows that are never zeroed
       {"gather.backward index=i64:3x1 grad_output=bf16:3x1 grad_input=bf16:3x50257 dim=1",
        "ScatterSparse"},
       {"gather.backward index=i64:2x32 grad_output=f32:2x32 grad_input=f32:2x2048 dim=1 "
        "negative=wrap",
        "ScatterSparse", some_bad},
-      {"gather.backward index=i64:2x33 grad_output=f32:2x33 grad_input=f32:2x2048 dim=1",
-       "ScatterRows"},
-      {"gather.backward index=i32:256 grad_output=f64:256 grad_input=f64:16385:2 dim=0",
+      {"gather.backward index=i32:1024 grad_output=f64:1024 grad_input=f64:16385:2 dim=0",
        "ScatterSparse", skewed},
-      {"gather.backward index=i64:257 grad_output=f64:257 grad_input=f64:20000 dim=0",
-       "ScatterRows", skewed},
       {"gather_nd.backward index=i64:16x3 grad_output=f16:16 grad_input=f16:30x31x32",
        "ScatterSparse", same},
+      {"gather.backward index=i64:100x37 grad_output=f16:100x37 grad_input=f16:3000x37 dim=0",
+       "Select ScatterSparse"},
+      {"scatter input=f32:700x100 index=i64:700x1 source=f32:700x1:0,0 dim=1",
+       "Select ScatterSparse"},
+      {"scatter input=i64:3x900 index=i64:3x1000 source=i64:3x1000 dim=1 reduce=min "
+       "include_self=false",
+       "Select ScatterSparse"},
+
+      // Cells in the workspace: dense, crowded and hashed
+      {"gather.backward index=i32:9000x2 grad_output=f16:9000x2 grad_input=f16:30000x2 dim=0",
+       "ScatterAtomic*3", some_bad},
+      {"gather.backward index=i32:300000 grad_output=f32:300000 grad_input=f32:20000 dim=0",
+       "ScatterAtomic*4", skewed},
+      {"index_select.backward index=i64:1000 grad_output=f64:1000x3 grad_input=f64:70000x3:4,1 "
+       "dim=0",
+       "ScatterAtomic*4", skewed},
+      {"index_select.backward index=i64:1000 grad_output=bf16:1000x2 grad_input=bf16:270001x2 "
+       "dim=0",
+       "ScatterAtomic*4"},
+      {"scatter input=f16:5x3000 index=i64:5x4000:1,5 source=f16:5x4000 dim=1",
+       "Select ScatterAtomic*3"},
+      {"index_reduce input=bf16:90000x3 index=i32:700 source=bf16:700x3 dim=0 reduce=mean "
+       "include_self=false",
+       "Select ScatterAtomic*4", skewed},
+      {"index_reduce input=f32:900x4 index=i32:7000 source=f32:7000x4 dim=0 reduce=max",
+       "Select ScatterAtomic*3"},
 
       // Few indices of whole slices, up to the most that a block lists
       {"index_select.backward index=i32:40 grad_output=bf16:40x1027 grad_input=bf16:30x1027 dim=0 "
        "negative=wrap",
        "ScatterFew", some_bad},
+      {"index_select.backward index=i32:40 grad_output=bf16:40x1027 grad_input=f32:30x1027 dim=0",
+       "ScatterFew"},
       {"index_select.backward index=i64:1024 grad_output=f32:1024x3 grad_input=f32:700x3 dim=0",
        "ScatterFew", skewed},
-      {"index_select.backward index=i64:1025 grad_output=f32:1025x3 grad_input=f32:700x3 dim=0",
-       "ShortSort ScatterChunks ScatterFinish", skewed},
       {"index_select.backward index=i64:1024 grad_output=f64:1024x20 grad_input=f64:17x20 dim=0",
        "ScatterFew", same},
       {"index_select.backward index=i64:20 grad_output=f16:20x4000 grad_input=f16:90x4000 dim=0",
@@ -141,59 +190,32 @@ const std::vector<Case>& case_table() {
        "ScatterFew", some_bad},
       {"gather.backward index=i32:70x40:1,0 grad_output=bf16:70x40 grad_input=bf16:9x48 dim=0",
        "Select ScatterFew"},
-      {"index_select.backward index=i64:1000 grad_output=f16:1000x2 grad_input=f16:600000x2 dim=0",
-       "RadixSort*6 ScatterChunks ScatterFinish"},
+      {"index_reduce input=f64:2x3x90x24 index=i64:200 source=f64:2x3x200x24 dim=2",
+       "Select ScatterFew", skewed},
+      {"index_reduce input=u8:5000000 index=i64:600 source=u8:600 dim=0 reduce=mean",
+       "Select ScatterFew", skewed},
 
       // Tiny tables
       {"index_select.backward index=i64:96 grad_output=f16:96x20 grad_input=f16:12x20 dim=0",
        "ScatterTable"},
-      {"index_select.backward index=i64:95 grad_output=f16:95x20 grad_input=f16:12x20 dim=0",
-       "ScatterFew"},
       {"index_select.backward index=i64:40 grad_output=bf16:40x1100 grad_input=bf16:2x1100 dim=0",
        "ScatterTable", same},
       {"index_select.backward index=i64:1025 grad_output=f16:1025x136 grad_input=f16:16x136 dim=0",
-       "ScatterTable MaskedSum"},
-      {"index_select.backward index=i64:1025 grad_output=f16:1025x136 grad_input=f16:17x136 dim=0",
-       "ShortSort ScatterChunks ScatterFinish"},
+       "ScatterTable ScatterMerge"},
       {"index_select.backward index=i32:3000 grad_output=bf16:3000x10 grad_input=bf16:10x10 dim=0",
-       "ScatterTable MaskedSum", some_bad},
-      {"index_select.backward index=i64:1100 grad_output=f64:1100x16 grad_input=f64:128x16 dim=0",
-       "ScatterTable MaskedSum", skewed},
-      {"index_select.backward index=i64:1100 grad_output=f64:1100x16 grad_input=f64:129x16 dim=0",
-       "ShortSort ScatterChunks ScatterFinish", skewed},
+       "ScatterTable ScatterMerge", some_bad},
+      {"index_select.backward index=i64:1100 grad_output=f64:1100x16 grad_input=f64:256x16 dim=0",
+       "ScatterTable", skewed},
       {"index_select.backward index=i64:7000 grad_output=f32:7000 grad_input=f32:100 dim=0",
-       "ScatterTable MaskedSum", same},
+       "ScatterTable ScatterMerge", same},
       {"gather_nd.backward index=i32:2x1200x2 grad_output=f32:2x1200x2x131 "
        "grad_input=f32:2x2x3x2x131:1700,280,560,140,1 batch_dims=1",
-       "ScatterTable MaskedSum"},
-
-      // Rows in shared memory: several rows, tiles of a row, rows that lie side by side, splits
-      {"gather.backward index=i64:600x17 grad_output=f32:600x17 grad_input=f32:600x64 dim=1",
-       "ScatterRows"},
-      {"gather.backward index=i32:3x2100 grad_output=f16:3x2100 grad_input=f16:3x300 dim=1 "
-       "negative=wrap",
-       "ScatterRows", some_bad},
-      {"gather.backward index=i64:2x700 grad_output=f32:2x700 grad_input=f32:2x8192 dim=1",
-       "ScatterRows", skewed},
-      {"gather.backward index=i64:2x700 grad_output=bf16:2x700 grad_input=bf16:2x8193 dim=1",
-       "ScatterRows", same},
-      {"gather.backward index=i64:50x37 grad_output=f64:50x37 grad_input=f64:60x37 dim=0",
-       "ScatterRows"},
-      {"gather.backward index=i64:20x40 grad_output=f16:20x40 grad_input=f16:1000x40 dim=0",
-       "ScatterRows"},
-      {"index_select.backward index=i64:18 grad_output=f16:20x9x18:1,20,180 grad_input=f16:20x9x20 "
-       "dim=2",
-       "ScatterRows"},
-      {"gather_nd.backward index=i64:20x3 grad_output=bf16:20 grad_input=bf16:30x31x32:1100,34,1",
-       "ScatterRows"},
-      {"index_select.backward index=i64:4096 grad_output=bf16:4096 grad_input=bf16:129 dim=0",
-       "ScatterRows MaskedSum", skewed},
-      {"gather.backward index=i64:3000x3 grad_output=f32:3000x3 grad_input=f32:200x3 dim=0",
-       "ScatterRows MaskedSum"},
-      {"index_select.backward index=i64:8192 grad_output=f32:8192 grad_input=f32:5000 dim=0",
-       "ScatterRows"},
-      {"index_select.backward index=i64:8193 grad_output=f32:8193 grad_input=f32:5000 dim=0",
-       "ShortSort ScatterChunks ScatterFinish"},
+       "ScatterTable ScatterMerge"},
+      {"index_reduce input=i16:7x12 index=i32:5000 source=i16:5000x12 dim=0",
+       "Select ScatterTable ScatterMerge"},
+      {"index_reduce input=f32:30x8 index=i32:5000 source=f32:5000x8 dim=0 reduce=prod "
+       "include_self=false",
+       "Select ScatterTable ScatterMerge", same},
 
       // Sorted lists: in one launch and by digits, with heavy repeats and with batches
       {"index_select.backward index=i32:1025 grad_output=bf16:1025x259 grad_input=bf16:255x259 "
@@ -212,16 +234,22 @@ const std::vector<Case>& case_table() {
        "RadixSort*6 ScatterChunks ScatterFinish", skewed},
       {"gather.backward index=i32:262145 grad_output=f32:262145 grad_input=f32:40000 dim=0",
        "RadixSort*6 ScatterChunks ScatterFinish"},
-      {"gather.backward index=i32:9000x2 grad_output=f16:9000x2 grad_input=f16:30000x2 dim=0",
-       "RadixSort*4 ScatterChunks ScatterFinish", some_bad},
       {"gather_nd.backward index=i64:3x1100x2 grad_output=f32:3x1100x8 "
        "grad_input=f32:3x19x7x8:8,24,456,1 batch_dims=1",
        "ShortSort ScatterChunks ScatterFinish"},
+      {"index_reduce input=f16:300x264 index=i64:3000 source=f16:3000x264 dim=0 reduce=mean",
+       "Select ShortSort ScatterChunks ScatterFinish", skewed},
+      {"scatter_nd input=i32:9x128 index=i32:60x70x1:1,60,1 source=i32:60x70x128",
+       "Select RadixSort*2 ScatterChunks ScatterFinish", skewed},
+      {"index_reduce input=bool:900x33 index=i32:2000 source=bool:2000x33 dim=0 reduce=prod "
+       "include_self=false",
+       "Select ShortSort ScatterChunks ScatterFinish"},
 
       // Nothing to pick
       {"index_select.backward index=i64:0 grad_output=f32:0x4 grad_input=f32:3x4:1,5 dim=0",
        "Select"},
       {"gather input=f32:3x4 index=i64:0 dim=1", ""},
+      {"scatter input=f32:3x4:0,1 index=i64:0 source=f32:0 dim=1 reduce=prod", "Select"},
       {"gather_nd.backward index=i64:2x1 grad_output=f16:2x0 grad_input=f16:3x0", ""},
   };
   return table;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,8 +10,11 @@ namespace hipkiln::test {
 
 struct Case {
   std::string_view problem;
-  std::string_view kernels;  // Pins the strategy, so that a moved threshold cannot empty the case.
+  std::string_view kernels;  // Pinned, so that a moved threshold cannot empty the case.
   reference::Indices indices = reference::Indices::uniform;
+
+  // The scatter strategy of those kernels, to which the planner is held.
+  [[nodiscard]] std::string strategy() const;
 };
 
 const std::vector<Case>& case_table();

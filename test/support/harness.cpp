@@ -127,7 +127,10 @@ std::vector<Values> run_all_values(Engine& engine, std::string_view problem,
     flat.push_back({tensor.dtype, {span_of(tensor)}, {1}});
     bytes.emplace_back(reference::stored_bytes(tensor), '\0');
     for (std::int64_t i = 0; i < span_of(tensor); ++i) {
-      const double value = slot < inputs.size() ? inputs[slot].at(i) : kUntouched;
+      const double untouched = tensor.dtype == DType::boolean ? 1 : kUntouched;
+      const double given = slot < inputs.size() ? inputs[slot].at(i) : untouched;
+      const Scalar value =
+          is_float(tensor.dtype) ? Scalar(given) : static_cast<std::int64_t>(given);
       reference::Array(flat[slot], bytes[slot].data()).set({i}, encode(value, tensor.dtype));
     }
     engine.device().copy(memory.tensors[slot], bytes[slot].data(), bytes[slot].size());

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "problem/description.h"
+#include "problem/dtype.h"
 #include "problem/tensor.h"
 
 namespace hipkiln::test {
@@ -12,13 +13,22 @@ namespace {
 
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed) : random_(seed), backward_(chance(60)) {
-    dtype_ = static_cast<DType>(below(backward_ ? 4 : 10));
-  }
+  explicit Generator(std::uint64_t seed) : random_(seed) {}
 
-  Problem problem() {
+  Problem any() {
+    if (chance(20)) return scatter(true);
+    backward_ = chance(60);
+    dtype_ = static_cast<DType>(below(backward_ ? 4 : 10));
     const std::array operators{&Generator::where, &Generator::masked_fill, &Generator::index_select,
                                &Generator::gather, &Generator::gather_nd};
+    return (this->*operators.at(below(operators.size())))();
+  }
+
+  Problem scatter(bool forward) {
+    scatters_ = forward;
+    backward_ = !forward;
+    dtype_ = static_cast<DType>(below(backward_ || chance(30) ? 4 : 10));
+    const std::array operators{&Generator::index_select, &Generator::gather, &Generator::gather_nd};
     return (this->*operators.at(below(operators.size())))();
   }
 
@@ -97,14 +107,34 @@ class Generator {
     return MaskedFillBackward{mask, input(dtype_, sizes), output(dtype_, narrowed(sizes))};
   }
 
-  template <class Forward, class Backward>
+  // The dtype that terms of `dtype_` are summed into.
+  DType sum_dtype() {
+    return width_of(dtype_) == 2 && is_float(dtype_) && chance(25) ? DType::f32 : dtype_;
+  }
+
+  template <class Forward, class Backward, class Writing>
   Problem indexing(const Shape& table, const Shape& index_sizes, const Shape& picked,
                    std::int64_t dim) {
     const Tensor index = input(chance(50) ? DType::i32 : DType::i64, index_sizes);
     const auto negative = static_cast<Negative>(below(2));
     const auto bounds = static_cast<Bounds>(below(2));
+    if (scatters_) {
+      auto reduce = static_cast<Reduce>(below(6));
+      if (dtype_ == DType::boolean && reduce == Reduce::mean) reduce = Reduce::sum;
+      const Tensor written = output(reduce == Reduce::sum ? sum_dtype() : dtype_, table);
+      return Writing{chance(70) ? written : input(written.dtype, table),
+                     index,
+                     input(dtype_, picked),
+                     written,
+                     dim,
+                     reduce,
+                     chance(50),
+                     negative,
+                     bounds};
+    }
     if (backward_) {
-      return Backward{index, input(dtype_, picked), output(dtype_, table), dim, negative, bounds};
+      return Backward{index, input(dtype_, picked), output(sum_dtype(), table), dim, negative,
+                      bounds};
     }
     return Forward{input(dtype_, table), index, output(dtype_, picked), dim, negative, bounds};
   }
@@ -122,7 +152,8 @@ class Generator {
     const Shape others = shape(below(3), chance(50) ? 20 : 2000);
     const std::int64_t dim = below(others.size() + 1);
     const auto [table, picked] = along(dim, others);
-    return indexing<IndexSelect, IndexSelectBackward>(table, {picked[dim]}, picked, dim);
+    return indexing<IndexSelect, IndexSelectBackward, IndexReduce>(table, {picked[dim]}, picked,
+                                                                   dim);
   }
 
   Problem gather() {
@@ -130,7 +161,8 @@ class Generator {
     const std::int64_t dim = below(others.size() + 1);
     auto [table, picked] = along(dim, others);
     for (std::int64_t& axis : table) axis += chance(15) ? 1 + below(3) : 0;
-    return indexing<Gather, GatherBackward>(table, picked, picked, dim - std::ssize(table));
+    return indexing<Gather, GatherBackward, Scatter>(table, picked, picked,
+                                                     dim - std::ssize(table));
   }
 
   Problem gather_nd() {
@@ -144,18 +176,23 @@ class Generator {
     const Shape outer = joined(batch, shape(below(3), room));
     Shape extents = shape(1 + below(3), room);
     std::replace(extents.begin(), extents.end(), 0, 1);
-    return indexing<GatherND, GatherNDBackward>(joined(joined(batch, extents), slice),
-                                                joined(outer, {std::ssize(extents)}),
-                                                joined(outer, slice), std::ssize(batch));
+    return indexing<GatherND, GatherNDBackward, ScatterND>(joined(joined(batch, extents), slice),
+                                                           joined(outer, {std::ssize(extents)}),
+                                                           joined(outer, slice), std::ssize(batch));
   }
 
   std::mt19937_64 random_;
-  bool backward_;
-  DType dtype_;
+  bool backward_ = false;
+  bool scatters_ = false;
+  DType dtype_{};
 };
 
 }  // namespace
 
-std::string random_problem(std::uint64_t seed) { return Generator(seed).problem().text(); }
+std::string random_problem(std::uint64_t seed) { return Generator(seed).any().text(); }
+
+std::string random_scatter(std::uint64_t seed) {
+  return Generator(seed).scatter(seed % 5 != 0).text();
+}
 
 }  // namespace hipkiln::test

@@ -48,7 +48,7 @@ ScopedVariable::ScopedVariable(const char* name, const std::optional<std::string
 ScopedVariable::~ScopedVariable() { set_variable(name_, previous_); }
 
 std::string small_problem(int length) {
-  return fmt::format("masked_fill input=f32:{0} mask=bool:{0} output=f32:{0} value=1", length);
+  return fmt::format("masked_fill input=f32:2x{0} mask=bool:{0} output=f32:2x{0} value=1", length);
 }
 
 void run_small(Engine& engine, int length) { Trial().run(engine, small_problem(length)); }

@@ -23,7 +23,7 @@ void check_host_memory(const Description& problem, const RunRequest& request,
     const Operand& operand = problem.operand(i);
     needed += copies * reference::stored_bytes(problem.tensor(i));
     if (request.verify && !runs_twice && operand.is_written()) {
-      needed += reference::ExpectedOutput::bytes_for(problem.tensor(i), operand.role);
+      needed += reference::ExpectedOutput::bytes_for(problem, i);
     }
   }
   const std::uint64_t present = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);

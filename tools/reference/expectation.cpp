@@ -11,9 +11,11 @@ ExpectedOutput::ExpectedOutput(const Tensor& tensor, Operand::Role role)
       moved_(role == Operand::Role::data ? element_count(tensor.sizes) : 0),
       sums_(role == Operand::Role::data ? 0 : element_count(tensor.sizes)) {}
 
-std::uint64_t ExpectedOutput::bytes_for(const Tensor& tensor, Operand::Role role) {
-  return element_count(tensor.sizes) *
-         (role == Operand::Role::data ? sizeof(std::uint64_t) : sizeof(Sum));
+std::uint64_t ExpectedOutput::bytes_for(const Description& problem, std::size_t operand) {
+  const bool moves = problem.operand(operand).role == Operand::Role::data;
+  const bool sums = !moves || is_scatter(problem);
+  return element_count(problem.tensor(operand).sizes) *
+         ((moves ? sizeof(std::uint64_t) : 0) + (sums ? sizeof(Sum) : 0));
 }
 
 void ExpectedOutput::set(const Shape& position, std::uint64_t bits) {
@@ -28,15 +30,34 @@ void ExpectedOutput::add(const Shape& position, long double term) {
   ++sum.terms;
 }
 
+void ExpectedOutput::combine(const Shape& position, Reduce reduce, long double term) {
+  sums_.resize(moved_.size());
+  Sum& sum = sums_[Array(tensor, nullptr).number(position)];
+  if (reduce == Reduce::sum || reduce == Reduce::mean || sum.terms == 0) return add(position, term);
+  if (reduce == Reduce::prod) {
+    sum = {sum.total * term, static_cast<double>(std::abs(sum.total * term)), sum.terms + 1, false};
+  } else if (std::isnan(term) || (reduce == Reduce::max ? term > sum.total : term < sum.total)) {
+    sum.total = term;
+  }
+}
+
+// The division is one more rounding.
+void ExpectedOutput::turn_sums_into_means() {
+  for (Sum& sum : sums_) {
+    if (sum.terms <= 1) continue;
+    const long double mean = sum.total / sum.terms;
+    sum = sum.is_exact() ? Sum{mean, static_cast<double>(std::abs(mean)), 2, false}
+                         : Sum{mean, sum.magnitude / sum.terms, sum.terms + 1, false};
+  }
+}
+
 bool ExpectedOutput::Sum::admits(long double result, DType dtype) const {
   if (std::isnan(total) || std::isnan(result)) return std::isnan(total) && std::isnan(result);
   if (result == total) return true;
   if (terms <= 1) return false;
 
-  // Small coarse terms add up exactly in any order, so that one lost term of a million shows.
-  const bool exact = coarse && magnitude < 0x1p21;
   const long double epsilon = unit_in_last_place(sum_type_of(dtype), 1);
-  const long double summation = exact ? 0 : terms * epsilon * magnitude;
+  const long double summation = is_exact() ? 0 : terms * epsilon * magnitude;
   const long double reach = std::abs(total) + summation;
   if (std::isinf(result)) {
     const long double overflow = dtype == DType::f16 ? 65520 : 0x1.fep127L;
@@ -53,10 +74,11 @@ std::optional<std::string> ExpectedOutput::mismatch(char* data) const {
   each_position(tensor.sizes, [&](const Shape& position) {
     const std::size_t i = number++;
     if (first) return;
-    if (sums_.empty() && result.bits(position) != moved_[i]) {
+    const bool moved = !moved_.empty() && (sums_.empty() || sums_[i].terms == 0);
+    if (moved && result.bits(position) != moved_[i]) {
       first = fmt::format("[{}] has the bits {:#x}, not {:#x}", join(position, ","),
                           result.bits(position), moved_[i]);
-    } else if (!sums_.empty() && !sums_[i].admits(result.real(position), tensor.dtype)) {
+    } else if (!moved && !sums_[i].admits(result.real(position), tensor.dtype)) {
       first = fmt::format("[{}] is {}, not {}", join(position, ","),
                           static_cast<double>(result.real(position)),
                           static_cast<double>(sums_[i].total));

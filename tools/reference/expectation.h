@@ -16,11 +16,15 @@ class ExpectedOutput {
   void set(const Shape& position, std::uint64_t bits);
   void add(const Shape& position, long double term);
 
+  // Once an element has a term, what set() gave it counts no more.
+  void combine(const Shape& position, Reduce reduce, long double term);
+  void turn_sums_into_means();
+
   // Describes the first wrong element. Moved bits must match, and a sum must lie within the error
   // bound of its summation plus one rounding.
   [[nodiscard]] std::optional<std::string> mismatch(char* data) const;
 
-  static std::uint64_t bytes_for(const Tensor& tensor, Operand::Role role);
+  static std::uint64_t bytes_for(const Description& problem, std::size_t operand);
 
   const Tensor tensor;
 
@@ -31,12 +35,19 @@ class ExpectedOutput {
     std::uint32_t terms = 0;
     bool coarse = true;  // Every term is a multiple of 1/8.
 
+    // Small coarse terms add up exactly in any order, so that one lost term of a million shows.
+    [[nodiscard]] bool is_exact() const { return coarse && magnitude < 0x1p21; }
     [[nodiscard]] bool admits(long double result, DType dtype) const;
   };
 
   std::vector<std::uint64_t> moved_;
   std::vector<Sum> sums_;
 };
+
+// Whether the problem is one of the operators that write a source into an input.
+inline bool is_scatter(const Description& problem) {
+  return problem.tensors.size() == 4 && problem.operand(1).role == Operand::Role::index;
+}
 
 struct Expectation {
   std::array<std::optional<ExpectedOutput>, kMaxOperands> outputs{};

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "reference/reduced_output.h"
+
 namespace hipkiln::reference {
 namespace {
 
@@ -119,6 +121,21 @@ void backward(Task& task) {
   });
 }
 
+template <Locate locate>
+void scatter(Task& task) {
+  const Array input = task.input(0);
+  const Array index = task.input(1);
+  const Array source = task.input(2);
+  ReducedOutput output(task.result.outputs[3].value(), input, task.problem.get<Reduce>("reduce"),
+                       task.problem.get<bool>("include_self"));
+  Shape destination;
+  each_position(source.tensor.sizes, [&](const Shape& at) {
+    destination = at;
+    if (locate(task, index, input.tensor.sizes, destination)) output.apply(destination, source, at);
+  });
+  output.finish();
+}
+
 }  // namespace
 
 Expectation solve(const Description& problem, const Pointers& inputs) {
@@ -133,6 +150,9 @@ Expectation solve(const Description& problem, const Pointers& inputs) {
       {"gather.backward", backward<gather>},
       {"gather_nd", forward<gather_nd>},
       {"gather_nd.backward", backward<gather_nd>},
+      {"index_reduce", scatter<index_select>},
+      {"scatter", scatter<gather>},
+      {"scatter_nd", scatter<gather_nd>},
   };
   Task task{problem, inputs};
   for (const std::size_t i : problem.present()) {

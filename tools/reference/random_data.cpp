@@ -4,6 +4,8 @@
 #include <cmath>
 #include <random>
 
+#include "reference/expectation.h"
+
 namespace hipkiln::reference {
 namespace {
 
@@ -44,6 +46,29 @@ double draw_gradient(Gradients kind, Random& random) {
   return std::ldexp(fraction(random) - 0.5, static_cast<int>(random() % 16) - 12);
 }
 
+std::uint64_t draw_integer_term(DType dtype, Reduce reduce, Random& random) {
+  if (dtype == DType::boolean) return random() % 2 == 0 ? 0 : 1U << random() % 8;
+  if (random() % 32 != 0)
+    return random() | (reduce == Reduce::prod ? 1 : 0);  // Odd ones never make 0.
+  const std::uint64_t sign = std::uint64_t{1} << (8 * width_of(dtype) - 1);
+  return std::array{sign, sign - 1, std::uint64_t{0}}.at(random() % 3);
+}
+
+// An element of a scatter's input or source. About one in `count` is a special value.
+std::uint64_t draw_term(DType dtype, Reduce reduce, Gradients kind, std::int64_t count,
+                        Random& random) {
+  if (reduce == Reduce::assign) return random();
+  if (!is_float(dtype)) return draw_integer_term(dtype, reduce, random);
+
+  if (random() % count == 0) {  // The NaN has a payload to keep.
+    const std::uint64_t infinity = encode(INFINITY, dtype);
+    const std::uint64_t sign = encode(-0.0, dtype);
+    return std::array{sign, infinity, sign | infinity, infinity | 5}.at(random() % 4);
+  }
+  if (reduce != Reduce::prod) return encode(draw_gradient(kind, random), dtype);
+  return encode((random() % 2 == 0 ? 1 : -1) * std::exp2((fraction(random) - 0.5) / 16), dtype);
+}
+
 }  // namespace
 
 void RandomData::fill(const Description& problem, std::size_t operand, char* data) const {
@@ -61,6 +86,11 @@ void RandomData::fill(const Description& problem, std::size_t operand, char* dat
       const bool from_end =
           problem.get<Negative>("negative") == Negative::wrap && index >= 0 && random() % 2 == 0;
       return from_end ? index - extent : index;
+    }
+    if (is_scatter(problem)) {
+      // Long runs must mostly stay finite.
+      const std::int64_t count = 8 + (operand == 0 ? 0 : element_count(array.tensor.sizes));
+      return draw_term(array.tensor.dtype, problem.get<Reduce>("reduce"), gradients, count, random);
     }
     return backward ? encode(draw_gradient(gradients, random), array.tensor.dtype) : random();
   };

@@ -1,8 +1,7 @@
 // What the two stable sorts share. They order updates by key (their destination), and carry each
-// one's source (its offset in the gradient). A bad index gets the key past the last.
+// one's source (its offset in the source). A bad index gets the key past the last.
 //
-// Layout: the walk over updates, and update_count; key_count; span, a block's updates (a multiple
-// of its threads); wide (scatter/list.h); the indices (core/indices.h).
+// Layout: the walk over updates; key_count; wide (scatter/list.h); the indices (core/indices.h).
 #pragma once
 
 #include "kernel_sources/core/indices.h"
@@ -20,7 +19,7 @@ KILN_DEVICE Update read_update(const Layout& layout, IndexReader<Layout>& indice
   const auto at = layout.updates.at(position);
   const Pick pick = indices.locate(at[KeyWalk::kIndex]);
   return {pick.valid ? at[KeyWalk::kKey] + pick.offset : Offset{layout.key_count},
-          at[KeyWalk::kGrad]};
+          at[KeyWalk::kSource]};
 }
 
 // Gives each of a block's updates an ordinal: its number among those with the same digit. Each wave

@@ -1,11 +1,11 @@
 // Sorts a long list by one digit of its keys, in three passes over tiles of `span` updates:
 //
 //   kCountDigits  a block counts each digit in its tile
-//   kSumCounts    a block sums the counts of a section of tiles, and leaves each tile those before
-//   it kPlaceDigits  a block moves its tile to where the counts put it
+//   kSumCounts    a block sums the counts of a section of tiles, leaving each those before it
+//   kPlaceDigits  a block moves its tile to where the counts put it
 //
 // Layout: see cursors.h; pass; from_indices in the first pass, which also makes the list;
-// digit_bits; tiles, `section` of them to a section. Sections of one need no second pass.
+// digit_bits; span; `section`, the tiles in a section. Sections of one need no second pass.
 #pragma once
 
 #include "kernel_sources/scatter/sort/cursors.h"
@@ -25,6 +25,9 @@ struct RadixSort {
     void* tile_counts;  // Both have a row of kSortDigits counts for each tile or section.
     void* section_counts;
     u64 shift;
+    Bound update_count;
+    Bound tiles;
+    Bound sections;
   };
   struct Shared {
     Cursors cursors;
@@ -44,7 +47,7 @@ struct RadixSort {
   KILN_DEVICE bool speaks_for_digit() const { return thread.index >> layout.digit_bits == 0; }
   KILN_DEVICE Offset first() const { return thread.block * layout.span; }
   KILN_DEVICE u32 length() const {
-    return lesser<Offset>(layout.update_count - first(), layout.span);
+    return lesser<Offset>(args.update_count - first(), layout.span);
   }
   KILN_DEVICE u32 digit_of(Update update) const {
     return update.key >> args.shift & ((1U << layout.digit_bits) - 1);
@@ -107,7 +110,7 @@ struct RadixSort {
     if (!speaks_for_digit()) return;
     const Offset begin = thread.block * layout.section;
     Offset total = 0;
-    each_count(args.tile_counts, begin, lesser<Offset>(begin + layout.section, layout.tiles),
+    each_count(args.tile_counts, begin, lesser<Offset>(begin + layout.section, args.tiles),
                [&](Offset tile, Offset count) {
                  list(args.tile_counts).set(tile * kSortDigits + thread.index, total);
                  total += count;
@@ -124,7 +127,7 @@ struct RadixSort {
     if (speaks_for_digit()) {
       if (layout.section > 1) earlier = list(args.tile_counts)[thread.block * kSortDigits + digit];
       const Offset own_section = divide(thread.block, layout.section).quotient;
-      each_count(args.section_counts, 0, layout.sections, [&](Offset section, Offset count) {
+      each_count(args.section_counts, 0, args.sections, [&](Offset section, Offset count) {
         total += count;
         earlier += section < own_section ? count : 0;
       });

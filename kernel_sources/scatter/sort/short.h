@@ -19,6 +19,7 @@ struct ShortSort {
     IndexArguments indices;
     u64* sorted;
     void* starts;
+    Bound update_count;
   };
   struct Shared {
     Cursors cursors;
@@ -56,8 +57,9 @@ struct ShortSort {
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
     const u32 wave = thread.index / kWave;
-    const u32 start = lesser<u32>(wave * (layout.span / kSortWaves), layout.update_count);
-    const u32 length = lesser<u32>(layout.update_count - start, layout.span / kSortWaves);
+    const u32 stretch = (args.update_count + kThreads - 1) / kThreads * kWave;
+    const u32 start = lesser<u32>(wave * stretch, args.update_count);
+    const u32 length = lesser<u32>(args.update_count - start, stretch);
     const Offset first_key = thread.block * kSortDigits;
     u32* cursors = shared.cursors.clear(thread);
     if (thread.index == 0) shared.smaller_keys = 0;

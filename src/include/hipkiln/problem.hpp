@@ -6,11 +6,13 @@
 
 #include <hipkiln/hipkiln.h>
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -31,6 +33,9 @@ enum class Negative : std::uint8_t { error, wrap };
 
 /// Whether an index out of range is reported. Either way it touches no memory.
 enum class Bounds : std::uint8_t { report, ignore };
+
+/// How a scatter combines the elements that it writes to one place.
+enum class Reduce : std::uint8_t { assign, sum, prod, mean, max, min };
 
 using Scalar = std::variant<std::int64_t, double>;
 
@@ -152,6 +157,69 @@ struct HIPKILN_API GatherNDBackward {
   Negative negative = Negative::wrap;
   Bounds bounds = Bounds::report;
   operator Problem() const;
+};
+
+namespace detail {
+
+template <class Writing>
+Problem scatter_problem(const char* name, const Writing& problem, Word axis) {
+  constexpr std::array kReductions{"assign", "sum", "prod", "mean", "max", "min"};
+  std::vector<Word> words{{"input", problem.input},
+                          {"index", problem.index},
+                          {"source", problem.source},
+                          std::move(axis),
+                          {"reduce", kReductions.at(static_cast<std::size_t>(problem.reduce))},
+                          {"include_self", problem.include_self ? "true" : "false"},
+                          {"negative", problem.negative == Negative::wrap ? "wrap" : "error"},
+                          {"bounds", problem.bounds == Bounds::ignore ? "ignore" : "report"}};
+  if (problem.output) words.push_back({"output", *problem.output});
+  return {name, std::move(words)};
+}
+
+}  // namespace detail
+
+// Each of these writes `source` where Gather, IndexSelect or GatherND would read. Launched with
+// input's pointer and layout for its output, it is in place.
+
+struct Scatter {
+  Tensor input;
+  Tensor index;
+  Tensor source;
+  std::optional<Tensor> output{};
+  std::int64_t dim = 0;
+  Reduce reduce = Reduce::assign;
+  bool include_self = true;
+  Negative negative = Negative::error;
+  Bounds bounds = Bounds::report;
+  operator Problem() const { return detail::scatter_problem("scatter", *this, {"dim", dim}); }
+};
+
+struct IndexReduce {
+  Tensor input;
+  Tensor index;
+  Tensor source;
+  std::optional<Tensor> output{};
+  std::int64_t dim = 0;
+  Reduce reduce = Reduce::assign;
+  bool include_self = true;
+  Negative negative = Negative::error;
+  Bounds bounds = Bounds::report;
+  operator Problem() const { return detail::scatter_problem("index_reduce", *this, {"dim", dim}); }
+};
+
+struct ScatterND {
+  Tensor input;
+  Tensor index;
+  Tensor source;
+  std::optional<Tensor> output{};
+  std::int64_t batch_dims = 0;
+  Reduce reduce = Reduce::assign;
+  bool include_self = true;
+  Negative negative = Negative::wrap;
+  Bounds bounds = Bounds::report;
+  operator Problem() const {
+    return detail::scatter_problem("scatter_nd", *this, {"batch_dims", batch_dims});
+  }
 };
 
 }  // namespace hipkiln

@@ -11,7 +11,9 @@ const std::vector<Operator>& builtin_operators() {
                                 masked_fill_operator(),  masked_fill_backward_operator(),
                                 index_select_operator(), index_select_backward_operator(),
                                 gather_operator(),       gather_backward_operator(),
-                                gather_nd_operator(),    gather_nd_backward_operator()};
+                                gather_nd_operator(),    gather_nd_backward_operator(),
+                                index_reduce_operator(), scatter_operator(),
+                                scatter_nd_operator()};
   return *all;
 }
 

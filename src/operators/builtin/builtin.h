@@ -14,7 +14,7 @@ const Operator* find_builtin(std::string_view name);
 // Every generic kernel that some problem may need.
 std::vector<KernelSpec> generic_kernels();
 
-// Each is defined in the file of its name.
+// Each is defined in the file of its name, or of the operator whose reads it writes to.
 Operator where_operator();
 Operator where_backward_operator();
 Operator masked_fill_operator();
@@ -25,5 +25,8 @@ Operator gather_operator();
 Operator gather_backward_operator();
 Operator gather_nd_operator();
 Operator gather_nd_backward_operator();
+Operator index_reduce_operator();
+Operator scatter_operator();
+Operator scatter_nd_operator();
 
 }  // namespace hipkiln

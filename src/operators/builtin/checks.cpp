@@ -23,12 +23,13 @@ void expect_role(const Operand& operand, DType dtype) {
 
 }  // namespace
 
-void expect_dtypes(const Description& problem) {
+void expect_dtypes(const Description& problem, std::optional<std::size_t> excepted) {
   std::optional<std::size_t> first;
   for (const std::size_t i : problem.present()) {
     const DType dtype = problem.tensor(i).dtype;
     expect_role(problem.operand(i), dtype);
-    if (problem.operand(i).role == mask || problem.operand(i).role == index) continue;
+    if (problem.operand(i).role == mask || problem.operand(i).role == index || i == excepted)
+      continue;
     if (!first) first = i;
     if (dtype != problem.tensor(*first).dtype) {
       refuse("{} is {} but {} is {}; they must share a dtype", problem.name(*first),

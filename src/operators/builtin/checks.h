@@ -7,7 +7,7 @@
 namespace hipkiln {
 
 // Checks each dtype against its operand's role, and that all data and gradients share one.
-void expect_dtypes(const Description& problem);
+void expect_dtypes(const Description& problem, std::optional<std::size_t> excepted = {});
 
 // Checks an output's shape, or makes it a contiguous tensor like operand `model`.
 void expect_shape(Description& problem, std::size_t operand, const Shape& shape, std::size_t model);

@@ -29,7 +29,7 @@ void check_index_fits(const Description& problem, const IndexingOperands& operan
 }
 
 void complete_problem(Description& problem) {
-  expect_dtypes(problem);
+  complete_indexing(problem);
   const IndexingOperands operands(problem);
   check_index_fits(problem, operands);
   expect_shape(problem, operands.picked, problem.tensor(operands.index).sizes, operands.table);
@@ -61,7 +61,8 @@ void plan(const Description& problem, Schedule& schedule) {
     indexing.axes[axis].strides[Indexing::kTable] = 0;
     indexing.components = {
         {table.sizes[axis], {{Indexing::Component::kStride, table.strides[axis]}}}};
-    if (IndexingOperands(problem).backward) plan_margins(schedule, indexing, axis);
+    if (IndexingOperands(problem).direction == Direction::backward)
+      plan_margins(schedule, indexing, axis);
   }
   plan_indexing(problem, schedule, indexing);
 }
@@ -75,5 +76,6 @@ Operator make(std::string name, Direction direction) {
 
 Operator gather_operator() { return make("gather", Direction::forward); }
 Operator gather_backward_operator() { return make("gather.backward", Direction::backward); }
+Operator scatter_operator() { return make("scatter", Direction::scatter); }
 
 }  // namespace hipkiln

@@ -9,7 +9,7 @@ namespace hipkiln {
 namespace {
 
 void complete_problem(Description& problem) {
-  expect_dtypes(problem);
+  complete_indexing(problem);
   const IndexingOperands operands(problem);
   const Shape& index = problem.tensor(operands.index).sizes;
   const Shape& table = problem.tensor(operands.table).sizes;
@@ -76,5 +76,6 @@ Operator make(std::string name, Direction direction) {
 
 Operator gather_nd_operator() { return make("gather_nd", Direction::forward); }
 Operator gather_nd_backward_operator() { return make("gather_nd.backward", Direction::backward); }
+Operator scatter_nd_operator() { return make("scatter_nd", Direction::scatter); }
 
 }  // namespace hipkiln

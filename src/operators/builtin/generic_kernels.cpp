@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "operators/builtin/builtin.h"
+#include "planning/scatter/strategies.h"
 
 namespace hipkiln {
 namespace {
@@ -14,35 +15,46 @@ constexpr std::array kForwardSamples{
     "where condition=bool input={0}:512x512:1,512 other={0}",
     "gather input={0} index=i32 dim=0",
 };
-constexpr std::array kBackwardSamples{
-    "where.backward condition=bool grad_output={0}:1000000 grad_input={0}",
-    "gather.backward index=i32 grad_output={0} grad_input={0} dim=0",
-    "gather.backward index=i32:99 grad_output={0}:99 grad_input={0}:99 dim=0",
-    "gather.backward index=i32 grad_output={0} grad_input={0}:9999 dim=0",
-    "index_select.backward index=i32:99 grad_output={0}:99x64 grad_input={0}:99x64 dim=0",
-    "index_select.backward index=i32:9999 grad_output={0}:9999x64 grad_input={0}:2x64 dim=0",
-    "index_select.backward index=i32:9999 grad_output={0}:9999x64 grad_input={0}:999x64 dim=0",
-    "gather.backward index=i32:99999 grad_output={0}:99999 grad_input={0}:99999 dim=0",
-};
+constexpr std::string_view kSumSample =
+    "where.backward condition=bool grad_output={0}:1000000 grad_input={0}";
+
+constexpr std::string_view kRadixSample =
+    "gather.backward index=i32:99999 grad_output={0}:99999 grad_input={0}:99999 dim=0";
+
+// Every scatter strategy can serve the first, and those that can be split are for the second.
+constexpr std::string_view kScatterSample =
+    "scatter input={1}:2 index=i32:512 source={0}:512 dim=0 reduce=sum";
+constexpr std::string_view kSplitSample =
+    "scatter input={1}:2 index=i32:9999 source={0}:9999 dim=0 reduce=sum";
 
 }  // namespace
 
 std::vector<KernelSpec> generic_kernels() {
   std::vector<KernelSpec> kernels;
-  const auto add = [&](std::string_view sample, std::string_view dtype) {
-    const Statement statement = Statement::parse(fmt::format(fmt::runtime(sample), dtype));
+  const auto add = [&](std::string_view sample, std::string_view strategy, std::string_view dtype,
+                       std::string_view output = {}) {
+    const Statement statement = Statement::parse(fmt::format(fmt::runtime(sample), dtype, output));
     const CheckedProblem problem(*find_builtin(statement.operator_name), statement);
-    for (const Step& step : problem.schedule().steps()) {
+    for (const Step& step : problem.schedule(strategy).steps()) {
       const KernelSpec generic = step.spec.generic();
       if (std::count(kernels.begin(), kernels.end(), generic) == 0) kernels.push_back(generic);
     }
   };
-  for (const char* sample : kForwardSamples) {
-    for (const char* dtype : {"i8", "i16", "i32", "i64"}) add(sample, dtype);
+  const auto add_scatters = [&](std::string_view dtype, std::string_view output) {
+    for (const Strategy& strategy : kStrategies) add(kScatterSample, strategy.name, dtype, output);
+    add(kSplitSample, "tile", dtype, output);
+    add(kSplitSample, "sorted", dtype, output);
+  };
+  for (const char* dtype : {"i8", "i16", "i32", "i64"}) {
+    for (const char* sample : kForwardSamples) add(sample, {}, dtype);
+    add_scatters(dtype, dtype);
   }
-  for (const char* sample : kBackwardSamples) {
-    for (const char* dtype : {"f16", "bf16", "f32", "f64"}) add(sample, dtype);
+  for (const char* dtype : {"f16", "bf16", "f32", "f64"}) {
+    add(kSumSample, {}, dtype);
+    add_scatters(dtype, dtype);
   }
+  for (const char* dtype : {"f16", "bf16"}) add_scatters(dtype, "f32");
+  add(kRadixSample, "sorted", "f32");
   return kernels;
 }
 

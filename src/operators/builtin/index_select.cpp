@@ -7,7 +7,7 @@ namespace hipkiln {
 namespace {
 
 void complete_problem(Description& problem) {
-  expect_dtypes(problem);
+  complete_indexing(problem);
   const IndexingOperands operands(problem);
   const Shape& index = problem.tensor(operands.index).sizes;
   if (index.size() > 1) refuse("index has shape {}, but must have rank 0 or 1", text_of(index));
@@ -48,5 +48,6 @@ Operator index_select_operator() { return make("index_select", Direction::forwar
 Operator index_select_backward_operator() {
   return make("index_select.backward", Direction::backward);
 }
+Operator index_reduce_operator() { return make("index_reduce", Direction::scatter); }
 
 }  // namespace hipkiln

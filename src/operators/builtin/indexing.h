@@ -2,24 +2,27 @@
 
 #include "planning/core/indexing.h"
 
-// What index_select, gather and gather_nd share, forward and backward.
+// What index_select, gather and gather_nd share with their backwards and their scatters.
 namespace hipkiln {
 
-enum class Direction : std::uint8_t { forward, backward };
+enum class Direction : std::uint8_t { forward, backward, scatter };
 
 // `axis` is "dim" or "batch_dims".
 Signature indexing_signature(std::string name, Direction direction, Attribute axis,
                              Negative default_negative);
 
-// Positions in either direction's problem.
+// Positions in any direction's problem.
 struct IndexingOperands {
   explicit IndexingOperands(const Description& problem);
 
-  bool backward;
+  Direction direction;
   std::size_t index;
   std::size_t picked;
-  std::size_t table;
+  std::size_t table;  // Of a scatter's two, its input.
 };
+
+// Checks the dtypes, and all that a scatter has beyond its twin.
+void complete_indexing(Description& problem);
 
 // The axis of the table that `dim` names. A table of rank 0 counts as one element of rank 1.
 std::size_t indexed_axis(const Description& problem);
@@ -30,7 +33,7 @@ void expect_indexable(const Description& problem, std::size_t axis);
 // With its axes and components still to be filled in.
 Indexing indexing_of(const Description& problem, const Schedule& schedule);
 
-// Plans the gather, or for a backward problem the scatter-sum.
+// Plans the gather or the scatter. A backward problem is a sum over zeros.
 void plan_indexing(const Description& problem, Schedule& schedule, const Indexing& indexing);
 
 }  // namespace hipkiln

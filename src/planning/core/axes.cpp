@@ -36,15 +36,19 @@ Axes canonical(Axes axes, std::initializer_list<std::size_t> order) {
     }
     return false;
   });
-  Axes merged;
+  return merged(axes);
+}
+
+Axes merged(const Axes& axes) {
+  Axes fewer;
   for (const Axis& axis : axes) {
-    if (!merged.empty() && continues(merged.back(), axis)) {
-      merged.back().size *= axis.size;
+    if (!fewer.empty() && continues(fewer.back(), axis)) {
+      fewer.back().size *= axis.size;
     } else {
-      merged.push_back(axis);
+      fewer.push_back(axis);
     }
   }
-  return merged;
+  return fewer;
 }
 
 Count count_of(const Axes& axes) {

@@ -52,6 +52,9 @@ Axes axes_over(const Shape& shape, std::initializer_list<OperandStrides> operand
 // Problems that differ only in how they spell a layout come out alike, and so share a binary.
 Axes canonical(Axes axes, std::initializer_list<std::size_t> order);
 
+// Merges what all operands allow, and keeps the order.
+Axes merged(const Axes& axes);
+
 Count count_of(const Axes& axes);
 
 // Removes and returns the first axis; a unit axis if there is none.

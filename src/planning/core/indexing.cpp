@@ -3,7 +3,7 @@
 namespace hipkiln {
 
 void Indexing::describe(Layout& layout) const {
-  layout.walk("components", components, Component::kOperands)
+  layout.whole_walk("components", components, Component::kOperands)
       .flag("index64", index.dtype == DType::i64)
       .flag("wraps", wraps)
       .flag("reports", reports);

@@ -5,8 +5,8 @@
 namespace hipkiln {
 
 // What IndexSelect, Gather and GatherND have in common. Each element of the picked tensor belongs
-// to the table's element at its own offset plus the offset that an index tuple selects. Forward
-// copies the table to the picked tensor; backward sums the other way.
+// to the table's element at its own offset plus the offset that an index tuple selects. A gather
+// copies the table to the picked tensor; a scatter goes the other way.
 struct Indexing {
   using enum kiln::IndexingWalk::Operand;
   using Component = kiln::ComponentWalk;

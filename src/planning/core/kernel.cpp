@@ -23,6 +23,12 @@ Layout& Layout::constant(std::string_view name, Count value, Count generic_value
 }
 
 Layout& Layout::walk(std::string_view name, const Axes& axes, std::size_t operands) {
+  whole_walk(name, axes, operands);
+  if (!axes.empty()) fields_.back().axes[(axes.size() - 1) * (1 + operands)] = 0;
+  return *this;
+}
+
+Layout& Layout::whole_walk(std::string_view name, const Axes& axes, std::size_t operands) {
   Field field{.name = name, .kind = Field::Kind::walk, .value = static_cast<Count>(operands)};
   field.axes.reserve(axes.size() * (1 + operands));
   for (const Axis& axis : axes) {
@@ -34,8 +40,10 @@ Layout& Layout::walk(std::string_view name, const Axes& axes, std::size_t operan
 }
 
 void add_kernel(Schedule& schedule, Kernel kernel, Layout layout) {
-  layout.number("blocks", kernel.blocks)
+  layout.flag("folded", kernel.blocks > kiln::kGridWidth)
+      .constant("kSpecialized", 1, 0)
       .constant("kPlannedThreads", kernel.threads, kernel.threads);
+
   const Template& source = builtin_template(kernel.file, kernel.name);
   Step step{
       .spec = {.source = &source,
@@ -45,12 +53,13 @@ void add_kernel(Schedule& schedule, Kernel kernel, Layout layout) {
       .symbol = symbol_of(source),
       .geometry = Geometry::folded(kernel.blocks, kernel.threads),
       .arguments = {}};
-  step.arguments.reserve(kernel.arguments.size());
+  step.arguments.reserve(kernel.arguments.size() + 1);
   for (const auto& [member, word] : kernel.arguments) {
     const Count position = std::ssize(step.arguments);
     step.spec.layout.push_back({member, Field::Kind::argument, position, position});
     step.arguments.push_back(word);
   }
+  step.arguments.push_back(bound(kernel.blocks));
   schedule.add(std::move(step));
 }
 

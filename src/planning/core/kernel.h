@@ -27,8 +27,11 @@ class Layout {
   Layout& divisor(std::string_view name, Count value);
   Layout& constant(std::string_view name, Count value, Count generic_value);
 
-  // Takes the strides of the first `operands` operands.
+  // Takes the strides of the first `operands` operands, and every size but the last.
   Layout& walk(std::string_view name, const Axes& axes, std::size_t operands);
+
+  // With the last size too.
+  Layout& whole_walk(std::string_view name, const Axes& axes, std::size_t operands);
 
   [[nodiscard]] std::vector<Field> fields() && { return std::move(fields_); }
 
@@ -41,6 +44,9 @@ struct NamedArgument {
   std::string_view member;
   Argument word;
 };
+
+// The value of a kiln::Bound.
+inline Argument bound(Count count) { return {.value = static_cast<std::uint64_t>(count)}; }
 
 struct Kernel {
   std::string_view file;  // Within kernel_sources/.

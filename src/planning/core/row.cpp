@@ -6,15 +6,11 @@
 #include "problem/dtype.h"
 
 namespace hipkiln {
-namespace {
 
-// The longest pack that keeps each of this operand's rows aligned, if its first one is.
 Count aligned_length(const Axes& outer, std::size_t operand, Count pack_length) {
   for (const Axis& axis : outer) pack_length = std::gcd(pack_length, axis.strides[operand]);
   return pack_length;
 }
-
-}  // namespace
 
 Count full_pack_length(DType dtype) { return kiln::kPackBytes / width_of(dtype); }
 
@@ -28,12 +24,19 @@ Row::Row(const Axis& axis, const Axes& outer, const Packing& packing)
     if (step(operand) == 1) aligned = aligned_length(outer, operand, aligned);
   }
   // A row that is not aligned for full packs can still use them, with a short one at each end and
-  // two reads for each misaligned one. That pays only if the row is long.
+  // two reads for each misaligned one. That pays only if the row is long, and later
+  // if the aligned packs are half as good already.
   const Count long_row = full * (aligned * width_of(packing.dtype) < 8 ? 32 : 128);
   ragged = aligned < full && axis.size >= (outer.empty() ? full : long_row);
   realign = ragged && packing.realign_to && aligned_length(outer, *packing.realign_to, full) < full;
   pack_length = ragged ? full : aligned;
   packs = ceil_div(axis.size + (realign ? pack_length - 1 : 0), pack_length);
+}
+
+void Row::realign_all() {
+  ragged = realign = true;
+  pack_length = generic_pack_length;
+  packs = ceil_div(axis.size + pack_length - 1, pack_length);
 }
 
 void Row::describe(Layout& layout) const {
@@ -45,15 +48,20 @@ void Row::describe(Layout& layout) const {
       .flag("realign", realign);
 }
 
-Count describe_stream(Layout& layout, const Row& row, const Axes& rows, DType dtype) {
-  // A thread moves 16 bytes, unless that leaves too few blocks to fill a device.
-
-  const Count items = row.packs * count_of(rows);
+void add_stream(Schedule& schedule, Kernel kernel, Layout layout, Row row, Count rows, DType dtype,
+                Count least_grid) {
+  // A thread moves 16 bytes, unless that leaves too few blocks.
+  const Count items = row.packs * rows;
   Count repeat = std::min<Count>(full_pack_length(dtype) / row.pack_length, 4);
-  while (repeat > 1 && items < repeat * kiln::kBlockThreads * kFullGrid) repeat /= 2;
+  while (repeat > 1 && items < repeat * kiln::kBlockThreads * least_grid) repeat /= 2;
+  kernel.blocks = ceil_div(items, repeat * kiln::kBlockThreads);
+  kernel.arguments.push_back({"stream.items", bound(items)});
+  kernel.arguments.push_back({"stream.row_length", bound(row.axis.size)});
+
+  if (rows == 1) row.axis.size = row.packs = 1;
   row.describe(layout);
-  layout.number("items", items).number("repeat", repeat).constant("kUnroll", repeat, 1);
-  return ceil_div(items, repeat * kiln::kBlockThreads);
+  layout.flag("one_row", rows == 1).number("repeat", repeat).constant("kUnroll", repeat, 1);
+  add_kernel(schedule, std::move(kernel), std::move(layout));
 }
 
 }  // namespace hipkiln

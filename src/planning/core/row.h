@@ -7,6 +7,10 @@ namespace hipkiln {
 // The elements of this dtype in a full pack.
 Count full_pack_length(DType dtype);
 
+// The longest pack, up to this length, that keeps each of the operand's rows aligned if its first
+// is.
+Count aligned_length(const Axes& outer, std::size_t operand, Count pack_length);
+
 // A kernel's fastest axis, cut into packs (kernel_sources/core/pack.h).
 struct Row {
   struct Packing {
@@ -23,6 +27,9 @@ struct Row {
   [[nodiscard]] Count step(std::size_t operand) const { return axis.strides.at(operand); }
   void describe(Layout& layout) const;
 
+  // Takes full packs that follow the output's address, wherever the row starts and ends.
+  void realign_all();
+
   Axis axis;
   Count generic_pack_length;
   Count pack_length = 1;
@@ -31,7 +38,9 @@ struct Row {
   bool realign = false;
 };
 
-// Describes a kernel whose threads each move a few packs of `rows`, and returns its blocks.
-Count describe_stream(Layout& layout, const Row& row, const Axes& rows, DType dtype);
+// Adds a kernel whose threads each move a few packs of these rows (kernel_sources/core/stream.h).
+// Its last argument is the Stream.
+void add_stream(Schedule& schedule, Kernel kernel, Layout layout, Row row, Count rows, DType dtype,
+                Count least_grid = kFullGrid);
 
 }  // namespace hipkiln

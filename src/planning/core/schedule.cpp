@@ -5,14 +5,22 @@
 namespace hipkiln {
 
 Schedule::Schedule(const Description& problem) {
-  // Half the range, so that a kernel may count a little past an end.
-  constexpr Count kNarrowLimit = Count{1} << 31;
   std::size_t slot = 0;
   for (const std::size_t operand : problem.present()) {
     slots_.at(operand) = slot++;
     const Tensor& tensor = problem.tensor(operand);
-    wide_ |= std::max(span_of(tensor), element_count(tensor.sizes)) >= kNarrowLimit;
+    allow_offsets_to(std::max(span_of(tensor), element_count(tensor.sizes)));
   }
+}
+
+void Schedule::allow_offsets_to(Count end) {
+  // Half the range, so that a kernel may count a little past an end.
+  constexpr Count kNarrowLimit = Count{1} << 31;
+  wide_ |= end >= kNarrowLimit;
+}
+
+void Schedule::mark_as_copy(std::size_t from, std::size_t to) {
+  for (Step& step : steps_) step.copy = {slots_.at(from), slots_.at(to)};
 }
 
 Argument Schedule::reserve(Count bytes) {

@@ -29,12 +29,19 @@ struct Argument {
 // Both vendors take 4 KiB.
 constexpr std::size_t kMaxArguments = 512;
 
+// The bases of two tensors. A step that only copies one to the other is skipped when they are one.
+struct Copy {
+  std::size_t from;
+  std::size_t to;
+};
+
 // One launch.
 struct Step {
   KernelSpec spec;
   std::string symbol;  // The function of that kernel.
   Geometry geometry;
   std::vector<Argument> arguments;
+  std::optional<Copy> copy{};
 };
 
 // An attribute that reaches kernels as an argument, with the bits of an element of this dtype.
@@ -55,6 +62,7 @@ class Schedule {
 
   // Whether offsets and counts may need more than 32 bits.
   [[nodiscard]] bool wide() const { return wide_; }
+  void allow_offsets_to(Count end);
 
   // The address of an operand of the problem.
   [[nodiscard]] Argument address_of(std::size_t operand) const { return {slots_.at(operand), 0}; }
@@ -65,6 +73,10 @@ class Schedule {
   Argument pass(ScalarArgument scalar);
   void add(Step step) { steps_.push_back(std::move(step)); }
 
+  // Says that the steps so far do nothing but copy one operand to another.
+  void mark_as_copy(std::size_t from, std::size_t to);
+
+  std::string_view scatter_strategy;   // The one that planners must use, if it is not empty.
   bool negative_indices_wrap = false;  // For the range that a bad index's report gives.
 
  private:

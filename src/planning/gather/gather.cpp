@@ -48,20 +48,21 @@ void plan_gather(Schedule& schedule, const Indexing& indexing) {
   order_for_reuse(row, rows, indexing);
 
   Layout layout;
-  const Count blocks = describe_stream(layout, row, rows, dtype);
+
   layout.walk("rows", rows, kOperands)
       .number("index_step", row.step(kIndex))
       .number("output_step", row.step(kOutput))
       .number("input_step", row.step(kInput));
   indexing.describe(layout);
-  add_kernel(schedule,
+  // A thread waits twice, for indices and for data, so loads that overlap are worth a smaller grid.
+  add_stream(schedule,
              {.file = "gather/gather.h",
               .name = "Gather",
               .types = {element_type(dtype)},
-              .blocks = blocks,
+
               .arguments = indexing.arguments(
                   {{"input", indexing.table_address}, {"output", indexing.picked_address}})},
-             std::move(layout));
+             std::move(layout), row, count_of(rows), dtype, 2 * kComputeUnits);
 }
 
 }  // namespace hipkiln

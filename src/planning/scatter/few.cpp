@@ -2,61 +2,90 @@
 
 #include "planning/scatter/slice.h"
 #include "planning/scatter/strategies.h"
-#include "problem/dtype.h"
 
 namespace hipkiln {
+namespace {
 
-bool plan_scatter_few(Schedule& schedule, const Scatter& scatter) {
-  const Count updates = scatter.update_count;
-  const Count destinations = scatter.destination_count;
-  if (updates > kiln::kFewUpdates || !scatter.slices_run_fastest()) return false;
+// The strip and the tile of destinations that one block takes.
+struct Share {
+  explicit Share(const Scattering& scatter)
+      : slice(slice_for_runs(scatter, scatter.reduction.source, 32)) {
+    const Count updates = scatter.update_limit;
+    const Count destinations = scatter.written_destinations();
+    const Count batches = count_of(scatter.batches);
+
+    // Wide strips suit memory, but leave a block few teams. If all updates name one destination,
+    // those few take them all, which only a large problem has the time for.
+    const Count affordable =
+        batches * std::max(updates, destinations) * slice.items() / (32 * updates);
+    slice.limit_width(std::clamp<Count>(power_of_two_from(affordable), 32, 256));
+
+    // A tile gives each team a few updates or zero slices, and fewer if that makes too few blocks.
+    const Count columns = batches * slice.strips();
+    const Count full_tile =
+        (updates > 512 ? 8 : 4) * slice.teams() * destinations / std::max(updates, destinations);
+    const Count length =
+        std::clamp<Count>(std::min(full_tile, columns * destinations / kComputeUnits), 1,
+                          std::min<Count>(destinations, kiln::kMaxRunTile));
+    tile = scatter.reduction.writes_all() ? length : 0;
+    tiles = ceil_div(destinations, length);
+    blocks = columns * tiles;
+  }
+
+  Slice slice;
+  Count tile;  // 0 if a hash deals the destinations out.
+  Count tiles;
+  Count blocks;
+};
+
+}  // namespace
+
+std::optional<Estimate> estimate_few(const Scattering& scatter) {
+  const Count updates = scatter.update_limit;
+  if (updates > kiln::kFewUpdates) return std::nullopt;
+  const Share share(scatter);
+  const Count hits = updates / share.tiles;
+  const Count packs = count_of(scatter.batches) * share.slice.items();
+  const Count stretches =
+      (scatter.written_destinations() + updates) * scatter.row_count / scatter.stretch_length();
+  return Estimate{
+      .waits = sum_of({{1, 2300}, {updates, 0.59}, {hits, 9}, {hits / share.slice.teams(), 4.7}}),
+      .work = sum_of({{share.blocks, 0.88},
+                      {share.blocks * updates, 0.00099},
+                      {share.blocks * hits * hits, 0.00041},
+                      {packs * updates, 0.0032},
+                      {packs * scatter.written_destinations(), 0.0006},
+                      {stretches, 0.00045},
+                      {misses_of(stretches, scatter.output_bytes()), 0.00095}})};
+}
+
+void plan_few(Schedule& schedule, const Scattering& scatter) {
+  const Share share(scatter);
   const Indexing& indexing = scatter.indexing;
-  const Count batch_count = count_of(scatter.batches);
-
-  // Wide strips suit memory, but leave a block few teams. If all updates name one destination,
-  // those few add them all, which only a large problem has the time for.
-  Slice slice = slice_for_runs(scatter, 32);
-  const Count affordable =
-      batch_count * std::max(updates, destinations) * slice.items() / (32 * updates);
-  slice.limit_width(std::clamp<Count>(power_of_two_from(affordable), 32, 256));
-
-  // A tile gives each team a few updates or zero slices, and fewer if that makes too few blocks.
-
-  const Count columns = batch_count * slice.strips();
-  const Count full_tile =
-      (updates > 512 ? 8 : 4) * slice.teams() * destinations / std::max(updates, destinations);
-  const Count tile = std::clamp<Count>(std::min(full_tile, columns * destinations / kComputeUnits),
-                                       1, std::min<Count>(destinations, kiln::kMaxRunTile));
-  const Count tiles = ceil_div(destinations, tile);
-  const Count blocks = columns * tiles;
-
-  // Every block reads every index, which must not cost much more than its own work.
-
-  const Count index_bytes =
-      updates * std::ssize(indexing.components) * width_of(indexing.index.dtype);
-  const Count own_bytes =
-      (tile + updates / tiles) * slice.width * slice.row.pack_length * width_of(scatter.dtype);
-  if (blocks > kFullGrid && index_bytes > 2 * own_bytes) return false;
-
+  const Count limit = scatter.update_limit;
+  const bool long_hits =
+      share.tile == 0 && scatter.destination_count > UINT32_MAX / kiln::kFewUpdates;
   Layout layout;
-  describe_runs(layout, scatter, slice, std::min<Count>(updates, slice.row.ragged ? 2 : 4));
-  layout.constant("kUpdates", updates, kiln::kFewUpdates)
-      .constant("kTile", tile, kiln::kMaxRunTile)
-      .number("tile", tile)
-      .divisor("tiles", tiles)
-      .walk("batches", scatter.batches, Scatter::kOperands)
-      .walk("updates", scatter.updates, Scatter::kOperands)
-      .number("update_count", scatter.update_count);
+  describe_runs(layout, scatter, share.slice,
+                std::min<Count>(limit, share.slice.row.ragged ? 2 : 4));
+  layout.constant("kUpdates", limit, kiln::kFewUpdates)
+      .constant("kTile", std::max<Count>(share.tile, 1), kiln::kMaxRunTile)
+      .constant("kLongHits", long_hits ? 1 : 0, 1)
+      .number("tile", share.tile)
+      .divisor("tiles", share.tiles)
+      .walk("batches", scatter.batches, Scattering::kOperands)
+      .walk("updates", scatter.updates, Scattering::kOperands)
+      .number("update_limit", limit);
   indexing.describe(layout);
   add_kernel(schedule,
              {.file = "scatter/few.h",
               .name = "ScatterFew",
-              .types = {float_type(scatter.dtype)},
-              .blocks = blocks,
-              .arguments = indexing.arguments(
-                  {{"grad", indexing.picked_address}, {"output", indexing.table_address}})},
+              .types = scatter.reduction.types(),
+              .blocks = share.blocks,
+              .arguments = indexing.arguments({{"source", indexing.picked_address},
+                                               {"output", indexing.table_address},
+                                               {"update_count", bound(scatter.update_count)}})},
              std::move(layout));
-  return true;
 }
 
 }  // namespace hipkiln

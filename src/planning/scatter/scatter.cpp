@@ -6,55 +6,104 @@
 #include "problem/dtype.h"
 
 namespace hipkiln {
+namespace {
 
-Scatter::Scatter(const Indexing& indexing) : indexing(indexing), dtype(indexing.table.dtype) {
+// Sees each element as two of half its width.
+void halve_elements(Indexing& indexing) {
+  for (Axis& axis : indexing.axes) {
+    axis.strides[Indexing::kPicked] *= 2;
+    axis.strides[Indexing::kTable] *= 2;
+  }
+  for (Axis& component : indexing.components) component.strides[Indexing::Component::kStride] *= 2;
+  indexing.axes.push_back({2, {{Indexing::kPicked, 1}, {Indexing::kTable, 1}}});
+}
+
+}  // namespace
+
+Scattering::Scattering(Indexing problem, const Reduction& reduction)
+    : indexing(std::move(problem)), reduction(reduction) {
   for (const Axis& axis : indexing.axes) {
     const bool moves_index = axis.strides[kIndex] != 0;
     (axis.strides[kOutput] == 0 ? updates : moves_index ? batches : slices).push_back(axis);
   }
-  updates = canonical(std::move(updates), {kIndex, kGrad});
+  if (reduction.reduce == kiln::kAssign) {
+    // The last in row-major order wins, whatever the strides.
+    updates = canonical(Axes(updates.rbegin(), updates.rend()), {});
+  } else {
+    updates = canonical(std::move(updates), {kIndex, kSource});
+  }
   slices = canonical(std::move(slices), {kOutput});
   batches = canonical(std::move(batches), {kOutput});
   destinations = canonical(indexing.with_components({}), {kOutput});
   update_count = count_of(updates);
+  update_limit = power_of_two_from(update_count);
   destination_count = count_of(destinations);
+  row_count = count_of(slices) * count_of(batches);
 
   // Destinations are numbered in the order in which they lie in memory.
-  for (Axis& component : this->indexing.components) {
+  const Axes components = indexing.components;
+  for (Axis& component : indexing.components) {
     Count& stride = component.strides[Indexing::Component::kStride];
     Count number = 1;
-    for (const Axis& other : indexing.components) {
+    for (const Axis& other : components) {
       if (other.strides[Indexing::Component::kStride] < stride) number *= other.size;
     }
     stride = number;
   }
 }
 
-Count Scatter::shared_sums() const { return kiln::kSharedBytes / width_of(sum_type_of(dtype)); }
+Scattering Scattering::with_updates(Count count) const {
+  Scattering other = *this;
+  other.update_count = other.update_limit = count;
+  other.updates.resize(1);
+  other.updates.front().size = count;
+  return other;
+}
 
-Axes Scatter::rows() const {
+Count Scattering::output_bytes() const { return elements() * width_of(reduction.output); }
+
+Count Scattering::written_destinations() const {
+  return reduction.writes_all() ? destination_count : std::min(destination_count, update_limit);
+}
+
+Axes Scattering::rows() const {
   Axes both = slices;
   both.insert(both.end(), batches.begin(), batches.end());
   return canonical(std::move(both), {kOutput});
 }
 
-bool Scatter::slices_run_fastest() const {
-  return least_stride_of(slices, kOutput) <
-         std::min(least_stride_of(batches, kOutput), least_stride_of(destinations, kOutput));
+Count Scattering::stretch_length() const {
+  const Count others =
+      std::min(least_stride_of(batches, kOutput), least_stride_of(destinations, kOutput));
+  return least_stride_of(slices, kOutput) < others ? slices.front().size : 1;
 }
 
 Axes output_walk(Axes destinations) {
-  for (Axis& axis : destinations)
-    axis = {axis.size, {{kiln::OutputWalk::kOffset, axis.strides[Scatter::kOutput]}}};
+  for (Axis& axis : destinations) {
+    axis = {axis.size, {{kiln::OutputWalk::kOffset, axis.strides[Scattering::kOutput]}}};
+  }
   return destinations;
 }
 
-void plan_scatter(Schedule& schedule, const Indexing& indexing) {
-  const Scatter scatter(indexing);
-  for (const auto strategy : kStrategies) {
-    if (strategy(schedule, scatter)) return;
+void plan_scatter(Schedule& schedule, const Indexing& indexing, kiln::Reduce reduce,
+                  kiln::Start start) {
+  Indexing seen = indexing;
+  Reduction reduction{indexing.picked.dtype, indexing.table.dtype, reduce, start};
+  if (reduce == kiln::kAssign) {
+    // It moves bits, 32 at most. Both halves of a longer element come from the same update.
+    constexpr std::array kByWidth{DType::i8, DType::i16, DType::i32, DType::i32};
+    const Count width = width_of(reduction.output);
+    const DType bits = kByWidth.at(bits_in(width) - 1);
+    reduction = {bits, bits, reduce, kiln::kFromNothing};
+    if (width == 8) {
+      halve_elements(seen);
+      schedule.allow_offsets_to(2 * std::max({span_of(indexing.table), span_of(indexing.picked),
+                                              element_count(indexing.picked.sizes)}));
+    }
+  } else if (reduction.output == DType::boolean) {
+    reduction.reduce = reduce == kiln::kSum || reduce == kiln::kMax ? kiln::kMax : kiln::kMin;
   }
-  plan_scatter_sorted(schedule, scatter);
+  plan_fastest_strategy(schedule, Scattering(std::move(seen), reduction));
 }
 
 }  // namespace hipkiln

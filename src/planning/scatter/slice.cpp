@@ -7,19 +7,19 @@ namespace {
 
 using enum kiln::ScatterWalk::Operand;
 
-Row take_row(Axes& rows, const Scatter& scatter, Row::Packing packing) {
+Row take_row(Axes& rows, const Scattering& scatter, Row::Packing packing) {
   const Axis fastest = take_fastest(rows);
   Axes outer = rows;
   for (const Axes* axes : {&scatter.updates, &scatter.batches, &scatter.destinations}) {
     outer.insert(outer.end(), axes->begin(), axes->end());
   }
-  packing.operands = {kGrad, kOutput};
+  packing.operands = {kSource, kOutput};
   return {fastest, outer, packing};
 }
 
 }  // namespace
 
-Slice::Slice(const Scatter& scatter, Row::Packing packing)
+Slice::Slice(const Scattering& scatter, Row::Packing packing)
     : rows(scatter.slices), row(take_row(rows, scatter, std::move(packing))) {}
 
 void Slice::limit_width(Count most) {
@@ -35,12 +35,12 @@ void Slice::describe(Layout& layout) const {
   for (const Axis& axis : rows) {
     const Count dense = row.axis.size * count_of(walk);
     walk.push_back({axis.size,
-                    {{Walk::kGrad, axis.strides[kGrad]},
+                    {{Walk::kSource, axis.strides[kSource]},
                      {Walk::kOutput, axis.strides[kOutput]},
                      {Walk::kDense, dense}}});
   }
   row.describe(layout);
-  layout.number("grad_step", row.step(kGrad))
+  layout.number("source_step", row.step(kSource))
       .number("output_step", row.step(kOutput))
       .walk("slice_rows", walk, Walk::kOperands)
       .divisor("slice_items", items())
@@ -48,13 +48,18 @@ void Slice::describe(Layout& layout) const {
       .divisor("strips", strips());
 }
 
-Slice slice_for_runs(const Scatter& scatter, Count most_width) {
-  Slice slice(scatter, {.dtype = scatter.dtype, .realign_to = kOutput});
+Slice slice_for_runs(const Scattering& scatter, DType dtype, Count most_width) {
+  constexpr Count kMostLength =
+      8;  // Each element takes up to 8 bytes of registers and shared memory.
+  Slice slice(scatter, {.dtype = dtype,
+                        .most_length = std::min(full_pack_length(dtype), kMostLength),
+                        .realign_to = kOutput});
   slice.limit_width(most_width);
   return slice;
 }
 
-void describe_runs(Layout& layout, const Scatter& scatter, const Slice& slice, Count unroll) {
+void describe_runs(Layout& layout, const Scattering& scatter, const Slice& slice, Count unroll) {
+  scatter.reduction.describe(layout);
   slice.describe(layout);
   layout.constant("kUnroll", unroll, 2)
       .walk("destinations", output_walk(scatter.destinations), kiln::OutputWalk::kOperands)

@@ -8,7 +8,7 @@ namespace hipkiln {
 // A slice cut into packs, and those into strips of `width` (kernel_sources/scatter/slice.h).
 struct Slice {
   // `packing` lacks only its operands.
-  Slice(const Scatter& scatter, Row::Packing packing);
+  Slice(const Scattering& scatter, Row::Packing packing);
 
   [[nodiscard]] Count items() const { return row.packs * count_of(rows); }
   [[nodiscard]] Count size() const { return row.axis.size * count_of(rows); }
@@ -19,14 +19,14 @@ struct Slice {
   void limit_width(Count most);
   [[nodiscard]] Count teams() const { return kiln::kBlockThreads / width; }
 
-  Axes rows;  // With a Scatter's operands.
+  Axes rows;  // With a Scattering's operands.
   Row row;
   Count width = 1;
 };
 
-// The slice of a kernel that sums runs (kernel_sources/scatter/runs.h).
-Slice slice_for_runs(const Scatter& scatter, Count most_width);
+// The slice of a kernel that reduces runs (kernel_sources/scatter/runs.h), in packs of this dtype.
+Slice slice_for_runs(const Scattering& scatter, DType dtype, Count most_width);
 
-void describe_runs(Layout& layout, const Scatter& scatter, const Slice& slice, Count unroll);
+void describe_runs(Layout& layout, const Scattering& scatter, const Slice& slice, Count unroll);
 
 }  // namespace hipkiln

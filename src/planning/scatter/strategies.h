@@ -1,23 +1,66 @@
 // The ways to scatter. A new one is a template in kernel_sources/scatter/, a planner of the same
-// name here, and a place in kStrategies.
+// name here, and a row of kStrategies. docs/strategies.md says how to measure its estimate.
 #pragma once
+
+#include <optional>
 
 #include "planning/scatter/scatter.h"
 
 namespace hipkiln {
 
-// Each declines, adding no step, where it would be slow.
-bool plan_scatter_sparse(Schedule& schedule, const Scatter& scatter);
-bool plan_scatter_direct(Schedule& schedule, const Scatter& scatter);
-bool plan_scatter_table(Schedule& schedule, const Scatter& scatter);
-bool plan_scatter_few(Schedule& schedule, const Scatter& scatter);
-bool plan_scatter_rows(Schedule& schedule, const Scatter& scatter);
+// What a strategy would take, in nanoseconds on an H100.
+struct Estimate {
+  double waits;  // For launches, and for steps that follow each other however idle the device is.
+  double work;   // That the whole device shares, and that overlaps with moving the tensors.
+};
 
-// The first that accepts a problem serves it.
-inline constexpr std::array kStrategies{plan_scatter_sparse, plan_scatter_direct,
-                                        plan_scatter_table, plan_scatter_few, plan_scatter_rows};
+// How often something happens, and the measured nanoseconds that it takes each time.
+struct Cost {
+  template <class Number>
+  Cost(Number times, double each) : times(static_cast<double>(times)), each(each) {}
 
-// Serves whatever they all decline.
-void plan_scatter_sorted(Schedule& schedule, const Scatter& batched);
+  double times;
+  double each;
+};
+
+double sum_of(std::initializer_list<Cost> costs);
+
+// How many of these scattered accesses to so many bytes miss the cache.
+double misses_of(Count accesses, Count bytes);
+
+struct Strategy {
+  std::string_view name;
+
+  // None if it cannot serve the problem. It sees update_limit in place of update_count.
+  std::optional<Estimate> (*estimate)(const Scattering&);
+
+  // With update_limit the same, more updates must not need less workspace.
+  void (*plan)(Schedule&, const Scattering&);
+};
+
+std::optional<Estimate> estimate_table(const Scattering& scatter);
+std::optional<Estimate> estimate_few(const Scattering& scatter);
+std::optional<Estimate> estimate_sparse(const Scattering& scatter);
+std::optional<Estimate> estimate_tile(const Scattering& scatter);
+std::optional<Estimate> estimate_atomic(const Scattering& scatter);
+std::optional<Estimate> estimate_sorted(const Scattering& batched);
+
+void plan_table(Schedule& schedule, const Scattering& scatter);
+void plan_few(Schedule& schedule, const Scattering& scatter);
+void plan_sparse(Schedule& schedule, const Scattering& scatter);
+void plan_tile(Schedule& schedule, const Scattering& scatter);
+void plan_atomic(Schedule& schedule, const Scattering& scatter);
+void plan_sorted(Schedule& schedule, const Scattering& batched);
+
+inline constexpr std::array kStrategies{
+    Strategy{"table", estimate_table, plan_table},
+    Strategy{"few", estimate_few, plan_few},
+    Strategy{"sparse", estimate_sparse, plan_sparse},
+    Strategy{"tile", estimate_tile, plan_tile},
+    Strategy{"atomic", estimate_atomic, plan_atomic},
+    Strategy{"sorted", estimate_sorted, plan_sorted},  // Serves every problem.
+};
+
+void plan_fastest_strategy(Schedule& schedule, const Scattering& scatter);
 
 }  // namespace hipkiln

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "planning/core/masked_sum.h"
+#include "planning/scatter/merge.h"
 #include "planning/scatter/slice.h"
 #include "planning/scatter/strategies.h"
 #include "problem/dtype.h"
@@ -8,80 +8,118 @@
 namespace hipkiln {
 namespace {
 
-bool has_tiny_table(const Scatter& scatter) {
-  const Count slice_size = count_of(scatter.slices);
-  const bool flat = slice_size == 1 && scatter.batches.empty();
-  return (flat || scatter.slices_run_fastest()) &&
-         scatter.destination_count <= (slice_size <= 16 ? 128 : 16) &&
-         scatter.update_count >= 8 * scatter.destination_count;
-}
+using enum kiln::ScatterWalk::Operand;
+
+// The strip of the table that a block keeps, its copies, and the blocks that share the updates.
+struct Copies {
+  // A pack's values take 16 bytes, which leaves room for every thread's copy of a few destinations.
+  explicit Copies(const Scattering& scatter)
+      : scatter(scatter),
+        short_list(scatter.update_limit <= kiln::kFewUpdates),
+        slice(scatter, {.dtype = scatter.reduction.source,
+                        .most_length = kiln::kPackBytes / scatter.reduction.value_bytes(),
+                        .possible = !short_list || scatter.row_count > 1024}) {
+    const Count updates = scatter.update_limit;
+    slice.limit_width(1);
+    slice.limit_width(std::min<Count>(32, capacity() / copy_size()));
+
+    // A short list is not worth a second launch; narrower strips with more copies share it instead.
+    const Count turn = short_list ? 2 : 8;  // The updates for each copy, at least.
+    while (short_list && slice.width > 1 && most() * turn < updates && columns() < kComputeUnits) {
+      slice.limit_width(slice.width / 2);
+    }
+    count = std::min(most(), ceil_div(updates, turn));
+    if (count > 32 && count % 2 == 0) --count;  // Spreads the final reads over the memory banks.
+
+    // A split must add many more updates than it has values to clear and to write.
+    const Count least_span =
+        short_list ? updates : turn * std::max(count, scatter.destination_count);
+    splits = std::min(ceil_div(updates, least_span), ceil_div(kFullGrid / 2, columns()));
+  }
+
+  [[nodiscard]] Count copy_size() const {
+    return scatter.destination_count * slice.width *
+           (slice.row.pack_length + (scatter.reduction.writes_all() ? 0 : 1));
+  }
+  [[nodiscard]] Count capacity() const {
+    return kiln::kSharedBytes / scatter.reduction.value_bytes();
+  }
+  [[nodiscard]] Count most() const { return std::min(slice.teams(), capacity() / copy_size()); }
+  [[nodiscard]] Count columns() const { return count_of(scatter.batches) * slice.strips(); }
+  [[nodiscard]] Count blocks() const { return columns() * splits; }
+
+  // The updates that each copy gets, of this many.
+  [[nodiscard]] Count turns(Count updates) const { return ceil_div(updates, splits * count); }
+
+  const Scattering& scatter;
+  bool short_list;
+  Slice slice;
+  Count count;
+  Count splits;
+};
 
 }  // namespace
 
-bool plan_scatter_table(Schedule& schedule, const Scatter& scatter) {
-  using enum kiln::ScatterWalk::Operand;
-  if (!has_tiny_table(scatter)) return false;
-  const Count updates = scatter.update_count;
-
-  // A pack's sums take 16 bytes, which leaves room for every thread's copy of a few destinations.
-  const bool short_list = updates <= kiln::kFewUpdates;
-  Slice slice(scatter, {.dtype = scatter.dtype,
-                        .most_length = full_pack_length(sum_type_of(scatter.dtype)),
-                        .possible = !short_list || count_of(scatter.rows()) > 1024});
-  const auto copy_size = [&] {
-    return scatter.destination_count * slice.width * slice.row.pack_length;
-  };
-  const auto most_copies = [&] {
-    return std::min(slice.teams(), scatter.shared_sums() / copy_size());
-  };
-  const auto columns = [&] { return count_of(scatter.batches) * slice.strips(); };
-  slice.limit_width(32);
-
-  // A short list is not worth a second launch; narrower strips with more copies share it instead.
-  const Count turn = short_list ? 2 : 8;  // The updates for each copy, at least.
-
-  while (short_list && slice.width > 1 && most_copies() * turn < updates &&
-         columns() < kComputeUnits) {
-    slice.limit_width(slice.width / 2);
+std::optional<Estimate> estimate_table(const Scattering& scatter) {
+  constexpr Count kMostDestinations = 256;
+  constexpr Count kMostTurns = 1 << 24;  // A count is kept in a float.
+  if (scatter.destination_count > kMostDestinations || scatter.update_limit > kMostPositions) {
+    return std::nullopt;
   }
-  Count copies = std::min(most_copies(), ceil_div(updates, turn));
-  if (copies > 32 && copies % 2 == 0) --copies;  // Spreads the final sums over the memory banks.
+  const Copies copies(scatter);
+  const Count turns = copies.turns(scatter.update_limit);
+  if (turns > kMostTurns) return std::nullopt;
+  const Count values = copies.count * copies.copy_size();
+  const Count busy_waves = ceil_div(copies.count * copies.slice.width, 32);
+  const Count stretches = scatter.row_count == 1 ? 0 : scatter.terms() / scatter.stretch_length();
+  return Estimate{
+      .waits = sum_of(
+          {{1, 1600}, {copies.splits > 1, 980}, {turns, 78}, {copies.count, 3.9}, {values, 0.083}}),
+      .work = sum_of({{copies.blocks(), 0.98},
+                      {copies.blocks() * turns, 0.39},
+                      {copies.blocks() * turns * busy_waves, 0.0019},
+                      {copies.blocks() * values, 0.0002},
+                      {copies.blocks() * copies.count, 0.0078},
+                      {stretches, 0.00077},
+                      {copies.slice.row.pack_length == 1 ? scatter.terms() : 0, 0.00063}})};
+}
 
-  // A split must add many more updates than it has sums to clear and to write.
-  const Count least_span =
-      short_list ? updates : turn * std::max(copies, scatter.destination_count);
-  const Count span =
-      round_up(std::max(least_span, ceil_div(updates, ceil_div(kFullGrid / 2, columns()))), copies);
-  const Count splits = ceil_div(updates, span);
-  const Count blocks = columns() * splits;
-
+void plan_table(Schedule& schedule, const Scattering& scatter) {
+  Copies copies(scatter);
+  Slice& slice = copies.slice;
   const Indexing& indexing = scatter.indexing;
   Axes destinations = scatter.destinations;
   Axes batches = scatter.batches;
-  SplitOutput output(schedule, scatter.dtype, indexing.table_address, splits);
-  output.redirect(slice.row.axis, kOutput);
-  for (Axes* axes : {&slice.rows, &destinations, &batches}) output.redirect(*axes, kOutput);
+  SplitOutput splits(copies.splits);
+  splits.redirect(slice.row.axis, kOutput);
+  for (Axes* axes : {&slice.rows, &destinations, &batches}) splits.redirect(*axes, kOutput);
 
   Layout layout;
+  scatter.reduction.describe(layout);
   slice.describe(layout);
-  layout.constant("kSlots", copies * copy_size(), scatter.shared_sums())
-      .constant("kUnroll", blocks < kComputeUnits ? std::min<Count>(span / copies, 16) : 4, 4)
-      .walk("batches", batches, Scatter::kOperands)
-      .walk("updates", scatter.updates, Scatter::kOperands)
+  layout.constant("kValues", copies.count * copies.copy_size(), copies.capacity())
+      .constant("kUnroll",
+                copies.blocks() < kComputeUnits
+                    ? std::min<Count>(copies.turns(scatter.update_limit), 16)
+                    : 4,
+                4)
+      .walk("batches", batches, Scattering::kOperands)
+      .walk("updates", scatter.updates, Scattering::kOperands)
       .walk("destinations", output_walk(destinations), kiln::OutputWalk::kOperands)
-      .number("update_count", scatter.update_count)
       .number("destination_count", scatter.destination_count)
-      .number("copies", copies)
-      .number("span", span)
-      .divisor("splits", splits);
+      .number("copies", copies.count)
+      .divisor("splits", copies.splits);
   indexing.describe(layout);
-  output.add({.file = "scatter/table.h",
-              .name = "ScatterTable",
-              .types = {float_type(scatter.dtype)},
-              .blocks = blocks,
-              .arguments = indexing.arguments({{"grad", indexing.picked_address}})},
-             std::move(layout));
-  return true;
+  add_splittable(schedule,
+                 {.file = "scatter/table.h",
+                  .name = "ScatterTable",
+                  .types = scatter.reduction.types(),
+                  .blocks = copies.blocks(),
+                  .arguments = indexing.arguments(
+                      {{"source", indexing.picked_address},
+                       {"update_count", bound(scatter.update_count)},
+                       {"span", bound(copies.turns(scatter.update_count) * copies.count)}})},
+                 std::move(layout), scatter.reduction, splits, indexing.table_address);
 }
 
 }  // namespace hipkiln

@@ -1,8 +1,10 @@
 #include "planning/select/mask_gradient.h"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
-#include "planning/core/masked_sum.h"
+#include "planning/select/masked_sum.h"
 #include "planning/select/select.h"
 
 namespace hipkiln {
@@ -14,6 +16,31 @@ bool run_alike(const Shape& shape, const View& grad, const View& rest) {
   const Axes axes =
       canonical(axes_over(shape, {{kGrad, grad.strides}, {kRest, rest.strides}}), {kRest});
   return axes.front().strides[kGrad] == 0 || fastest_axis_of(axes, kGrad) == 0;
+}
+
+// A sum reads in the gradient's order. A large mask that runs across it is copied into that order
+// first, which tiles do faster than the sum could stride through it.
+View mask_for_sums(Schedule& schedule, const Shape& shape, const View& mask, const View& grad) {
+  using enum kiln::SumWalk::Operand;
+  constexpr Count kWorthALaunch = 1 << 20;
+  const Axes axes =
+      canonical(axes_over(shape, {{kMask, mask.strides}, {kGrad, grad.strides}}), {kGrad});
+  if (count_of(axes) < kWorthALaunch || axes.front().strides[kMask] <= 1) return mask;
+
+  std::vector<std::size_t> order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return grad.strides[a] < grad.strides[b]; });
+  Shape sizes(shape.size(), 1);
+  View copy{.strides = Shape(shape.size())};
+  for (const std::size_t axis : order) {
+    if (mask.strides[axis] == 0) continue;
+    copy.strides[axis] = element_count(sizes);
+    sizes[axis] = shape[axis];
+  }
+  copy.address = schedule.reserve(element_count(sizes));
+  plan_select(schedule, {.dtype = DType::boolean, .shape = sizes, .other = mask, .chosen = copy});
+  return copy;
 }
 
 }  // namespace
@@ -40,7 +67,9 @@ void plan_mask_gradient(const Description& problem, Schedule& schedule,
     }
   }
 
+  const View summed_mask = sums.empty() ? mask : mask_for_sums(schedule, shape, mask, grad);
   for (MaskedSum& sum : sums) {
+    sum.mask = summed_mask;
     std::optional<View>& rest = sum.wanted ? full.rejected : full.chosen;
     if (rest && run_alike(shape, grad, *rest)) sum.rest = std::exchange(rest, std::nullopt);
     plan_masked_sum(schedule, sum);

@@ -8,48 +8,47 @@ namespace {
 constexpr Count kThreads = kiln::kSortThreads;
 constexpr Count kMostDepth = 8;
 
+// Whether every block can afford to read every update, and has few to place.
+bool suits_one_launch(Count updates, Count blocks) {
+  constexpr Count kMostRead = 32768;
+  constexpr Count kMostPlaced = 4096;
+  constexpr Count kMostReadByAll = 2 << 20;
+  return updates <= std::min(kMostRead, kMostPlaced * blocks) &&
+         blocks <= std::min(kFullGrid, kMostReadByAll / updates);
+}
+
 struct Sort {
-  [[nodiscard]] Layout layout(Count span) const {
+  [[nodiscard]] Layout layout() const {
     Layout layout;
-    layout.walk("updates", updates, kiln::KeyWalk::kOperands)
-        .number("update_count", count)
+    layout.walk("updates", updates, kiln::ScatterWalk::kOperands)
         .number("key_count", key_count)
-        .number("span", span)
         .flag("wide", schedule.wide());
     indexing.describe(layout);
     return layout;
   }
 
-  // One launch does it if every block can afford to read every update, and has few to place.
-  [[nodiscard]] bool is_short() const {
-    return count <= std::min<Count>(32768, 4096 * ranges) &&
-           ranges <= std::min<Count>(kFullGrid, (Count{1} << 20) / count);
-  }
-
   [[nodiscard]] SortedList plan_short() const {
     const Argument sorted = reserve_list(schedule, 2 * count);
     const Argument starts = reserve_list(schedule, key_count + 1);
-    const Count depth = ceil_div(count, kThreads);
+
     add_kernel(schedule,
                {.file = "scatter/sort/short.h",
                 .name = "ShortSort",
-                .blocks = ranges,
+                .blocks = method.ranges,
                 .threads = kThreads,
-                .arguments = indexing.arguments({{"sorted", sorted}, {"starts", starts}})},
-               layout(depth * kThreads).constant("kUnroll", std::min(depth, kMostDepth), 2));
+                .arguments = indexing.arguments(
+                    {{"sorted", sorted}, {"starts", starts}, {"update_count", bound(count)}})},
+               layout().constant("kUnroll", method.depth, 2));
     return {sorted, starts};
   }
 
   [[nodiscard]] SortedList plan_radix() const {
-    // Each block reads the counts of every section, so there are never many.
-    constexpr Count kMostSections = 64;
-
-    const Count depth = std::min(ceil_div(count, 2 * kComputeUnits * kThreads), kMostDepth);
+    const Count depth = method.depth;
     const Count tiles = ceil_div(count, depth * kThreads);
-    const Count section = tiles <= kMostSections ? 1 : Count{1} << (bits_in(tiles) + 1) / 2;
+    const Count section = method.section;
     const Count sections = ceil_div(tiles, section);
     const Count key_bits = bits_in(key_count);
-    const Count digit_bits = ceil_div(key_bits, ceil_div(key_bits, kiln::kSortDigitBits));
+    const Count digit_bits = ceil_div(key_bits, method.digits);
 
     Argument from = reserve_list(schedule, 2 * count);
     Argument to = reserve_list(schedule, 2 * count);
@@ -59,7 +58,7 @@ struct Sort {
     for (Count shift = 0; shift < key_bits; shift += digit_bits) {
       for (const kiln::SortPass pass : {kiln::kCountDigits, kiln::kSumCounts, kiln::kPlaceDigits}) {
         if (pass == kiln::kSumCounts && section == 1) continue;
-        const Argument shift_word{.value = static_cast<std::uint64_t>(shift)};
+
         add_kernel(schedule,
                    {.file = "scatter/sort/radix.h",
                     .name = "RadixSort",
@@ -69,15 +68,17 @@ struct Sort {
                                                      {"sorted", to},
                                                      {"tile_counts", tile_counts},
                                                      {"section_counts", section_counts},
-                                                     {"shift", shift_word}})},
-                   layout(depth * kThreads)
+                                                     {"shift", bound(shift)},
+                                                     {"update_count", bound(count)},
+                                                     {"tiles", bound(tiles)},
+                                                     {"sections", bound(sections)}})},
+                   layout()
+                       .number("span", depth * kThreads)
                        .constant("kDepth", depth, kMostDepth)
                        .number("pass", pass)
                        .flag("from_indices", pass == kiln::kCountDigits && shift == 0)
                        .number("digit_bits", digit_bits)
-                       .number("tiles", tiles)
-                       .divisor("section", section)
-                       .number("sections", sections));
+                       .divisor("section", section));
       }
       std::swap(from, to);
     }
@@ -88,20 +89,32 @@ struct Sort {
   const Indexing& indexing;
   const Axes& updates;
   Count key_count;
+  SortMethod method;
   Count count = count_of(updates);
-  Count ranges = ceil_div(key_count + 1, kiln::kSortDigits);  // Bad indices add one key.
 };
 
 }  // namespace
+
+SortMethod::SortMethod(Count limit, Count key_count)
+    : ranges(ceil_div(key_count + 1, kiln::kSortDigits)),  // Bad indices add one key.
+      is_short(suits_one_launch(limit, ranges)),
+      digits(ceil_div(bits_in(key_count), kiln::kSortDigitBits)),
+      depth(std::min(ceil_div(limit, (is_short ? 1 : 2 * kComputeUnits) * kThreads), kMostDepth)) {
+  // Each block reads the counts of every section, so there are never many.
+  constexpr Count kMostSections = 64;
+  const Count tiles = ceil_div(limit, depth * kThreads);
+  section = tiles <= kMostSections ? 1 : Count{1} << (bits_in(tiles) + 1) / 2;
+  launches = is_short ? 1 : digits * (section == 1 ? 2 : 3);
+}
 
 Argument reserve_list(Schedule& schedule, Count length) {
   return schedule.reserve(length * (schedule.wide() ? 8 : 4));
 }
 
-SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& updates,
+SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& updates, Count limit,
                      Count key_count) {
-  const Sort sort{schedule, indexing, updates, key_count};
-  return sort.is_short() ? sort.plan_short() : sort.plan_radix();
+  const Sort sort{schedule, indexing, updates, key_count, {limit, key_count}};
+  return sort.method.is_short ? sort.plan_short() : sort.plan_radix();
 }
 
 }  // namespace hipkiln

@@ -10,8 +10,20 @@ struct SortedList {
   std::optional<Argument> starts{};  // Of every key, if the sort finds them on its way.
 };
 
-// `updates` has the strides of the index, the source and the key, to which a tuple's number adds.
-SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& updates,
+// How a list of up to `limit` updates is sorted.
+struct SortMethod {
+  SortMethod(Count limit, Count key_count);
+
+  Count ranges;  // Of kSortDigits keys each.
+  bool is_short;
+  Count digits;
+  Count depth;    // A thread's updates.
+  Count section;  // Its tiles.
+  Count launches;
+};
+
+// `updates` is a KeyWalk, to whose key a tuple's number adds.
+SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& updates, Count limit,
                      Count key_count);
 
 // Room for a NumberList (kernel_sources/scatter/list.h).

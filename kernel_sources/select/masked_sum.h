@@ -1,6 +1,6 @@
 // Sums a gradient over the axes that were broadcast, counting only the elements whose mask equals
 // `wanted`. The same pass can write the others to `rest`, the gradient of Where's other operand.
-// Without a mask, it adds up the partial sums that any kernel's splits have left.
+// Without a mask, it adds up the partial sums that its own splits have left.
 //
 // Every axis is either kept or summed, the row (pack.h) included, and an item is one pack. A block
 // takes a panel of `across` kept items, and gives each `along` threads. These share the summed
@@ -10,7 +10,7 @@
 // their items; panels; if `partial`, the splits' sums lie split_pitch apart.
 #pragma once
 
-#include "kernel_sources/core/sums.h"
+#include "kernel_sources/select/sums.h"
 
 namespace kiln {
 
@@ -65,15 +65,20 @@ struct MaskedSum : SumWalk {
     Total total{};
     for (; first < end; first += kUnroll * layout.along) {
       Item items[kUnroll];
-      KILN_UNROLL
-      for (u32 i = 0; i < kUnroll; ++i) {
-        if (first + i * layout.along >= end) continue;
-        Item& item = items[i] = locate(layout, kept, first + i * layout.along);
-        item.grad = load<kPackLength>(args.grad + item.row[kGrad], layout.grad_step, item.piece);
-        if (layout.has_mask) {
-          item.mask = load<kPackLength>(args.mask + item.row[kMask], layout.mask_step, item.piece);
-        }
-      }
+      load_together<Layout>(
+          kPackLength > 1 && !layout.ragged && are_aligned(args.grad, args.mask), [&](auto whole) {
+            KILN_UNROLL
+            for (u32 i = 0; i < kUnroll; ++i) {
+              if (first + i * layout.along >= end) continue;
+              Item& item = items[i] = locate(layout, kept, first + i * layout.along);
+              item.grad = load<kPackLength>(args.grad + item.row[kGrad], layout.grad_step,
+                                            item.piece, whole);
+              if (layout.has_mask) {
+                item.mask = load<kPackLength>(args.mask + item.row[kMask], layout.mask_step,
+                                              item.piece, whole);
+              }
+            }
+          });
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) {
         if (first + i * layout.along < end) add(args, layout, items[i], total);

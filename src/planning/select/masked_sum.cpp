@@ -1,8 +1,9 @@
-#include "planning/core/masked_sum.h"
+#include "planning/select/masked_sum.h"
 
 #include <algorithm>
 
 #include "planning/core/row.h"
+#include "planning/core/split_output.h"
 #include "problem/dtype.h"
 
 namespace hipkiln {
@@ -23,6 +24,11 @@ struct Sharing {
     const Count helpers = power_of_two_from(ceil_div(summed_items, kItemsPerThread));
     if (row_summed) {
       along = std::clamp(helpers, std::min<Count>(32, power_of_two_from(row.packs)), kThreads);
+      // After a short row, the next pack in memory is another kept item's.
+      if (row.packs < 8 && !axes.empty() && axes.front().strides[kSum] != 0) {
+        along = std::min(along, std::max(power_of_two_from(row.packs),
+                                         kThreads / power_of_two_from(axes.front().size)));
+      }
     } else {
       // Narrow strips make more blocks out of a few columns.
       const Count strip = kept_items < 4096 ? 8 : 32;
@@ -79,6 +85,31 @@ struct Sharing {
   Count span;
 };
 
+// Adds up the copies that the splits have left at `partials`.
+void plan_last_sum(Schedule& schedule, const MaskedSum& problem, const SplitOutput& splits,
+                   Argument partials) {
+  Axes axes;
+  for (const Axis& axis : splits.elements()) {
+    axes.push_back(
+        {axis.size, {{kGrad, count_of(axes)}, {kSum, axis.strides[kiln::OutputWalk::kOffset]}}});
+  }
+  axes.push_back({splits.count(), {{kGrad, splits.pitch()}}});
+  const DType sum_type = sum_type_of(problem.dtype);
+  const Sharing sharing(canonical(axes, {kGrad}), sum_type);
+  Layout layout = sharing.layout(false, false, false);
+  SplitOutput(1).describe(layout);
+  add_kernel(schedule,
+             {.file = "select/masked_sum.h",
+              .name = "MaskedSum",
+              .types = {float_type(sum_type), float_type(problem.dtype)},
+              .blocks = sharing.panels,
+              .arguments = {{"mask", {}},
+                            {"grad", partials},
+                            {"rest", {}},
+                            {"output", problem.sum.address}}},
+             std::move(layout));
+}
+
 }  // namespace
 
 void plan_masked_sum(Schedule& schedule, const MaskedSum& problem) {
@@ -91,49 +122,24 @@ void plan_masked_sum(Schedule& schedule, const MaskedSum& problem) {
                   problem.dtype);
   sharing.split();
 
-  SplitOutput output(schedule, problem.dtype, problem.sum.address, sharing.splits());
-  if (!sharing.row_summed) output.redirect(sharing.row.axis, kSum);
-  output.redirect(sharing.kept, kSum);
-  output.add({.file = "core/masked_sum.h",
+  SplitOutput splits(sharing.splits());
+  if (!sharing.row_summed) splits.redirect(sharing.row.axis, kSum);
+  splits.redirect(sharing.kept, kSum);
+  const Argument partials =
+      schedule.reserve(splits.count() * splits.pitch() * width_of(sum_type_of(problem.dtype)));
+  Layout layout = sharing.layout(true, problem.wanted, problem.rest.has_value());
+  splits.describe(layout);
+  add_kernel(schedule,
+             {.file = "select/masked_sum.h",
               .name = "MaskedSum",
               .types = {float_type(problem.dtype), float_type(problem.dtype)},
-              .blocks = sharing.panels * sharing.splits(),
+              .blocks = sharing.panels * splits.count(),
               .arguments = {{"mask", problem.mask.address},
                             {"grad", problem.grad.address},
-                            {"rest", rest.address}}},
-             sharing.layout(true, problem.wanted, problem.rest.has_value()));
-}
-
-void SplitOutput::redirect(Axis& axis, std::size_t operand) {
-  if (!partial()) return;
-  const Count dense = count_of(axes_);
-  axes_.push_back({axis.size, {{kGrad, dense}, {kSum, axis.strides.at(operand)}}});
-  axis.strides.at(operand) = dense;
-}
-
-void SplitOutput::redirect(Axes& axes, std::size_t operand) {
-  for (Axis& axis : axes) redirect(axis, operand);
-}
-
-void SplitOutput::add(Kernel kernel, Layout layout) {
-  const DType sum_type = sum_type_of(dtype_);
-  const Count pitch = partial() ? count_of(axes_) : 0;
-  const Argument sums =
-      partial() ? schedule_.reserve(splits_ * pitch * width_of(sum_type)) : output_;
-  kernel.arguments.push_back({"output", sums});
-  layout.flag("partial", partial()).number("split_pitch", pitch);
-  add_kernel(schedule_, std::move(kernel), std::move(layout));
-  if (!partial()) return;
-
-  axes_.push_back({splits_, {{kGrad, pitch}}});
-  const Sharing finish(canonical(axes_, {kGrad}), sum_type);
-  SplitOutput(schedule_, dtype_, output_, 1)
-      .add({.file = "core/masked_sum.h",
-            .name = "MaskedSum",
-            .types = {float_type(sum_type), float_type(dtype_)},
-            .blocks = finish.panels,
-            .arguments = {{"mask", {}}, {"grad", sums}, {"rest", {}}}},
-           finish.layout(false, false, false));
+                            {"rest", rest.address},
+                            {"output", splits.partial() ? partials : problem.sum.address}}},
+             std::move(layout));
+  if (splits.partial()) plan_last_sum(schedule, problem, splits, partials);
 }
 
 }  // namespace hipkiln

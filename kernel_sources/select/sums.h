@@ -45,7 +45,7 @@ struct Sums {
     store(static_cast<typename Float::Bits*>(output) + row, step, piece, pack);
   }
 
-  // A partial sum keeps its precision for the kernel that finishes it.
+  // A partial sum keeps its precision for the launch that finishes it.
   template <class Float>
   KILN_DEVICE void write(bool partial, void* output, Offset row, Offset step, Piece piece) const {
     if (partial) {

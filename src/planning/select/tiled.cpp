@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <numeric>
+
+#include "planning/core/row.h"
+#include "planning/select/templates.h"
+#include "problem/dtype.h"
+
+namespace hipkiln {
+namespace {
+
+using enum kiln::SelectWalk::Operand;
+
+// The fastest axis of an operand for which the first axis is not; 0 if tiles would not pay.
+std::size_t crossing_axis(const Axes& axes) {
+  constexpr Count kLeastElements = 16384;
+  constexpr Count kLeastSide = 8;
+  constexpr Count kLeastPlane = 1024;  // A smaller one stays in the cache while rows cross it.
+  const Count width = axes.front().size;
+  if (count_of(axes) < kLeastElements || width < kLeastSide) return 0;
+  for (const std::size_t operand : {kInput, kOther, kRejected, kMask}) {
+    if (axes.front().strides[operand] <= 1) continue;
+    const std::size_t fastest = fastest_axis_of(axes, operand);
+    const Count height = axes[fastest].size;
+    if (fastest != 0 && height >= kLeastSide && width * height >= kLeastPlane) return fastest;
+  }
+  return 0;
+}
+
+bool turns(const Axis& across, const Axis& down, std::size_t operand) {
+  return down.strides[operand] != 0 && down.strides[operand] < across.strides[operand];
+}
+
+Count turning_bytes(const Axis& across, const Axis& down, DType dtype) {
+  Count bytes = 0;
+  for (std::size_t operand = 0; operand < kOperands; ++operand) {
+    if (turns(across, down, operand)) bytes += operand == kMask ? 1 : width_of(dtype);
+  }
+  return bytes;
+}
+
+// The pack length for the operands that turn, or for those that do not. A misaligned pack moves an
+// element at a time, with neighbouring threads far apart, so narrower ones that align do better.
+Count pack_length(const Axis& across, const Axis& down, const Axes& planes, bool turning,
+                  Count length) {
+  for (std::size_t operand = 0; operand < kOperands; ++operand) {
+    if (turns(across, down, operand) != turning) continue;
+    if ((turning ? down : across).strides[operand] == 0) continue;
+    length = std::gcd(length, (turning ? across : down).strides[operand]);
+    length = aligned_length(planes, operand, length);
+  }
+  return length;
+}
+
+Count full_side_of(DType dtype) { return width_of(dtype) == 8 ? 32 : 64; }
+
+struct Tile {
+  Count width;
+  Count height;
+};
+
+// The tile of this area that leaves the least outside the plane. Its lines are long enough to
+// fill sectors of memory, unless they are the plane's own.
+Tile tile_for(Count width, Count height, Count side, DType dtype) {
+  constexpr Count kLeastLine = 32;
+  const auto count = [&](Tile tile) {
+    return ceil_div(width, tile.width) * ceil_div(height, tile.height);
+  };
+  Tile best{side, side};
+  for (Count across = 2; across < side * side; across *= 2) {
+    const Tile tile{across, side * side / across};
+    if (tile.width < std::min(kLeastLine, width) || tile.height < std::min(kLeastLine, height)) {
+      continue;
+    }
+    if (8 * count(tile) < 7 * count(best)) best = tile;
+  }
+  // The generic form stages a whole pack for each line, however short.
+  const Count longest = full_side_of(dtype) * full_side_of(dtype) / full_pack_length(dtype);
+  return {std::min({best.width, longest, power_of_two_from(width)}),
+          std::min({best.height, longest, power_of_two_from(height)})};
+}
+
+}  // namespace
+
+bool plan_tiles(Schedule& schedule, const Selection& selection, Axes planes) {
+  const std::size_t crossing = crossing_axis(planes);
+  if (crossing == 0) return false;
+  std::swap(planes[1], planes[crossing]);
+  Axis across = take_fastest(planes);
+  Axis down = take_fastest(planes);
+  const DType dtype = selection.dtype;
+  if (turning_bytes(down, across, dtype) < turning_bytes(across, down, dtype)) {
+    std::swap(across, down);
+  }
+
+  // A small problem is over sooner in many small tiles.
+  const Count full_area = full_side_of(dtype) * full_side_of(dtype);
+  const bool small = across.size * down.size * count_of(planes) < kFullGrid / 2 * full_area;
+  const Tile tile = tile_for(across.size, down.size, small ? 32 : full_side_of(dtype), dtype);
+  const Count area = std::max<Count>(tile.width * tile.height, kiln::kBlockThreads);
+  const Count tiles_across = ceil_div(across.size, tile.width);
+  const Count tiles_down = ceil_div(down.size, tile.height);
+  const Count full_length = full_pack_length(dtype);
+  const auto length_for = [&](bool turning, Count side) {
+    return pack_length(across, down, planes, turning,
+                       std::min({full_length, side, area / kiln::kBlockThreads}));
+  };
+
+  // Blocks that run together should read neighbouring memory.
+  Count near_planes = 1;
+  for (const Axis& axis : planes) {
+    if (axis.strides[kInput] >= down.strides[kInput]) break;
+    near_planes *= axis.size;
+  }
+
+  Layout layout;
+  layout.constant("kArea", area, full_area)
+      .constant("kAcrossLength", length_for(false, tile.width), full_length)
+      .constant("kDownLength", length_for(true, tile.height), full_length)
+      .number("width", across.size)
+      .number("height", down.size)
+      .number("width_bits", bits_in(tile.width - 1))
+      .number("height_bits", bits_in(tile.height - 1))
+      .divisor("tiles_across", tiles_across)
+      .divisor("tiles_down", tiles_down)
+      .divisor("near_planes", near_planes)
+      .walk("planes", planes, kOperands);
+  for (const SelectFields& fields : kSelectFields) {
+    const bool turned = turns(across, down, fields.operand);
+    layout.flag(fields.turns, turned)
+        .number(fields.step, (turned ? down : across).strides[fields.operand])
+        .number(fields.pitch, (turned ? across : down).strides[fields.operand]);
+  }
+  Kernel kernel = select_kernel(selection, "select/tiled.h", "SelectTiled", layout);
+  kernel.blocks = tiles_across * tiles_down * count_of(planes);
+  add_kernel(schedule, std::move(kernel), std::move(layout));
+  return true;
+}
+
+}  // namespace hipkiln
