@@ -12,6 +12,7 @@ import hipkiln
 import hipkiln.torch as kiln
 
 FUNCTIONS = [name for name in kiln.__all__ if name != "kernel"]
+MOVERS = ("where", "masked_fill", "index_select", "gather", "gather_nd", "scatter", "index_copy")
 
 
 def torch_gather_nd(input, index, batch_dims=0):
@@ -22,8 +23,16 @@ def torch_gather_nd(input, index, batch_dims=0):
     return input[(*batches, *index.unbind(-1))].clone(memory_format=torch.contiguous_format)
 
 
-NAMES = ("where", "masked_fill", "index_select", "gather")
-THEIRS = SimpleNamespace(gather_nd=torch_gather_nd, **{n: getattr(torch, n) for n in NAMES})
+def torch_scatter_nd(input, index, source, reduce):
+    fresh = input.clone(memory_format=torch.contiguous_format)
+    return fresh.index_put_(index.unbind(-1), source, accumulate=reduce == "sum")
+
+
+THEIRS = SimpleNamespace(
+    gather_nd=torch_gather_nd,
+    scatter_nd=torch_scatter_nd,
+    **{name: getattr(torch, name) for name in FUNCTIONS if not name.endswith("_nd")},
+)
 
 
 class Draw:
@@ -86,6 +95,38 @@ class Draw:
         tuples = torch.stack([torch.randint(-n, n, batch + outer) for n in extents], -1)
         return self.data(batch + extents + self.shape(0, 2)), self.laid_out(tuples), len(batch)
 
+    def scatter_add(self):
+        input, dim, index = self.gather()
+        return input, dim, index, self.data(index.shape)
+
+    def scatter_reduce(self):
+        return *self.scatter_add(), self.random.choice(("sum", "prod", "mean", "amax", "amin"))
+
+    def scatter(self):
+        """PyTorch's result is defined only where no index repeats."""
+        input, dim, _ = self.gather()
+        index = self.laid_out(
+            torch.rand(input.shape).argsort(dim).narrow(dim, 0, 1 + input.shape[dim] // 2)
+        )
+        return input, dim, index, self.random.choice((2.5, self.data(index.shape)))
+
+    def index_add(self):
+        input, dim, index = self.index_select()
+        return input, dim, index, self.data(input.index_select(dim, index).shape)
+
+    def index_reduce(self):
+        return *self.index_add(), self.random.choice(("prod", "mean", "amax", "amin"))
+
+    def index_copy(self):
+        input, dim, index = self.index_select()
+        index = index.unique().flip(0)
+        return input, dim, index, self.data(input.index_select(dim, index).shape)
+
+    def scatter_nd(self):
+        extents, outer, slices = self.shape(1, 2), self.shape(1, 2), self.shape(0, 2)
+        tuples = torch.stack([torch.randint(-n, n, outer) for n in extents], -1)
+        return self.data(extents + slices), self.laid_out(tuples), self.data(outer + slices), "sum"
+
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_random_layouts_match_pytorch(name, device):
@@ -93,7 +134,8 @@ def test_random_layouts_match_pytorch(name, device):
         draw = Draw(seed, device)
         arguments = getattr(draw, name)()
         ours, theirs = (getattr(functions, name)(*arguments) for functions in (kiln, THEIRS))
-        assert torch.equal(ours, theirs), seed
+        error = 0 if name in MOVERS else 1e-12
+        torch.testing.assert_close(ours, theirs, rtol=error, atol=error)
         assert ours.stride() == theirs.stride(), seed
 
         leaves = [item for item in arguments if getattr(item, "requires_grad", False)]

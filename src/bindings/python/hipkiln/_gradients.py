@@ -8,6 +8,7 @@ from . import _problems
 from ._primitive import Primitive
 
 Gradients = tuple[Tensor | None, ...]
+RULES = "str? negative=None, str? bounds=None"
 
 
 def _saving(position: int) -> Any:
@@ -45,13 +46,13 @@ def _split_backward(ctx: Any, first: Tensor, second: Tensor) -> Gradients:
 
 
 def _pick_backward(ctx: Any, grad: Tensor) -> Gradients:
-    shape, _, operator, dim = ctx.given
-    return scatter(*ctx.saved_tensors, grad, operator, dim, shape), None, None, None
+    shape, _, operator, dim, *rules = ctx.given
+    return scatter(*ctx.saved_tensors, grad, operator, dim, shape, *rules), *[None] * 5
 
 
 def _scatter_backward(ctx: Any, grad: Tensor) -> Gradients:
-    _, _, operator, dim, _ = ctx.given
-    return None, pick(grad, *ctx.saved_tensors, operator, dim), None, None, None
+    _, _, operator, dim, _, *rules = ctx.given
+    return None, pick(grad, *ctx.saved_tensors, operator, dim, *rules), *[None] * 5
 
 
 select = Primitive(
@@ -80,13 +81,13 @@ split = Primitive(
 )
 pick = Primitive(
     _problems.pick,
-    "(Tensor input, Tensor index, str operator, int dim) -> Tensor",
+    f"(Tensor input, Tensor index, str operator, int dim, {RULES}) -> Tensor",
     _saving(1),
     _pick_backward,
 )
 scatter = Primitive(
     _problems.scatter,
-    "(Tensor index, Tensor grad, str operator, int dim, SymInt[] shape) -> Tensor",
+    f"(Tensor index, Tensor grad, str operator, int dim, SymInt[] shape, {RULES}) -> Tensor",
     _saving(0),
     _scatter_backward,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -10,6 +11,8 @@ from ._native import ProblemError
 from ._strides import broadcast, contiguous_strides, elementwise_strides
 
 Scalar = bool | int | float | complex
+Negative = Literal["error", "wrap"]
+Bounds = Literal["report", "ignore"]
 Layout = tuple[Sequence[int], Sequence[int]]
 
 DTYPE_NAMES = {
@@ -46,27 +49,42 @@ def tensor_text(dtype: torch.dtype, sizes: Sequence[int], strides: Sequence[int]
     return f"{name}:{'x'.join(map(str, sizes))}:{','.join(map(str, strides))}" if sizes else name
 
 
+def _word(name: str, value: int | str) -> str:
+    if not isinstance(value, str):
+        return f"{name}={value:d}"
+    if not value.isidentifier():  # It could read as further words.
+        raise ProblemError(f"{name}: {value!r} is not one of its choices")
+    return f"{name}={value}"
+
+
 @dataclass
 class Problem:
     operator: str
     inputs: dict[str, Tensor]
     outputs: dict[str, Layout]
     data: Tensor  # The outputs take its dtype and device.
-    attributes: dict[str, int] = field(default_factory=dict)
+    attributes: dict[str, int | str | None] = field(default_factory=dict)
     value: Scalar | None = None
 
     def text(self) -> str:
         dtype = _carrier(self.data.dtype)
         if "grad_output" in self.inputs and dtype != self.data.dtype:
             raise ProblemError(f"gradients of {self.data.dtype} are not supported")
-        words = [self.operator, *(f"{name}={value:d}" for name, value in self.attributes.items())]
+        if dtype != self.data.dtype and self.attributes.get("reduce", "assign") != "assign":
+            raise ProblemError(f"{self.operator}: {self.data.dtype} can only be assigned")
+        given = ((name, value) for name, value in self.attributes.items() if value is not None)
+        words = [self.operator, *(_word(name, value) for name, value in given)]
         for name, tensor in self.inputs.items():
             if tensor.device != self.data.device:
                 raise ProblemError(
                     f"{self.operator}: {name} is on {tensor.device}, "
                     f"but the data is on {self.data.device}"
                 )
-            own = dtype if name in ("input", "other") else tensor.dtype
+            own = tensor.dtype
+            if name in ("input", "other", "source") and dtype != self.data.dtype:
+                if own != self.data.dtype:
+                    raise ProblemError(f"{self.operator}: {name} is {own}, not {self.data.dtype}")
+                own = dtype
             words.append(f"{name}={tensor_text(own, tensor.shape, tensor.stride())}")
         words += [f"{name}={tensor_text(dtype, *layout)}" for name, layout in self.outputs.items()]
         if self.value is not None:
@@ -110,11 +128,18 @@ def split(mask: Tensor, grad: Tensor, first: Sequence[int], second: Sequence[int
     return problem
 
 
-def _axis(operator: str, dim: int) -> dict[str, int]:
-    return {"batch_dims" if operator == "gather_nd" else "dim": dim}
+def _indexing(
+    operator: str, dim: int, negative: str | None = None, bounds: str | None = None
+) -> dict[str, int | str | None]:
+    return {
+        "batch_dims" if "_nd" in operator else "dim": dim,
+        "negative": negative,
+        "bounds": bounds,
+    }
 
 
-def pick(input: Tensor, index: Tensor, operator: str, dim: int) -> Problem:
+def pick(input: Tensor, index: Tensor, operator: str, dim: int, *rules: str | None) -> Problem:
+    """`rules` are `negative` and `bounds`, here and below."""
     shape = list(index.shape)
     if operator == "gather_nd" and shape:
         depth = shape.pop()
@@ -123,11 +148,30 @@ def pick(input: Tensor, index: Tensor, operator: str, dim: int) -> Problem:
         axes = enumerate(input.shape)
         shape = [index.numel() if dim in (i, i - input.dim()) else size for i, size in axes]
     inputs = {"input": input, "index": index}
-    return Problem(operator, inputs, {"output": _contiguous(shape)}, input, _axis(operator, dim))
+    attributes = _indexing(operator, dim, *rules)
+    return Problem(operator, inputs, {"output": _contiguous(shape)}, input, attributes)
 
 
-def scatter(index: Tensor, grad: Tensor, operator: str, dim: int, shape: Sequence[int]) -> Problem:
+def scatter(
+    index: Tensor, grad: Tensor, operator: str, dim: int, shape: Sequence[int], *rules: str | None
+) -> Problem:
     """The gradient of `pick`."""
     inputs = {"index": index, "grad_output": grad}
     outputs = {"grad_input": _contiguous(shape)}
-    return Problem(f"{operator}.backward", inputs, outputs, grad, _axis(operator, dim))
+    return Problem(f"{operator}.backward", inputs, outputs, grad, _indexing(operator, dim, *rules))
+
+
+def write(
+    input: Tensor,
+    index: Tensor,
+    source: Tensor,
+    operator: str,
+    dim: int,
+    reduce: str,
+    include_self: bool,
+    *rules: str | None,
+) -> Problem:
+    inputs = {"input": input, "index": index, "source": source}
+    attributes = _indexing(operator, dim, *rules)
+    attributes |= {"reduce": reduce, "include_self": "true" if include_self else "false"}
+    return Problem(operator, inputs, {"output": _contiguous(input.shape)}, input, attributes)

@@ -1,4 +1,4 @@
-"""PyTorch's masking and indexing functions on hipkiln's kernels, and an application's own."""
+"""Masking, indexing and scatter functions as PyTorch has them, and an application's own kernels."""
 
 from typing import Any, overload
 
@@ -8,9 +8,32 @@ from torch import Tensor
 from ._gradients import fill, pick, select
 from ._kernel import kernel
 from ._native import ProblemError
-from ._problems import Scalar, converted
+from ._problems import Bounds, Negative, Scalar, converted
+from ._scatters import (
+    index_add,
+    index_copy,
+    index_reduce,
+    scatter,
+    scatter_add,
+    scatter_nd,
+    scatter_reduce,
+)
 
-__all__ = ["gather", "gather_nd", "index_select", "kernel", "masked_fill", "where"]
+__all__ = [
+    "gather",
+    "gather_nd",
+    "index_add",
+    "index_copy",
+    "index_reduce",
+    "index_select",
+    "kernel",
+    "masked_fill",
+    "scatter",
+    "scatter_add",
+    "scatter_nd",
+    "scatter_reduce",
+    "where",
+]
 
 
 def _operand(value: Tensor | Scalar, dtype: torch.dtype, device: torch.device) -> Tensor:
@@ -78,27 +101,47 @@ def masked_fill(input: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
     return result
 
 
-def _pick(input: Tensor, index: Tensor, operator: str, dim: int, out: Tensor | None) -> Tensor:
-    if out is not None:
-        return pick.into(out, input, index, operator, dim)
-    result: Tensor = pick(input, index, operator, dim)
+def _pick(out: Tensor | None, *arguments: Any) -> Tensor:
+    result: Tensor = pick(*arguments) if out is None else pick.into(out, *arguments)
     return result
 
 
-def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None = None) -> Tensor:
+def index_select(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    *,
+    out: Tensor | None = None,
+    negative: Negative = "error",
+    bounds: Bounds = "report",
+) -> Tensor:
     """As `torch.index_select`."""
-    return _pick(input, index, "index_select", dim, out)
+    return _pick(out, input, index, "index_select", dim, negative, bounds)
 
 
 def gather(
-    input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False, out: Tensor | None = None
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    *,
+    sparse_grad: bool = False,
+    out: Tensor | None = None,
+    negative: Negative = "error",
+    bounds: Bounds = "report",
 ) -> Tensor:
     """As `torch.gather`, with dense gradients only."""
     if sparse_grad:
         raise ProblemError("gather: sparse_grad=True is not supported")
-    return _pick(input, index, "gather", dim, out)
+    return _pick(out, input, index, "gather", dim, negative, bounds)
 
 
-def gather_nd(input: Tensor, index: Tensor, batch_dims: int = 0) -> Tensor:
+def gather_nd(
+    input: Tensor,
+    index: Tensor,
+    batch_dims: int = 0,
+    *,
+    negative: Negative = "wrap",
+    bounds: Bounds = "report",
+) -> Tensor:
     """As ONNX's GatherND: each tuple along the last axis of `index` picks a slice of `input`."""
-    return _pick(input, index, "gather_nd", batch_dims, None)
+    return _pick(None, input, index, "gather_nd", batch_dims, negative, bounds)

@@ -1,0 +1,158 @@
+"""The scatter functions of hipkiln.torch. With `out=input` each is in place."""
+
+from typing import Any
+
+from torch import Tensor
+
+from ._native import ProblemError
+from ._problems import Bounds, Negative, Scalar
+from ._writing import write
+
+_PYTORCH_REDUCTIONS = {"sum": "sum", "prod": "prod", "mean": "mean", "amax": "max", "amin": "min"}
+_OLD_REDUCTIONS = {None: "assign", "add": "sum", "multiply": "prod"}
+
+
+def _reduction(name: str | None, known: dict[Any, str]) -> str:
+    if name not in known:
+        raise ProblemError(f"reduce is {name!r}, but must be one of {', '.join(map(repr, known))}")
+    return known[name]
+
+
+def _write(out: Tensor | None, *arguments: Any) -> Tensor:
+    result: Tensor = write(*arguments) if out is None else write.into(out, *arguments)
+    return result
+
+
+def _reached(src: Tensor, index: Tensor) -> Tensor:
+    """PyTorch takes from `src` only as much as the index covers."""
+    if src.shape == index.shape:
+        return src
+    if index.numel() == 0 or max(src.dim(), index.dim()) <= 1:
+        part = src.flatten()[: index.numel()]
+        return part.reshape(index.shape) if part.numel() == index.numel() else src
+    return src[tuple(slice(size) for size in index.shape)] if src.dim() == index.dim() else src
+
+
+def scatter(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    src: Tensor | Scalar | None = None,
+    *,
+    value: Scalar | None = None,
+    reduce: str | None = None,
+    out: Tensor | None = None,
+    negative: Negative = "error",
+    bounds: Bounds = "report",
+) -> Tensor:
+    """As `torch.scatter`. Of several writes to one place, the last wins."""
+    given = value if src is None else src
+    if given is None or (src is not None and value is not None):
+        raise ProblemError("scatter: give one of src and value")
+    if isinstance(given, Tensor):
+        source = _reached(given, index)
+    else:
+        source = input.new_full((), given).expand(index.shape)
+    how = _reduction(reduce, _OLD_REDUCTIONS)
+    return _write(out, input, index, source, "scatter", dim, how, True, negative, bounds)
+
+
+def scatter_add(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    src: Tensor,
+    *,
+    out: Tensor | None = None,
+    negative: Negative = "error",
+    bounds: Bounds = "report",
+) -> Tensor:
+    """As `torch.scatter_add`."""
+    return _write(
+        out, input, index, _reached(src, index), "scatter", dim, "sum", True, negative, bounds
+    )
+
+
+def scatter_reduce(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    src: Tensor,
+    reduce: str,
+    *,
+    include_self: bool = True,
+    out: Tensor | None = None,
+    negative: Negative = "error",
+    bounds: Bounds = "report",
+) -> Tensor:
+    """As `torch.scatter_reduce`."""
+    source, how = _reached(src, index), _reduction(reduce, _PYTORCH_REDUCTIONS)
+    return _write(out, input, index, source, "scatter", dim, how, include_self, negative, bounds)
+
+
+def index_add(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    source: Tensor,
+    *,
+    alpha: Scalar = 1,
+    out: Tensor | None = None,
+    negative: Negative = "error",
+    bounds: Bounds = "report",
+) -> Tensor:
+    """As `torch.index_add`."""
+    terms = source if alpha == 1 else source * alpha
+    return _write(out, input, index, terms, "index_reduce", dim, "sum", True, negative, bounds)
+
+
+def index_copy(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    source: Tensor,
+    *,
+    out: Tensor | None = None,
+    negative: Negative = "error",
+    bounds: Bounds = "report",
+) -> Tensor:
+    """As `torch.index_copy`. Of several writes to one place, the last wins."""
+    return _write(out, input, index, source, "index_reduce", dim, "assign", True, negative, bounds)
+
+
+def index_reduce(
+    input: Tensor,
+    dim: int,
+    index: Tensor,
+    source: Tensor,
+    reduce: str,
+    *,
+    include_self: bool = True,
+    out: Tensor | None = None,
+    negative: Negative = "error",
+    bounds: Bounds = "report",
+) -> Tensor:
+    """As `torch.index_reduce`, and with "sum" too."""
+    how = _reduction(reduce, _PYTORCH_REDUCTIONS)
+    return _write(
+        out, input, index, source, "index_reduce", dim, how, include_self, negative, bounds
+    )
+
+
+def scatter_nd(
+    input: Tensor,
+    index: Tensor,
+    source: Tensor,
+    reduce: str = "assign",
+    *,
+    batch_dims: int = 0,
+    include_self: bool = True,
+    out: Tensor | None = None,
+    negative: Negative = "wrap",
+    bounds: Bounds = "report",
+) -> Tensor:
+    """As ONNX's ScatterND: it writes `source` where `gather_nd` would read."""
+    how = _PYTORCH_REDUCTIONS.get(reduce, reduce)
+    return _write(
+        out, input, index, source, "scatter_nd", batch_dims, how, include_self, negative, bounds
+    )
