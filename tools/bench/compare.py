@@ -4,6 +4,7 @@ import argparse
 import json
 import multiprocessing
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -13,8 +14,8 @@ from pathlib import Path
 import torch
 
 from contest import Contest
-from library import Context, Setup
-from summary import Result, summarize
+from library import BUILT, Context, Setup
+from summary import FORCED, Result, summarize
 from timing import wait_after_release
 from workload import Row, read_rows
 
@@ -64,11 +65,19 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("workloads", nargs="*", type=Path, default=standard)
     parser.add_argument("--operator", action="append", help="such as gather.backward; repeatable")
     parser.add_argument("--peer", action="append", choices=PEERS, help="repeatable; default all")
-    parser.add_argument("--library", type=Path, default=HERE / "../../build/lib/libhipkiln.so")
+    parser.add_argument("--library", type=Path, default=BUILT)
     parser.add_argument("--baseline", type=Path, help="another build, timed with launch overlap on")
+    parser.add_argument(
+        "--strategies", action="store_true", help="also force each scatter strategy"
+    )
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 16))
     parser.add_argument("--output", type=Path, help="write each row's figures here, as JSON")
     return parser.parse_args()
+
+
+def strategies_of() -> list[str]:
+    listing = HERE / "../../src/planning/scatter/strategies.h"
+    return re.findall(r'Strategy\{"(\w+)"', listing.read_text())
 
 
 def setups_of(arguments: argparse.Namespace, chosen: list[str], empty: str) -> dict[str, Setup]:
@@ -83,6 +92,9 @@ def setups_of(arguments: argparse.Namespace, chosen: list[str], empty: str) -> d
         setups["generic"] = own.changed(
             HIPKILN_JIT="generic", HIPKILN_CACHE_DIR=empty, HIPKILN_CACHE_PATH=""
         )
+    if arguments.strategies:
+        for name in strategies_of():
+            setups[FORCED + name] = own.changed(HIPKILN_SCATTER_STRATEGY=name)
     return setups
 
 

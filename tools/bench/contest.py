@@ -1,12 +1,13 @@
 """One row of a workload, compiled for every contender and then checked and timed."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 
 import torch
 
 import peers
+from expectation import Expectation, slots_of
 from library import Context, Plan
 from summary import FORCED, Result, is_scatter
 from timing import copy_microseconds, microseconds_of, release_memory_if_short, time_limit
@@ -14,6 +15,21 @@ from workload import DEVICE, Problem, Row
 
 COMPILE_SECONDS = 60
 TUNE_SECONDS = 5
+
+# A kernel cannot be stopped, so a peer sits out where one slot's terms could keep it for minutes.
+# Atomics on 16 bits, and those of a product, retry; the deterministic peer takes the terms in turn.
+MOST_RETRIED_TERMS = 1 << 18
+MOST_SERIAL_TERMS = 1 << 20
+
+
+def deterministic_time(eager: Callable[[], object], size: int) -> dict[str, float]:
+    with peers.deterministic():
+        try:
+            return {"deterministic": microseconds_of(eager, size)}
+        except RuntimeError as error:
+            if "does not have a deterministic implementation" not in str(error):
+                raise
+    return {}
 
 
 class Contest:
@@ -28,7 +44,7 @@ class Contest:
             except RuntimeError as error:
                 if not name.startswith(FORCED) or "cannot serve" not in str(error):
                     raise
-        self.problem = Problem(self.plans["hipkiln"].problem)
+        self.problem = Problem(self.plans["hipkiln"].problem, row.in_place)
         self.compiled = None
         if "compile" in chosen:
             with self._limited(COMPILE_SECONDS):
@@ -47,33 +63,45 @@ class Contest:
 
     def _time_plans(self, inputs: list[torch.Tensor]) -> dict[str, float]:
         outputs = [layout.empty() for layout in self.problem.outputs]
+        tensors = (outputs + inputs[1:] if self.row.in_place else inputs) + outputs
+        expectation = Expectation(self.problem, inputs)
         times = {}
         for name, plan in self.plans.items():
             for output in outputs:
-                output.fill_(113)  # Poison.
+                output.copy_(inputs[0]) if self.row.in_place else output.fill_(113)  # Poison.
             workspace = torch.empty(plan.workspace_size, dtype=torch.uint8, device=DEVICE)
-            launch = partial(plan.launch, inputs + outputs, workspace)
-            times[name] = microseconds_of(launch, self.problem.bytes_moved)
-            if not peers.is_right(self.problem, inputs, outputs):
+            launch = partial(plan.launch, tensors, workspace)
+            launch()
+            if not expectation.admits(outputs):
                 raise RuntimeError(f"{name} is wrong for: {self.row.problem}")
+            times[name] = microseconds_of(launch, self.problem.bytes_moved)
         return times
+
+    def _most_terms_in_a_slot(self, inputs: list[torch.Tensor]) -> int:
+        index = inputs[1 if self.problem.reduce else 0]
+        if index.numel() <= MOST_RETRIED_TERMS:
+            return index.numel()
+        return int(slots_of(self.problem, index).bincount().max())
 
     def _time_peers(self, inputs: list[torch.Tensor]) -> dict[str, float]:
         size = self.problem.bytes_moved
         eager = partial(peers.in_output_layout(self.problem), *inputs)
+        terms = self._most_terms_in_a_slot(inputs) if is_scatter(self.row.problem) else 0
         times = {}
+        if "copy" in self.chosen:
+            times["copy"] = copy_microseconds(size)
+        if "deterministic" in self.chosen and 0 < terms <= MOST_SERIAL_TERMS:
+            times |= deterministic_time(eager, size)
+        retries = self.problem.reduce == "prod" or self.problem.outputs[0].dtype.itemsize == 2
+        if retries and terms > MOST_RETRIED_TERMS:
+            return times
         if "eager" in self.chosen:
             times["eager"] = microseconds_of(eager, size)
-        if "deterministic" in self.chosen and is_scatter(self.row.problem):
-            with peers.deterministic():
-                times["deterministic"] = microseconds_of(eager, size)
         if self.compiled:
             with self._limited(TUNE_SECONDS):
                 self.compiled(*inputs)
         if self.compiled:
             times["compile"] = microseconds_of(partial(self.compiled, *inputs), size)
-        if "copy" in self.chosen:
-            times["copy"] = copy_microseconds(size)
         return times
 
     def run(self) -> Result:

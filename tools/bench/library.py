@@ -10,6 +10,8 @@ from unittest.mock import patch
 
 import torch
 
+BUILT = Path(__file__).resolve().parents[2] / "build/lib/libhipkiln.so"
+
 
 @dataclass(frozen=True)
 class Setup:

@@ -1,6 +1,6 @@
 """Each operator in PyTorch; backward is the formula that its autograd uses."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from types import FunctionType
 from typing import Any
@@ -21,7 +21,46 @@ def _tuples(index: Tensor, batch_dims: int) -> tuple[Tensor, ...]:
     return (*batches, *index.unbind(-1))
 
 
+def picker_of(problem: Problem) -> Callable[[Tensor, Tensor], Tensor]:
+    """The forward operator that reads where this indexing problem reads or writes."""
+    dim = problem.dim
+    if "_nd" in problem.operator:
+        return lambda x, index: x[_tuples(index, dim)]
+    if problem.operator.startswith("index_"):
+        return lambda x, index: x.index_select(dim, index)
+    return lambda x, index: x.gather(dim, index)
+
+
+def _scatter_formula(problem: Problem) -> Formula:
+    dim, reduce, with_old = problem.dim, problem.reduce, problem.include_self
+    operator, in_place = problem.operator, problem.in_place
+    if operator == "scatter_nd" and (reduce not in ("assign", "sum") or not with_old):
+        raise ValueError("PyTorch has no such scatter_nd")
+
+    def write(x: Tensor, index: Tensor, source: Tensor) -> Tensor:
+        if operator == "scatter_nd":
+            return x.index_put_(_tuples(index, dim), source, accumulate=reduce == "sum")
+        if operator == "scatter" and reduce == "assign":
+            return x.scatter_(dim, index, source)
+        if operator == "scatter" and reduce == "sum" and with_old:
+            return x.scatter_add_(dim, index, source)
+        if operator == "scatter":
+            return x.scatter_reduce_(dim, index, source, reduce, include_self=with_old)
+        if reduce == "assign":
+            return x.index_copy_(dim, index.long(), source)
+        if reduce == "sum":
+            return (x if with_old else x.index_fill_(dim, index.long(), 0)).index_add_(
+                dim, index, source
+            )
+        return x.index_reduce_(dim, index, source, reduce, include_self=with_old)
+
+    return lambda x, index, source: [write(x if in_place else x.clone(), index, source)]
+
+
 def formula_of(problem: Problem) -> Formula:
+    if problem.reduce:
+        return _scatter_formula(problem)
+    pick = picker_of(problem)
     dim, value = problem.dim, problem.value
     shape = problem.outputs[0].sizes
     sides = [
@@ -37,15 +76,15 @@ def formula_of(problem: Problem) -> Formula:
         ],
         "masked_fill": lambda x, mask: [x.masked_fill(mask, value)],
         "masked_fill.backward": lambda mask, grad: [grad.masked_fill(mask, 0).sum_to_size(shape)],
-        "index_select": lambda x, index: [x.index_select(dim, index)],
+        "index_select": lambda x, index: [pick(x, index)],
         "index_select.backward": lambda index, grad: [
             grad.new_zeros(shape).index_add_(dim, index, grad)
         ],
-        "gather": lambda x, index: [x.gather(dim, index)],
+        "gather": lambda x, index: [pick(x, index)],
         "gather.backward": lambda index, grad: [
             grad.new_zeros(shape).scatter_add_(dim, index, grad)
         ],
-        "gather_nd": lambda x, index: [x[_tuples(index, dim)]],
+        "gather_nd": lambda x, index: [pick(x, index)],
         "gather_nd.backward": lambda index, grad: [
             grad.new_zeros(shape).index_put_(_tuples(index, dim), grad, accumulate=True)
         ],
@@ -106,18 +145,3 @@ def deterministic() -> Iterator[None]:
         yield
     finally:
         torch.use_deterministic_algorithms(False)
-
-
-def is_right(problem: Problem, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> bool:
-    """Forward must be exact. Backward must be an f64 sum, within f32's error and one rounding."""
-    formula = formula_of(problem)
-    if not problem.operator.endswith(".backward"):
-        return torch.equal(formula(*inputs)[0], outputs[0])
-    selector, grad = inputs[0], inputs[1].double()
-    sums = zip(outputs, formula(selector, grad), formula(selector, grad.abs()), strict=True)
-    for output, exact, magnitude in sums:
-        limits = torch.finfo(output.dtype)
-        bound = magnitude.mul_(1e-6).add_(exact.abs().add_(limits.tiny), alpha=limits.eps)
-        if not bool((exact.sub_(output).abs_() <= bound).all()):
-            return False
-    return True

@@ -35,7 +35,7 @@ def operator_of(problem: str) -> str:
 
 
 def is_scatter(problem: str) -> bool:
-    return operator_of(problem).endswith(".backward") and "index=" in problem
+    return "source=" in problem or ("grad_input=" in problem and "index=" in problem)
 
 
 def times_of(result: Result) -> dict[str, float]:
@@ -75,7 +75,9 @@ def _worst_rows(workload: str, results: list[Result]) -> Iterator[str]:
     others = [result for result in results if not is_scatter(result["problem"])]
     for title, ratios in {
         "forward, where and masked_fill, over the best peer's": _ratios(others, "hipkiln", "best"),
-        "indexing backward, over the best peer's": _ratios(scatters, "hipkiln", "best"),
+        "scatters and indexing backward, over the best peer's": _ratios(
+            scatters, "hipkiln", "best"
+        ),
         "over the deterministic peer's": _ratios(scatters, "hipkiln", "deterministic"),
         "over the baseline's": _ratios(results, "overlap", "baseline"),
     }.items():

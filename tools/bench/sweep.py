@@ -3,13 +3,19 @@
 import argparse
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 
 LEAST_BYTES, MOST_BYTES = 2 << 20, 500 << 20
 WIDTHS = {"bool": 1, "f16": 2, "bf16": 2, "f32": 4, "i32": 4, "i64": 8}
 ORDER_WEIGHTS = {"uniform": 10, "zipf": 6, "sorted": 1, "unique": 1, "cyclic": 1, "banded": 1}
+REDUCE_WEIGHTS = {"assign": 5, "sum": 8, "prod": 1, "mean": 2, "max": 3, "min": 1}
+TWINS = {
+    "index_reduce": "index_select.backward",
+    "scatter": "gather.backward",
+    "scatter_nd": "gather_nd.backward",
+}
 
 Shape = Sequence[int]
 
@@ -30,7 +36,7 @@ class Tensor:
         return math.prod(size for size, stride in axes if stride) * WIDTHS[self.dtype]
 
 
-Words = dict[str, Tensor | float]
+Words = dict[str, Tensor | float | str]
 
 
 class Generator:
@@ -112,16 +118,33 @@ class Generator:
         words = indexing(dtype, backward, table, self.index([*tuples, 2]), tuples + row)
         return words | {"batch_dims": len(batch)}
 
+    def weighted(self, weights: dict[str, int]) -> str:
+        return self.random.choices(list(weights), list(weights.values()))[0]
+
+    def as_scatter(self, operator: str, backward: Words) -> Words:
+        """The scatter that writes where a backward problem does, in a way that PyTorch can too."""
+        names = {"grad_input": "input", "grad_output": "source"}
+        words = {names.get(name, name): word for name, word in backward.items()}
+        if operator == "scatter_nd":
+            return words | {"reduce": self.random.choice(("assign", "sum"))}
+        reduce = self.weighted(REDUCE_WEIGHTS)
+        without_self = reduce != "assign" and self.chance(0.3)
+        return words | {"reduce": reduce} | ({"include_self": "false"} if without_self else {})
+
     def row(self, operator: str) -> str:
-        name, _, direction = operator.partition(".")
+        name, _, direction = TWINS.get(operator, operator).partition(".")
         draw: Callable[[str, bool], Words] = getattr(self, name)
         while True:
             words = draw(self.random.choice(("f16", "bf16", "f32")), direction == "backward")
             if is_in_range(words):
                 break
+        order = self.weighted(ORDER_WEIGHTS)
+        notes = [f"indices={order}"] if "index" in words and order != "uniform" else []
+        if operator in TWINS:
+            words = self.as_scatter(operator, words)
+            notes += ["place=in"] if self.chance(0.5) else []
         row = " ".join([operator, *(f"{key}={value}" for key, value in words.items())])
-        (order,) = self.random.choices(list(ORDER_WEIGHTS), list(ORDER_WEIGHTS.values()))
-        return f"{row}  # indices={order}" if "index" in words and order != "uniform" else row
+        return f"{row}  # {' '.join(notes)}" if notes else row
 
 
 def indexing(dtype: str, backward: bool, table: Shape, index: Tensor, picked: Shape) -> Words:
@@ -138,19 +161,23 @@ def is_in_range(words: Words) -> bool:
     return moved >= LEAST_BYTES and max(moved, stored) <= MOST_BYTES
 
 
-def sweep(seed: int, rows: int) -> Iterator[str]:
+def operators() -> list[str]:
     """The indexing operators' backwards come twice as often, since their shapes matter most."""
     forward = ["where", "masked_fill", "index_select", "gather", "gather_nd"]
     backward = [f"{name}.backward" for name in forward]
-    return map(Generator(seed).row, islice(cycle(forward + backward + backward[2:]), rows))
+    return forward + backward + backward[2:]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seed", type=int)
     parser.add_argument("--rows", type=int, default=104)
+    parser.add_argument(
+        "--scatters", action="store_true", help="draw the scatter operators instead"
+    )
     arguments = parser.parse_args()
-    print(*sweep(arguments.seed, arguments.rows), sep="\n")
+    drawn = islice(cycle(TWINS if arguments.scatters else operators()), arguments.rows)
+    print(*map(Generator(arguments.seed).row, drawn), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Reads workload files: manifests whose comments say how to draw indices."""
+"""Reads workload files: manifests whose comments say how to draw indices and to launch."""
 
 import math
 import re
@@ -30,6 +30,7 @@ class Row:
     workload: str
     problem: str
     indices: str
+    in_place: bool
     miopen: float | None
 
 
@@ -44,7 +45,7 @@ def read_rows(path: Path) -> list[Row]:
         if order not in ORDERS:
             raise ValueError(f"{path}: indices={order} is not one of {', '.join(ORDERS)}")
         miopen = float(notes["miopen"]) if "miopen" in notes else None
-        rows.append(Row(path.stem, problem.strip(), order, miopen))
+        rows.append(Row(path.stem, problem.strip(), order, notes.get("place") == "in", miopen))
     return rows
 
 
@@ -62,13 +63,17 @@ class Layout:
         return Layout(DTYPES[dtype], shape, given or torch.empty(shape, device="meta").stride())
 
     @property
+    def count(self) -> int:
+        return math.prod(self.sizes)
+
+    @property
     def span(self) -> int:
         steps = sum((size - 1) * step for size, step in zip(self.sizes, self.strides, strict=True))
         return steps + 1 if all(self.sizes) else 0
 
     @property
     def distinct_bytes(self) -> int:
-        return min(math.prod(self.sizes), self.span) * self.dtype.itemsize
+        return min(self.count, self.span) * self.dtype.itemsize
 
     def view(self, memory: torch.Tensor) -> torch.Tensor:
         return memory.as_strided(self.sizes, self.strides)
@@ -80,7 +85,8 @@ class Layout:
 class Problem:
     """A problem as the library has completed it, with its tensors in launch order."""
 
-    def __init__(self, completed: str) -> None:
+    def __init__(self, completed: str, in_place: bool = False) -> None:
+        self.in_place = in_place
         self.operator, *words = completed.split()
         named = dict(word.split("=") for word in words)
         self.layouts = {
@@ -88,13 +94,20 @@ class Problem:
         }
         self.value = float(named.get("value", 0))
         self.dim = int(named.get("dim", named.get("batch_dims", 0)))
+        reduce = named.get("reduce", "assign") if "source" in named else ""
+        self.reduce = {"max": "amax", "min": "amin"}.get(reduce, reduce)  # As PyTorch spells it.
+        self.include_self = named.get("include_self") != "false"
         self.inputs = [layout for name, layout in self.layouts.items() if name not in OUTPUTS]
         self.outputs = [layout for name, layout in self.layouts.items() if name in OUTPUTS]
 
     @property
     def bytes_moved(self) -> int:
         counted = dict(self.layouts)
-        if "index" in counted and "output" in counted:
+        if self.in_place:
+            counted["input"] = counted["output"] = min(
+                counted["input"], counted["source"], key=lambda layout: layout.count
+            )
+        elif "index" in counted and "output" in counted:
             counted["input"] = counted["output"]
         return sum(layout.distinct_bytes for layout in counted.values())
 
@@ -114,7 +127,7 @@ class Problem:
     def _draw_index(self, layout: Layout, order: str) -> torch.Tensor:
         """An order runs through the index as it lies in memory."""
         table = self.layouts["input" if "input" in self.layouts else "grad_input"].sizes or (1,)
-        if not self.operator.startswith("gather_nd"):
+        if "_nd" not in self.operator:
             return layout.view(ORDERS[order](table[self.dim], layout.span).to(layout.dtype))
         count = math.prod(layout.sizes[:-1])
         extents = table[self.dim : self.dim + layout.sizes[-1]]

@@ -1,0 +1,46 @@
+"""Prints the rows on which the planner's scatter strategy is not the fastest one."""
+
+import argparse
+import json
+from collections import defaultdict
+from pathlib import Path
+from statistics import geometric_mean
+
+from summary import FORCED, Result
+
+NOTICEABLE = 1.1
+
+
+def forced_times(row: Result) -> dict[str, float]:
+    times = row["microseconds"].items()
+    return {name.removeprefix(FORCED): time for name, time in times if name.startswith(FORCED)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path, help="what compare.py --strategies --output wrote")
+    rows = json.loads(parser.parse_args().results.read_text())["rows"]
+    losses = []
+    leads: dict[str, list[float]] = defaultdict(list)
+    for row in filter(forced_times, rows):
+        (best, time), *others = sorted(forced_times(row).items(), key=lambda pair: pair[1])
+        losses.append((row["microseconds"]["hipkiln"] / time, best, row))
+        leads[best].append(others[0][1] / time if others else 1)
+    if not losses:
+        parser.error("no row was timed with --strategies")
+
+    for loss, best, row in sorted(losses, key=lambda loss: -loss[0]):
+        if loss > NOTICEABLE:
+            print(f"{loss:5.2f}x {best}'s time  {row['problem']}  # indices={row['indices']}")
+    mean = geometric_mean(loss for loss, _, _ in losses)
+    print(
+        f"\nOver {len(losses)} rows, the planner's choice takes {mean:.2f}x the fastest's time.\n"
+    )
+    print("| strategy | rows where it is fastest | its mean lead over the next | its longest |")
+    print("| --- | --- | --- | --- |")
+    for name, ratios in sorted(leads.items()):
+        print(f"| {name} | {len(ratios)} | {geometric_mean(ratios):.2f} | {max(ratios):.2f} |")
+
+
+if __name__ == "__main__":
+    main()
