@@ -15,8 +15,9 @@ std::size_t crossing_axis(const Axes& axes) {
   constexpr Count kLeastElements = 16384;
   constexpr Count kLeastSide = 8;
   constexpr Count kLeastPlane = 1024;  // A smaller one stays in the cache while rows cross it.
+  if (count_of(axes) < kLeastElements) return 0;
   const Count width = axes.front().size;
-  if (count_of(axes) < kLeastElements || width < kLeastSide) return 0;
+  if (width < kLeastSide) return 0;
   for (const std::size_t operand : {kInput, kOther, kRejected, kMask}) {
     if (axes.front().strides[operand] <= 1) continue;
     const std::size_t fastest = fastest_axis_of(axes, operand);
