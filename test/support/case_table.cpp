@@ -47,8 +47,8 @@ const std::vector<Case>& case_table() {
        "SelectTiled"},
       {"masked_fill input=f16:1024x1024:1,1024 mask=bool:1024x1024:1,1024 value=0.5",
        "SelectTiled"},
-      {"where condition=bool:16x1 input=f64:16x1100:2,33 other=f64:1100", "SelectTiled"},
-      {"where condition=bool:15x1 input=f64:15x1100:2,33 other=f64:1100", "Select"},
+      {"where condition=bool:8x1 input=f64:8x2400:2,17 other=f64:2400", "SelectTiled"},
+      {"where condition=bool:7x1 input=f64:7x2400:2,17 other=f64:2400", "Select"},
       {"where.backward condition=bool:150x140:1,150 grad_output=bf16:150x140 "
        "grad_input=bf16:150x140:1,150 grad_other=bf16:150x140",
        "SelectTiled"},
