@@ -21,7 +21,7 @@ std::vector<Run> all_runs() {
     const std::string strategy = case_table()[row].strategy();
     runs.push_back({Backend::host, row});
     runs.push_back({Backend::gpu, row});
-    if (strategy == "sorted" || strategy == "tile") {
+    if (strategy == "sorted" || strategy == "tile" || strategy == "binned") {
       runs.push_back({Backend::host_wave64, row});  // No other kernel knows the width of a wave.
     }
   }

@@ -44,7 +44,7 @@ TEST_P(RandomLayouts, SpecializedKernelsGiveTheSameBits) {
 
 TEST(GenericKernels, AreFewAndServeEveryProblem) {
   const std::vector<KernelSpec> kernels = generic_kernels();
-  EXPECT_LE(kernels.size(), 100);
+  EXPECT_LE(kernels.size(), 120);
   for (int seed = 0; seed < 5000; ++seed) {
     const std::string problem = random_problem(seed);
     for (const Step& step : completed(problem).schedule().steps()) {

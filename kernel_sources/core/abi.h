@@ -36,6 +36,8 @@ constexpr u32 kExactTermBits = 21;
 constexpr u32 kMostTermBits = 27;
 enum AtomicPass : u32 { kClearCells, kClaimCells, kApplyTerms, kWriteResults };
 
+constexpr u32 kBinLine = 32;  // Elements that stay together (scatter/bins.h).
+
 constexpr u32 kSortThreads = 512;
 constexpr u32 kSortDigitBits = 8;
 constexpr u32 kSortDigits = 1U << kSortDigitBits;

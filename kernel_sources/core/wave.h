@@ -29,4 +29,25 @@ KILN_DEVICE T shuffle(Thread thread, T value, u32 lane) {
   }
 }
 
+// The sum of this lane's number and those of the lanes below it.
+KILN_DEVICE u32 running_sum(Thread thread, u32 number) {
+  const u32 lane = thread.index % kWave;
+  KILN_UNROLL
+  for (u32 apart = 1; apart < kWave; apart *= 2) {
+    const u32 below = thread.shuffle(number, (lane - apart) % kWave);
+    number += lane >= apart ? below : 0;
+  }
+  return number;
+}
+
+// The first lane whose number is above `wanted`. Numbers must not fall from lane to lane, and one
+// of the first `lanes`, a power of two, must be above it.
+KILN_DEVICE u32 first_above(Thread thread, u32 number, u32 lanes, u32 wanted) {
+  u32 lane = 0;
+  for (u32 step = lanes / 2; step > 0; step /= 2) {
+    lane += thread.shuffle(number, lane + step - 1) <= wanted ? step : 0;
+  }
+  return lane;
+}
+
 }  // namespace kiln

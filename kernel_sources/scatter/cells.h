@@ -31,8 +31,12 @@ struct SharedCells {
   KILN_DEVICE u32 top(u32 cell) const { return sums[0].high[cell]; }
   KILN_DEVICE void raise(u32 cell, u32 top) { atomic_max(&sums[0].high[cell], top); }
 
-  KILN_DEVICE void apply(const Reduction& reduction, u32 cell, const Addend<kWords>& addend) {
-    if (reduction.counted()) fetch_add(&counts[cell], 1);
+  // The top of a cell to which other threads may be adding.
+  KILN_DEVICE u32 top_in_use(u32 cell) { return fetch_add(&sums[0].high[cell], 0); }
+
+  KILN_DEVICE void apply(const Reduction& reduction, u32 cell, const Addend<kWords>& addend,
+                         u32 terms = 1) {
+    if (reduction.counted()) fetch_add(&counts[cell], terms);
     if (!reduction.adds()) return atomic_max(&greatest[cell], addend.words[0]);
     if (addend.marks != 0) return atomic_or(&sums[0].low[cell], addend.marks);
     KILN_UNROLL

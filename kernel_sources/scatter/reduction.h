@@ -116,8 +116,12 @@ struct Total {
     count += other.count;
   }
 
+  KILN_DEVICE bool changes_slot(const Reduction& reduction) const {
+    return count != 0 || reduction.writes_all();
+  }
+
   KILN_DEVICE void write(const Reduction& reduction, typename Reduction::Slot* slot) const {
-    if (count == 0 && !reduction.writes_all()) return;
+    if (!changes_slot(reduction)) return;
     *slot = reduction.result(reduction.layout.start == kFromSelf ? *slot : 0, value, count);
   }
 };

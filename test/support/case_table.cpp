@@ -151,6 +151,23 @@ const std::vector<Case>& case_table() {
        "include_self=false",
        "Select ScatterSparse"},
 
+      // Lists in bins: long and short spans, repeats, many lists or bins, several rows
+      {"gather.backward index=i32:300000 grad_output=f32:300000 grad_input=f32:20000 dim=0",
+       "BinTerms ScatterBinned", skewed},
+      {"gather.backward index=i32:140000 grad_output=f16:140000 grad_input=f16:999 dim=0",
+       "BinTerms ScatterBinned", same},
+      {"index_select.backward index=i64:1000 grad_output=bf16:1000x2 grad_input=bf16:270001x2 "
+       "dim=0",
+       "BinTerms ScatterBinned", some_bad},
+      {"index_select.backward index=i64:3000 grad_output=f64:3000x3 grad_input=f64:7000x3:4,1 "
+       "dim=0",
+       "BinTerms ScatterBinned", skewed},
+      {"scatter input=f16:5x3000 index=i64:5x4000:1,5 source=f16:5x4000 dim=1",
+       "Select BinTerms ScatterBinned"},
+      {"index_reduce input=bf16:2x9000x3 index=i32:7000 source=bf16:2x7000x3 dim=1 reduce=mean "
+       "include_self=false",
+       "Select BinTerms ScatterBinned", skewed},
+
       // Cells in the workspace: dense, crowded and hashed
       {"gather.backward index=i32:9000x2 grad_output=f16:9000x2 grad_input=f16:30000x2 dim=0",
        "ScatterAtomic*3", some_bad},

@@ -38,25 +38,6 @@ struct Cells {
   Count count;
 };
 
-// Every term, in the order of the source's memory.
-Axes terms_of(const Scattering& scatter, const Numbering& numbering) {
-  Axes terms;
-  for (Axis axis : scatter.updates) {
-    if (scatter.reduction.reduce == kiln::kAssign) axis.strides[kPosition] = count_of(terms);
-    terms.push_back(axis);
-  }
-  Count key = 1;
-  for (const Axes* rows : {&numbering.inner, &numbering.outer}) {
-    for (Axis axis : *rows) {
-      axis.strides[kKey] = key;
-      key *= axis.size;
-      terms.push_back(axis);
-    }
-    key *= scatter.destination_count;
-  }
-  return canonical(std::move(terms), {kSource});
-}
-
 // The items for each thread that leave a full grid, as a power of two.
 Count items_per_thread(Count items, Count most) {
   return std::clamp<Count>(power_of_two_from(items) / (kFullGrid * kThreads), 1, most);
@@ -102,11 +83,8 @@ void plan_atomic(Schedule& schedule, const Scattering& scatter) {
   const Cells cells(scatter);
   const Argument workspace = schedule.reserve(cells.bytes());
   const Numbering numbering(scatter);
-  const Axes terms = terms_of(scatter, numbering);
-  Indexing indexing = scatter.indexing;
-  for (Axis& component : indexing.components) {
-    component.strides[Indexing::Component::kStride] *= count_of(numbering.inner);
-  }
+  const Axes terms = keyed_terms(scatter, numbering.inner, numbering.outer);
+  const Indexing indexing = keyed_indexing(scatter, numbering);
 
   // With many terms for each cell, most claims would change nothing, and a look first saves them.
   const bool crowded = scatter.update_limit >= 8 * scatter.destination_count;

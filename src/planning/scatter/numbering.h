@@ -19,4 +19,10 @@ struct Numbering {
   }
 };
 
+// A KeyWalk over the terms of these rows, in the order of the source's memory.
+Axes keyed_terms(const Scattering& scatter, const Axes& inner, const Axes& outer);
+
+// The indices, with tuples that select their part of an element's number.
+Indexing keyed_indexing(const Scattering& scatter, const Numbering& numbering);
+
 }  // namespace hipkiln

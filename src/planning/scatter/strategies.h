@@ -42,6 +42,7 @@ std::optional<Estimate> estimate_table(const Scattering& scatter);
 std::optional<Estimate> estimate_few(const Scattering& scatter);
 std::optional<Estimate> estimate_sparse(const Scattering& scatter);
 std::optional<Estimate> estimate_tile(const Scattering& scatter);
+std::optional<Estimate> estimate_binned(const Scattering& scatter);
 std::optional<Estimate> estimate_atomic(const Scattering& scatter);
 std::optional<Estimate> estimate_sorted(const Scattering& batched);
 
@@ -49,6 +50,7 @@ void plan_table(Schedule& schedule, const Scattering& scatter);
 void plan_few(Schedule& schedule, const Scattering& scatter);
 void plan_sparse(Schedule& schedule, const Scattering& scatter);
 void plan_tile(Schedule& schedule, const Scattering& scatter);
+void plan_binned(Schedule& schedule, const Scattering& scatter);
 void plan_atomic(Schedule& schedule, const Scattering& scatter);
 void plan_sorted(Schedule& schedule, const Scattering& batched);
 
@@ -57,6 +59,7 @@ inline constexpr std::array kStrategies{
     Strategy{"few", estimate_few, plan_few},
     Strategy{"sparse", estimate_sparse, plan_sparse},
     Strategy{"tile", estimate_tile, plan_tile},
+    Strategy{"binned", estimate_binned, plan_binned},
     Strategy{"atomic", estimate_atomic, plan_atomic},
     Strategy{"sorted", estimate_sorted, plan_sorted},  // Serves every problem.
 };

@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include "planning/scatter/numbering.h"
+#include "planning/scatter/strategies.h"
+#include "problem/dtype.h"
+
+namespace hipkiln {
+namespace {
+
+constexpr Count kThreads = kiln::kBlockThreads;
+constexpr Count kMostRowLength = 1 << 23;  // What a seat leaves of a key then has 16 bits.
+constexpr Count kMostBinsEach = 9;
+constexpr Count kListBytes = kiln::kSharedBytes / 2;
+
+// Lists hold terms as they are combined.
+Reduction of_listed_terms(Reduction reduction) {
+  if (is_float(reduction.source)) reduction.source = sum_type_of(reduction.source);
+  return reduction;
+}
+
+// How each outer row's terms are cut into spans, and its elements dealt to bins.
+struct Bins {
+  explicit Bins(const Scattering& scatter)
+      : numbering(scatter),
+        listed(of_listed_terms(scatter.reduction)),
+        reduction(listed, bits_in(scatter.update_limit - 1)),
+        rows(count_of(numbering.outer)),
+        row_length(scatter.elements() / rows),
+        most_terms(scatter.update_limit * count_of(numbering.inner)),
+        // Long spans make long parts, but a small problem needs short ones to fill the device.
+        span(std::clamp(power_of_two_from(rows * most_terms) / (2 * kComputeUnits), kThreads,
+                        std::min<Count>(4096, kListBytes / term_bytes()))),
+        cells(std::clamp(power_of_two_from(scatter.elements()) / (4 * kComputeUnits), kThreads,
+                         std::min<Count>(4096, most_cells(reduction.cell_bytes())))),
+        count(ceil_div(row_length, cells) | 1) {}  // Odd, so that no usual stride stays in one.
+
+  static Count most_cells(Count cell_bytes) {
+    return power_of_two_from(kiln::kSharedBytes / cell_bytes + 1) / 2;
+  }
+
+  [[nodiscard]] Count term_bytes() const { return 2 * listed.value_bytes(); }
+
+  // The lists that a wave takes at a time, so that a block's eight take them all if they can.
+  [[nodiscard]] Count share() const {
+    return std::min<Count>(power_of_two_from(ceil_div(most_terms, 8 * span)), 64);
+  }
+
+  void describe(Layout& layout) const { layout.divisor("bins", count).number("span", span); }
+
+  Numbering numbering;
+  Reduction listed;
+  OrderFree reduction;
+  Count rows;
+  Count row_length;
+  Count most_terms;  // Of a row.
+  Count span;
+  Count cells;
+  Count count;
+};
+
+}  // namespace
+
+std::optional<Estimate> estimate_binned(const Scattering& scatter) {
+  if (!OrderFree::serves(scatter.reduction, scatter.update_limit) ||
+      scatter.update_limit > Count{1} << kiln::kMostTermBits) {
+    return std::nullopt;
+  }
+  const Bins bins(scatter);
+  if (bins.row_length > kMostRowLength || bins.count >= kMostBinsEach * kThreads) {
+    return std::nullopt;
+  }
+  const Count passes = bins.reduction.claims ? 2 : 1;
+  const Count lists = bins.rows * ceil_div(bins.most_terms, bins.span);
+  const Count bin_terms =
+      bins.most_terms / std::min(bins.count, ceil_div(bins.row_length, kiln::kBinLine));
+  const Count list_bytes = scatter.terms() * bins.term_bytes();
+  return Estimate{.waits = sum_of({{1, 6000},
+                                   {bins.span, 0.5},
+                                   {bins.cells, 0.2},
+                                   {passes * bin_terms, 0.7},
+                                   {passes * lists / bins.rows, 2}}),
+                  .work = sum_of({{scatter.terms(), 0.005},
+                                  {passes * scatter.terms(), 0.002},
+                                  {list_bytes, 0.0001},
+                                  {passes * lists * bins.count, 0.004},
+                                  {bins.rows * bins.count * bins.cells, 0.0008},
+                                  {misses_of(passes * list_bytes, list_bytes), 0.0003}})};
+}
+
+void plan_binned(Schedule& schedule, const Scattering& scatter) {
+  const Bins bins(scatter);
+  const Count row_terms = scatter.terms() / bins.rows;
+  const Count spans = ceil_div(row_terms, bins.span);
+  const std::vector<NamedArgument> lists{
+      {"lists.terms", schedule.reserve(bins.rows * spans * bins.span * bins.term_bytes())},
+      {"lists.starts", schedule.reserve(bins.rows * spans * (bins.count + 1) * 2)},
+      {"lists.spans", bound(spans)}};
+
+  const Indexing indexing = keyed_indexing(scatter, bins.numbering);
+  Kernel listing{.file = "scatter/bin_terms.h",
+                 .name = "BinTerms",
+                 .types = scatter.reduction.types(),
+                 .blocks = bins.rows * spans,
+                 .arguments = indexing.arguments({{"source", indexing.picked_address}})};
+  listing.arguments.insert(listing.arguments.end(), lists.begin(), lists.end());
+  listing.arguments.push_back({"row_terms", bound(row_terms)});
+  Layout layout;
+  bins.describe(layout);
+  OrderFree(scatter.reduction, bits_in(bins.span - 1)).describe(layout);
+  layout.constant("kDepth", bins.span / kThreads, kListBytes / bins.term_bytes() / kThreads)
+      .constant("kBinsEach", ceil_div(bins.count + 1, kThreads) | 1, kMostBinsEach)
+      .divisor("seats", bins.span / 2)
+      .walk("rows", bins.numbering.outer, Scattering::kOperands)
+      .walk("terms", keyed_terms(scatter, bins.numbering.inner, {}), kiln::KeyWalk::kOperands);
+  indexing.describe(layout);
+  add_kernel(schedule, std::move(listing), std::move(layout));
+
+  Kernel reducing{.file = "scatter/binned.h",
+                  .name = "ScatterBinned",
+                  .types = scatter.reduction.finishing_types(),
+                  .blocks = bins.rows * bins.count,
+                  .arguments = lists};
+  reducing.arguments.push_back({"output", indexing.table_address});
+  const Count lane_terms = std::min<Count>(bins.share(), 32) * bins.span / bins.count / 32;
+  layout = Layout();
+  bins.describe(layout);
+  bins.reduction.describe(layout);
+  layout.constant("kDepth", std::min<Count>(lane_terms + 1, 4), 1)
+      .constant("kWrites", std::min<Count>(bins.cells / kThreads, 4), 1)
+      .constant("kCells", bins.cells, Bins::most_cells(bins.reduction.word_bytes))
+      .number("cell_count", bins.cells)
+      .number("share", bins.share())
+      .number("row_length", bins.row_length)
+      .walk("elements", bins.numbering.elements, kiln::OutputWalk::kOperands);
+  add_kernel(schedule, std::move(reducing), std::move(layout));
+}
+
+}  // namespace hipkiln
