@@ -103,7 +103,7 @@ HIPKILN_ON_EACH_BACKEND(LongSums);
 // 2^22 terms of 2^15 are 2^63 units of an exact f16 sum.
 TEST_P(LongSums, DoNotWrapAroundInFixedPoint) {
   const std::string problem =
-      "gather.backward index=i32:4194304:0 grad_output=f16:4194304:0 grad_input=f16:1024 dim=0";
+      "gather.backward index=i32:4194304:0 grad_output=f16:4194304:0 grad_input=f16:16384 dim=0";
   for (const char* strategy : {"tile", "binned", "atomic"}) {
     Engine& forced = shared_engine(GetParam(), Jit::blocking, strategy);
     EXPECT_EQ(run_values(forced, problem, {{1}, {0x1p15}}).at(0).at(1), INFINITY) << strategy;
