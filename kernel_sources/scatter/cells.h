@@ -25,8 +25,11 @@ struct SharedCells {
       u32 low[capacity];
       u32 high[capacity];
     } sums[kWords];
+    struct {  // Unused counts take no room: with one word more, a full tile would exceed its share.
+      u64 skipped[may_count ? kWords * capacity : 1];
+      u32 of[may_count ? capacity : 1];
+    } counts;
   };
-  u32 counts[may_count ? capacity : 1];
 
   KILN_DEVICE u32 top(u32 cell) const { return sums[0].high[cell]; }
   KILN_DEVICE void raise(u32 cell, u32 top) { atomic_max(&sums[0].high[cell], top); }
@@ -36,7 +39,7 @@ struct SharedCells {
 
   KILN_DEVICE void apply(const Reduction& reduction, u32 cell, const Addend<kWords>& addend,
                          u32 terms = 1) {
-    if (reduction.counted()) fetch_add(&counts[cell], terms);
+    if (reduction.counted()) fetch_add(&counts.of[cell], terms);
     if (!reduction.adds()) return atomic_max(&greatest[cell], addend.words[0]);
     if (addend.marks != 0) return atomic_or(&sums[0].low[cell], addend.marks);
     KILN_UNROLL
@@ -72,7 +75,7 @@ struct SharedCells {
   }
 
   KILN_DEVICE Cell<kWords> read(const Reduction& reduction, u32 cell) const {
-    Cell<kWords> all{{}, reduction.counted() ? counts[cell] : 0};
+    Cell<kWords> all{{}, reduction.counted() ? counts.of[cell] : 0};
     if (!reduction.adds()) {
       all.words[0] = greatest[cell];
       return all;
@@ -84,7 +87,7 @@ struct SharedCells {
   }
 
   KILN_DEVICE void clear(const Reduction& reduction, u32 cell) {
-    if (reduction.counted()) counts[cell] = 0;
+    if (reduction.counted()) counts.of[cell] = 0;
     if (!reduction.adds()) {
       greatest[cell] = 0;
       return;

@@ -94,6 +94,8 @@ struct RadixSort {
   // Calls visit(row, count) for this thread's digit in each row from `begin` to `end`.
   template <class Visit>
   KILN_DEVICE void each_count(void* table, Offset begin, Offset end, Visit visit) const {
+    // Several batches at once would not fit AMD's scalar registers.
+    KILN_NO_UNROLL
     for (; begin < end; begin += kBatch) {
       Offset counts[kBatch];
       KILN_UNROLL
