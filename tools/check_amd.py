@@ -8,49 +8,75 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-WORKLOADS = [ROOT / "tools/bench/workloads" / name for name in ("published.txt", "models.txt")]
-SHARED_BYTES_FOR_TWO_BLOCKS = 32 * 1024
-WIDTHS = {"u8": 1, "u16": 2, "F16": 2, "BF16": 2, "u32": 4, "F32": 4, "u64": 8, "F64": 8}
+BENCH = ROOT / "tools/bench"
+SWEEPS = (("1", "--rows=26"), ("1", "--rows=24", "--scatters"))
+PACK_BYTES = 16
+
+# A generic kernel holds a whole layout in scalar registers, which spill to vector ones, and has
+# shared memory for the largest. A specialized one leaves room for a second block on its CU.
+GENERIC_LIMITS = {"private_segment_fixed_size": 0, "vgpr_spill_count": 0}
+LIMITS = GENERIC_LIMITS | {"sgpr_spill_count": 0, "group_segment_fixed_size": 32 * 1024}
+
+# The global accesses that must be as wide as a pack, where a template's packs are full.
+WIDE_ACCESSES = {
+    "Gather": ("load", "store"),
+    "MaskedSum": ("load",),
+    "ScatterChunks": ("load", "store"),
+    "ScatterFew": ("load", "store"),
+    "ScatterFinish": ("store",),
+    "ScatterSparse": ("store",),
+    "ScatterTable": ("load",),
+    "Select": ("load", "store"),
+    "SelectTiled": ("load", "store"),
+}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Kernel:
-    descriptor: str
-    listing: str  # Its metadata and its instructions.
+    descriptor: str  # Such as "Select<u16> mask_step=1 pack_length=8", or "Select<u16> generic".
+    code: bytes
+    llvm: Path
 
-    def metadata(self, name: str) -> int:
-        (value,) = re.findall(rf"\.{name}: +(\d+)", self.listing)
-        return int(value)
+    @property
+    def template(self) -> str:
+        return re.split("[< ]", self.descriptor)[0]
 
-    def wide_accesses_wanted(self) -> list[str]:
-        """A streaming kernel is one whose packs are full."""
-        named = re.match(r"(\w+)<(\w+)", self.descriptor)
-        length = re.search(r" pack_length=(\d+)", self.descriptor)
-        if not named:
-            return []
-        template, element = named.groups()
-        if " side=64" not in self.descriptor and not (
-            length and int(length[1]) * WIDTHS[element] == 16
-        ):
-            return []
-        if template in ("ScatterRows", "ScatterSparse"):
-            return ["store"]
-        return ["load"] if template in ("MaskedSum", "ScatterTable") else ["load", "store"]
+    @property
+    def is_generic(self) -> bool:
+        return self.descriptor.endswith(" generic")
+
+    @property
+    def streams(self) -> bool:
+        if self.is_generic or self.template not in WIDE_ACCESSES or "_pieced=" in self.descriptor:
+            return False
+        element_bits = int(re.findall(r"\d+", self.descriptor)[0])
+        full_length = PACK_BYTES * 8 // element_bits
+        if self.template != "SelectTiled":
+            return f"pack_length={full_length}" in self.descriptor.split()
+        # A tile has full packs if it has the full size, and all of its lines are aligned.
+        pitches = re.findall(r"(?:_pitch=|[:,])(\d+)", self.descriptor)
+        aligned = all(int(pitch) % full_length == 0 for pitch in pitches)
+        return aligned and " width_bits=6 height_bits=6 " in self.descriptor
+
+    def read_with(self, tool: str, option: str) -> str:
+        return subprocess.check_output((self.llvm / tool, option, "-"), input=self.code).decode()
 
     def flaws(self) -> Iterator[str]:
-        for name in ("private_segment_fixed_size", "sgpr_spill_count", "vgpr_spill_count"):
-            if self.metadata(name) > 0:
-                yield f"{name} is {self.metadata(name)}"
-        if self.metadata("group_segment_fixed_size") > SHARED_BYTES_FOR_TWO_BLOCKS:
-            yield f"it takes {self.metadata('group_segment_fixed_size')} bytes of shared memory"
-        for access in self.wide_accesses_wanted():
-            if not re.search(rf"global_{access}_(dwordx4|b128)", self.listing):
-                yield f"it has no 16-byte global {access}"
+        notes = re.findall(r"\.(\w+): +(\d+)$", self.read_with("llvm-readelf", "--notes"), re.M)
+        used = {name: int(value) for name, value in notes}
+        for name, limit in (GENERIC_LIMITS if self.is_generic else LIMITS).items():
+            if used[name] > limit:
+                yield f"{name} is {used[name]}"
+        if self.streams:
+            instructions = self.read_with("llvm-objdump", "-d")
+            for access in WIDE_ACCESSES[self.template]:
+                if not re.search(rf"global_{access}_(dwordx4|b128)", instructions):
+                    yield f"it has no 16-byte global {access}"
 
 
 def read_entry(path: Path, llvm: Path) -> Kernel:
@@ -61,23 +87,46 @@ def read_entry(path: Path, llvm: Path) -> Kernel:
         strings.append(data[offset + 4 : offset + 4 + size])
         offset += 4 + size
     descriptor, _, _, code = strings
-    commands = ((llvm / "llvm-readelf", "--notes", "-"), (llvm / "llvm-objdump", "-d", "-"))
-    listing = b"".join(subprocess.check_output(command, input=code) for command in commands)
-    return Kernel(descriptor.decode(), listing.decode())
+    return Kernel(descriptor.decode(), code, llvm)
 
 
-def check_target(target: str, hipkiln: Path, llvm: Path) -> bool:
+def compile_kernels(target: str, hipkiln: Path, llvm: Path, *, generic: bool) -> list[Kernel]:
+    """Those of every workload and of a random sweep."""
+    sweep = b"".join(
+        subprocess.check_output((sys.executable, BENCH / "sweep.py", *words)) for words in SWEEPS
+    )
+    workloads = sorted(BENCH.glob("workloads/*.txt"))
+    options = ("--target", target, *(["--generic"] if generic else []))
     with tempfile.TemporaryDirectory() as cache:
-        variables = os.environ | {"HIPKILN_CACHE_DIR": cache, "HIPKILN_CACHE_PATH": ""}
-        subprocess.run([hipkiln, "warm", "--target", target, *WORKLOADS], env=variables, check=True)
-        kernels = [read_entry(path, llvm) for path in Path(cache).glob("*/*.kiln")]
+        subprocess.run(
+            (hipkiln, "warm", *options, *workloads, "-"),
+            input=sweep,
+            env=os.environ | {"HIPKILN_CACHE_DIR": cache, "HIPKILN_CACHE_PATH": ""},
+            check=True,
+        )
+        return [read_entry(path, llvm) for path in Path(cache).glob("*/*.kiln")]
+
+
+def gaps(kernels: Sequence[Kernel]) -> Iterator[str]:
+    """What would go unchecked, as happens when a template is added or its layout is renamed."""
+    specialized = {kernel.template for kernel in kernels if not kernel.is_generic}
+    for template in {kernel.template for kernel in kernels} - specialized:
+        yield f"no problem reaches {template}"
+    for template in WIDE_ACCESSES.keys() - {k.template for k in kernels if k.streams}:
+        yield f"no {template} kernel has full packs"
+
+
+def passes(target: str, kernels: Sequence[Kernel]) -> bool:
     flaws = [f"{flaw}: {kernel.descriptor}" for kernel in kernels for flaw in kernel.flaws()]
-    streaming = sum(bool(kernel.wide_accesses_wanted()) for kernel in kernels)
-    registers = max(kernel.metadata("vgpr_count") for kernel in kernels)
-    print(*flaws, sep="\n", end="\n" if flaws else "")
+    flaws += gaps(kernels)
+    for flaw in sorted(flaws):
+        print(flaw)
+    generic = sum(kernel.is_generic for kernel in kernels)
+    streaming = sum(kernel.streams for kernel in kernels)
     print(
-        f"{target}: {len(kernels)} kernels, {streaming} streaming, "
-        f"at most {registers} vector registers, {len(flaws)} flaws"
+        f"{target}: {len(kernels)} kernels, {generic} generic, {streaming} with full packs, "
+        f"{len(flaws)} flaws",
+        flush=True,
     )
     return not flaws
 
@@ -85,13 +134,19 @@ def check_target(target: str, hipkiln: Path, llvm: Path) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="+", metavar="TARGET")
+    parser.add_argument("--generic", action="store_true", help="check the generic kernels too")
     parser.add_argument("--hipkiln", type=Path, default=ROOT / "build/bin/hipkiln")
     parser.add_argument(
         "--llvm", type=Path, default=Path(), help="where llvm-objdump is, if it is not in PATH"
     )
     arguments = parser.parse_args()
-    sound = [check_target(name, arguments.hipkiln, arguments.llvm) for name in arguments.targets]
-    sys.exit(0 if all(sound) else 1)
+    sound = True
+    for target in arguments.targets:
+        kernels = compile_kernels(
+            target, arguments.hipkiln, arguments.llvm, generic=arguments.generic
+        )
+        sound &= passes(target, kernels)
+    sys.exit(0 if sound else 1)
 
 
 if __name__ == "__main__":
