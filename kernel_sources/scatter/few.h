@@ -3,7 +3,8 @@
 // memory, and sort that list. Its teams then reduce the runs (runs.h).
 //
 // If every destination is written, a tile is a stretch of them, and its block zeroes those with no
-// run. Otherwise a hash deals them out, so that their number costs nothing.
+// run. Otherwise a hash deals them out, so that their number costs nothing, and a lone update,
+// such as one token for a cache, needs no list.
 //
 // Layout: runs; tile, and the tiles that cover the destinations; walks over batches and updates;
 // update_limit, kUpdates at most; the indices (core/indices.h).
@@ -90,12 +91,20 @@ struct ScatterFew : ScatterWalk {
     const auto [batch_number, tile] = divide(rest, layout.tiles);
     const Offsets<kOperands> batch = layout.batches.at(batch_number);
     const Offset first_destination = tile * layout.tile;  // Dealt tiles have a length of 0.
+    const Reducer reducer(layout, shared.runs, thread, args.output + batch[kOutput], strip);
+    const typename Reducer::Terms terms{
+        args.source + (batch[kSource] + reducer.column.row[Column::kSource]), layout.source_step};
+    if (layout.update_limit == 1 && layout.start != kFromZeros) {
+      IndexReader<Layout> indices(args.indices, layout);
+      const Pick pick = indices.locate(batch[kIndex]);
+      reducer.write_only(terms, {pick.valid ? pick.offset : layout.destination_count, 0});
+      return indices.report();
+    }
+
     collect_hits(args, layout, shared, thread, batch[kIndex], tile);
     thread.barrier();
     order_hits(shared, thread);
     thread.barrier();
-
-    const Reducer reducer(layout, shared.runs, thread, args.output + batch[kOutput], strip);
     reducer.zero_empty(first_destination, strip,
                        [&](u32 run) { return shared.run_lengths[run] == 0; });
     const auto update_at = [&](Offset i) {
@@ -103,9 +112,7 @@ struct ScatterFew : ScatterWalk {
       return Update{first_destination + static_cast<Offset>(hit / kFewUpdates),
                     layout.updates.at(hit % kFewUpdates)[kSource]};
     };
-    const auto* terms = args.source + (batch[kSource] + reducer.column.row[Column::kSource]);
-    reducer.write(reducer.reduce({terms, layout.source_step}, 0, shared.hit_count, Reducer::kNoKey,
-                                 update_at));
+    reducer.write(reducer.reduce(terms, 0, shared.hit_count, Reducer::kNoKey, update_at));
   }
 };
 

@@ -112,6 +112,16 @@ class RunReducer {
     return run;
   }
 
+  // Writes a list of one update, for which no thread has to wait for another.
+  KILN_DEVICE void write_only(const Terms& terms, const Update& update) const {
+    if (team != 0 || !column.active) return;
+    const auto pack =
+        load<kPackLength>(terms.column + update.source, terms.step, piece(update.key));
+    Run run = empty_run(update.key);
+    run.totals.extend(reduction_, 1, [&](u32 k) { return reduction_.value_of(pack.get(k)); });
+    write(run);
+  }
+
   // Takes in the parts that teams from `first` on have set aside for the run.
   KILN_DEVICE void complete(Run& run, u32 first) const {
     if (run.key == kNoKey) return;

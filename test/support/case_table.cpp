@@ -209,6 +209,10 @@ const std::vector<Case>& case_table() {
        "Select ScatterFew"},
       {"index_reduce input=f64:2x3x90x24 index=i64:200 source=f64:2x3x200x24 dim=2",
        "Select ScatterFew", skewed},
+      {"index_reduce input=bf16:3x50x1027 index=i64:1 source=bf16:3x1x1027 dim=1 reduce=mean",
+       "Select ScatterFew"},
+      {"scatter input=f32:40x9x8 index=i32:40x1x8:1,0,0 source=f32:40x1x8 dim=1",
+       "Select ScatterFew", some_bad},
       {"index_reduce input=u8:5000000 index=i64:600 source=u8:600 dim=0 reduce=mean",
        "Select ScatterFew", skewed},
 

@@ -1,5 +1,7 @@
 #include "test/support/doubles.h"
 
+#include <gtest/gtest.h>
+
 namespace hipkiln::test {
 namespace {
 
@@ -24,14 +26,15 @@ std::unique_ptr<Compiler> Gate::guard(std::unique_ptr<Compiler> compiler) {
   const std::shared_ptr<Compiler> real = std::move(compiler);
   return std::make_unique<FunctionCompiler>(
       real->toolchain(), [this, real](const auto& source, Dialect dialect) {
-        if (source.find("static constexpr Offset blocks") != std::string::npos) pass();
+        if (source.find("kSpecialized = 1") != std::string::npos) pass();
         return real->compile(source, dialect);
       });
 }
 
 void Gate::wait_for_arrival() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return waiting_ > 0; });
+  EXPECT_TRUE(changed_.wait_for(lock, std::chrono::minutes(2), [&] { return waiting_ > 0; }))
+      << "no specialized kernel came to be compiled";
 }
 
 void Gate::pass() {

@@ -6,6 +6,10 @@
 namespace hipkiln {
 namespace {
 
+bool is_lone(const Scattering& scatter) {
+  return scatter.update_limit == 1 && !scatter.reduction.writes_all();
+}
+
 // The strip and the tile of destinations that one block takes.
 struct Share {
   explicit Share(const Scattering& scatter)
@@ -18,7 +22,8 @@ struct Share {
     // those few take them all, which only a large problem has the time for.
     const Count affordable =
         batches * std::max(updates, destinations) * slice.items() / (32 * updates);
-    slice.limit_width(std::clamp<Count>(power_of_two_from(affordable), 32, 256));
+    slice.limit_width(is_lone(scatter) ? 256
+                                       : std::clamp<Count>(power_of_two_from(affordable), 32, 256));
 
     // A tile gives each team a few updates or zero slices, and fewer if that makes too few blocks.
     const Count columns = batches * slice.strips();
@@ -48,15 +53,18 @@ std::optional<Estimate> estimate_few(const Scattering& scatter) {
   const Count packs = count_of(scatter.batches) * share.slice.items();
   const Count stretches =
       (scatter.written_destinations() + updates) * scatter.row_count / scatter.stretch_length();
-  return Estimate{
-      .waits = sum_of({{1, 2300}, {updates, 0.59}, {hits, 9}, {hits / share.slice.teams(), 4.7}}),
-      .work = sum_of({{share.blocks, 0.88},
-                      {share.blocks * updates, 0.00099},
-                      {share.blocks * hits * hits, 0.00041},
-                      {packs * updates, 0.0032},
-                      {packs * scatter.written_destinations(), 0.0006},
-                      {stretches, 0.00045},
-                      {misses_of(stretches, scatter.output_bytes()), 0.00095}})};
+  return Estimate{.waits = sum_of({{1, 1400},
+                                   {!is_lone(scatter), 900},
+                                   {updates, 0.59},
+                                   {hits, 9},
+                                   {hits / share.slice.teams(), 4.7}}),
+                  .work = sum_of({{share.blocks, 0.88},
+                                  {share.blocks * updates, 0.00099},
+                                  {share.blocks * hits * hits, 0.00041},
+                                  {packs * updates, 0.0032},
+                                  {packs * scatter.written_destinations(), 0.0006},
+                                  {stretches, 0.00045},
+                                  {misses_of(stretches, scatter.output_bytes()), 0.00095}})};
 }
 
 void plan_few(Schedule& schedule, const Scattering& scatter) {
