@@ -13,7 +13,7 @@ from summary import FORCED, Result, is_scatter
 from timing import copy_microseconds, microseconds_of, release_memory_if_short, time_limit
 from workload import DEVICE, Problem, Row
 
-COMPILE_SECONDS = 60
+COMPILE_SECONDS = 180
 TUNE_SECONDS = 5
 
 # A kernel cannot be stopped, so a peer sits out where one slot's terms could keep it for minutes.

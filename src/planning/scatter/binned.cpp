@@ -10,6 +10,7 @@ namespace {
 constexpr Count kThreads = kiln::kBlockThreads;
 constexpr Count kMostRowLength = 1 << 23;  // What a seat leaves of a key then has 16 bits.
 constexpr Count kMostBinsEach = 9;
+constexpr Count kMostCells = 4096;
 constexpr Count kListBytes = kiln::kSharedBytes / 2;
 
 // Lists hold terms as they are combined.
@@ -29,9 +30,9 @@ struct Bins {
         most_terms(scatter.update_limit * count_of(numbering.inner)),
         // Long spans make long parts, but a small problem needs short ones to fill the device.
         span(std::clamp(power_of_two_from(rows * most_terms) / (2 * kComputeUnits), kThreads,
-                        std::min<Count>(4096, kListBytes / term_bytes()))),
+                        kListBytes / term_bytes())),
         cells(std::clamp(power_of_two_from(scatter.elements()) / (4 * kComputeUnits), kThreads,
-                         std::min<Count>(4096, most_cells(reduction.cell_bytes())))),
+                         std::min(kMostCells, most_cells(reduction.cell_bytes())))),
         count(ceil_div(row_length, cells) | 1) {}  // Odd, so that no usual stride stays in one.
 
   static Count most_cells(Count cell_bytes) {
@@ -74,17 +75,17 @@ std::optional<Estimate> estimate_binned(const Scattering& scatter) {
   const Count bin_terms =
       bins.most_terms / std::min(bins.count, ceil_div(bins.row_length, kiln::kBinLine));
   const Count list_bytes = scatter.terms() * bins.term_bytes();
-  return Estimate{.waits = sum_of({{1, 6000},
-                                   {bins.span, 0.5},
-                                   {bins.cells, 0.2},
+  return Estimate{.waits = sum_of({{1, 3600},
+                                   {bins.span, 0.82},
+                                   {bins.cells, 0.16},
                                    {passes * bin_terms, 0.7},
-                                   {passes * lists / bins.rows, 2}}),
-                  .work = sum_of({{scatter.terms(), 0.005},
-                                  {passes * scatter.terms(), 0.002},
-                                  {list_bytes, 0.0001},
-                                  {passes * lists * bins.count, 0.004},
-                                  {bins.rows * bins.count * bins.cells, 0.0008},
-                                  {misses_of(passes * list_bytes, list_bytes), 0.0003}})};
+                                   {passes * lists / bins.rows, 2.1}}),
+                  .work = sum_of({{scatter.terms(), 0.0052},
+                                  {passes * scatter.terms(), 0.0014},
+                                  {list_bytes, 0.00011},
+                                  {passes * lists * bins.count, 0.013},
+                                  {bins.rows * bins.count * bins.cells, 0.002},
+                                  {misses_of(passes * list_bytes, list_bytes), 0.00018}})};
 }
 
 void plan_binned(Schedule& schedule, const Scattering& scatter) {
@@ -125,7 +126,7 @@ void plan_binned(Schedule& schedule, const Scattering& scatter) {
   layout = Layout();
   bins.describe(layout);
   bins.reduction.describe(layout);
-  layout.constant("kDepth", std::min<Count>(lane_terms + 1, 4), 1)
+  layout.constant("kDepth", std::min<Count>(lane_terms + 1, 8), 1)
       .constant("kWrites", std::min<Count>(bins.cells / kThreads, 4), 1)
       .constant("kCells", bins.cells, Bins::most_cells(bins.reduction.word_bytes))
       .number("cell_count", bins.cells)
