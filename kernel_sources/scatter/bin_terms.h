@@ -1,4 +1,4 @@
-// Makes the list (bins.h) of one span of a row's terms, of which each thread reads kDepth.
+// Makes the list (bins.h) of one section of a row's terms, of which each thread reads kDepth.
 //
 // A frequent key would leave its bin's block with most of the work, so repeats are reduced first.
 // Keys are hashed to `seats`, and the last term at a seat leads it. The others there with its key
@@ -60,16 +60,16 @@ struct BinTerms : KeyWalk {
 
   KILN_DEVICE void read(Term (&terms)[kDepth]) const {
     IndexReader<Layout> indices(args.indices, layout);
-    const auto [row, span] = divide(thread.block, args.lists.spans);
+    const auto [row, section] = divide(thread.block, args.lists.sections);
     const auto first = layout.rows.at(row);
     const Offset count = args.row_terms;
     KILN_UNROLL
     for (u32 i = 0; i < kDepth; ++i) {
-      const Offset item = span * layout.span + position_of(i);
+      const Offset item = section * layout.section + position_of(i);
       const Offsets<kOperands> at = layout.terms.at(lesser(item, count - 1));
       const Pick pick = indices.locate(first[kIndex] + at[kIndex]);
       terms[i] = {static_cast<u32>(at[kKey] + pick.offset),
-                  pick.valid && item < count && i * kThreads < layout.span,
+                  pick.valid && item < count && i * kThreads < layout.section,
                   reduction.value_of(args.source[first[kSource] + at[kSource]], at[kPosition])};
     }
     for (u32 seat = thread.index; seat < layout.seats; seat += kThreads) {
@@ -171,7 +171,7 @@ struct BinTerms : KeyWalk {
 
     const u32 bins = layout.bins;
     u16* starts = args.lists.starts + u64{thread.block} * (bins + 1);
-    BinnedTerm<Value>* list = args.lists.terms + u64{thread.block} * layout.span;
+    BinnedTerm<Value>* list = args.lists.terms + u64{thread.block} * layout.section;
     KILN_UNROLL
     for (u32 i = 0; i < kBinsEach; ++i) {
       if (position_of(i) <= bins) starts[position_of(i)] = shared.starts[position_of(i)];

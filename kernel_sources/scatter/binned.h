@@ -46,11 +46,13 @@ struct ScatterBinned {
 
   KILN_DEVICE u32 lane() const { return thread.index % kWave; }
   KILN_DEVICE u32 share() const { return lesser<u32>(layout.share, kWave); }
-  KILN_DEVICE u64 list_of(Offset span) const { return u64{row} * Offset{args.lists.spans} + span; }
+  KILN_DEVICE u64 list_of(Offset section) const {
+    return u64{row} * Offset{args.lists.sections} + section;
+  }
 
-  KILN_DEVICE Part part_of(Offset span) const {
-    if (lane() >= share() || span >= args.lists.spans) return {};
-    const u16* starts = args.lists.starts + list_of(span) * (layout.bins + 1) + bin;
+  KILN_DEVICE Part part_of(Offset section) const {
+    if (lane() >= share() || section >= args.lists.sections) return {};
+    const u16* starts = args.lists.starts + list_of(section) * (layout.bins + 1) + bin;
     return {starts[0], starts[1]};
   }
 
@@ -64,7 +66,8 @@ struct ScatterBinned {
   KILN_DEVICE void visit_parts(const Term* first, Part part, bool claiming) const {
     const u32 end = running_sum(thread, part.end - part.start);
     const u32 count = thread.shuffle(end, kWave - 1);
-    const u32 shift = lane() * layout.span + part.end - end;  // From a term's number to its place.
+    const u32 shift =
+        lane() * layout.section + part.end - end;  // From a term's number to its place.
     for (u32 done = 0; done < count; done += kDepth * kWave) {
       Term terms[kDepth];
       KILN_UNROLL
@@ -79,13 +82,13 @@ struct ScatterBinned {
     }
   }
 
-  KILN_DEVICE Offset first_span() const { return thread.index / kWave * share(); }
+  KILN_DEVICE Offset first_section() const { return thread.index / kWave * share(); }
 
   KILN_DEVICE void visit_all(Part part, bool claiming) const {
     const u32 step = kThreads / kWave * share();
-    for (Offset span = first_span(); span < args.lists.spans; span += step) {
-      const Part next = part_of(span + step + lane());
-      visit_parts(args.lists.terms + list_of(span) * layout.span, part, claiming);
+    for (Offset section = first_section(); section < args.lists.sections; section += step) {
+      const Part next = part_of(section + step + lane());
+      visit_parts(args.lists.terms + list_of(section) * layout.section, part, claiming);
       part = next;
     }
   }
@@ -114,7 +117,7 @@ struct ScatterBinned {
                               Thread thread) {
     const auto [row, bin] = divide(thread.block, layout.bins);
     const ScatterBinned block{args, layout, cells, thread, row, static_cast<u32>(bin)};
-    const Part part = block.part_of(block.first_span() + block.lane());
+    const Part part = block.part_of(block.first_section() + block.lane());
     for (u32 cell = thread.index; cell < layout.cell_count; cell += kThreads) {
       cells.clear(block.reduction, cell);
     }

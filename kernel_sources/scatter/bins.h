@@ -2,10 +2,10 @@
 //
 // Each outer row of the output (tiling.h) is taken by itself, and a key numbers one of its
 // elements. The row's lines of kBinLine elements are dealt to `bins` bins in turn, so that a busy
-// stretch of it is shared among many. Its terms are cut into spans. A span's list holds its terms
-// bin by bin, and has the place where each bin starts, and where the last one ends.
+// stretch of it is shared among many. Its terms are cut into sections. A section's list holds its
+// terms bin by bin, and has the place where each bin starts, and where the last one ends.
 //
-// Layout: bins; span, the terms of one.
+// Layout: bins; section, the terms of one.
 #pragma once
 
 #include "kernel_sources/core/layout.h"
@@ -30,7 +30,7 @@ template <class Value>
 struct BinLists {
   BinnedTerm<Value>* terms;
   u16* starts;
-  Bound spans;  // Of each row.
+  Bound sections;  // Of each row.
 };
 
 struct BinPlace {

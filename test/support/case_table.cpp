@@ -151,7 +151,7 @@ const std::vector<Case>& case_table() {
        "include_self=false",
        "Select ScatterSparse"},
 
-      // Lists in bins: long and short spans, repeats, many lists or bins, several rows
+      // Lists in bins: long and short sections, repeats, many lists or bins, several rows
       {"gather.backward index=i32:300000 grad_output=f32:300000 grad_input=f32:20000 dim=0",
        "BinTerms ScatterBinned", skewed},
       {"gather.backward index=i32:140000 grad_output=f16:140000 grad_input=f16:999 dim=0",

@@ -22,7 +22,8 @@ def main() -> None:
     results = json.loads(arguments.results.read_text())
     rows: dict[str, list[Result]] = defaultdict(list)
     for row in results["rows"]:
-        rows[operator_of(row["problem"])].append(row)
+        if "eager" in row["microseconds"]:
+            rows[operator_of(row["problem"])].append(row)
 
     figure = Figure(figsize=(9, 4.5), layout="constrained")
     plot = figure.subplots()
@@ -36,7 +37,7 @@ def main() -> None:
     plot.set(xscale="log", yscale="log", title=results["hardware"])
     plot.set(xlabel="bytes moved", ylabel="speed-up over PyTorch eager")
     plot.xaxis.set_major_formatter(EngFormatter("B"))
-    plot.set_yticks(ticks := [1, 2, 5, 10, 20, 50, 100], [f"{tick}x" for tick in ticks])
+    plot.set_yticks(ticks := [0.5, 1, 2, 5, 10, 20, 50, 100], [f"{tick}x" for tick in ticks])
     plot.grid(alpha=0.2)
     figure.legend(loc="outside right center", frameon=False)
     figure.savefig(arguments.chart, dpi=110)

@@ -19,7 +19,7 @@ Reduction of_listed_terms(Reduction reduction) {
   return reduction;
 }
 
-// How each outer row's terms are cut into spans, and its elements dealt to bins.
+// How each outer row's terms are cut into sections, and its elements dealt to bins.
 struct Bins {
   explicit Bins(const Scattering& scatter)
       : numbering(scatter),
@@ -28,9 +28,9 @@ struct Bins {
         rows(count_of(numbering.outer)),
         row_length(scatter.elements() / rows),
         most_terms(scatter.update_limit * count_of(numbering.inner)),
-        // Long spans make long parts, but a small problem needs short ones to fill the device.
-        span(std::clamp(power_of_two_from(rows * most_terms) / (2 * kComputeUnits), kThreads,
-                        kListBytes / term_bytes())),
+        // Long sections make long parts, but a small problem needs short ones to fill the device.
+        section(std::clamp(power_of_two_from(rows * most_terms) / (2 * kComputeUnits), kThreads,
+                           kListBytes / term_bytes())),
         cells(std::clamp(power_of_two_from(scatter.elements()) / (4 * kComputeUnits), kThreads,
                          std::min(kMostCells, most_cells(reduction.cell_bytes())))),
         count(ceil_div(row_length, cells) | 1) {}  // Odd, so that no usual stride stays in one.
@@ -43,10 +43,10 @@ struct Bins {
 
   // The lists that a wave takes at a time, so that a block's eight take them all if they can.
   [[nodiscard]] Count share() const {
-    return std::min<Count>(power_of_two_from(ceil_div(most_terms, 8 * span)), 64);
+    return std::min<Count>(power_of_two_from(ceil_div(most_terms, 8 * section)), 64);
   }
 
-  void describe(Layout& layout) const { layout.divisor("bins", count).number("span", span); }
+  void describe(Layout& layout) const { layout.divisor("bins", count).number("section", section); }
 
   Numbering numbering;
   Reduction listed;
@@ -54,7 +54,7 @@ struct Bins {
   Count rows;
   Count row_length;
   Count most_terms;  // Of a row.
-  Count span;
+  Count section;
   Count cells;
   Count count;
 };
@@ -71,12 +71,12 @@ std::optional<Estimate> estimate_binned(const Scattering& scatter) {
     return std::nullopt;
   }
   const Count passes = bins.reduction.claims ? 2 : 1;
-  const Count lists = bins.rows * ceil_div(bins.most_terms, bins.span);
+  const Count lists = bins.rows * ceil_div(bins.most_terms, bins.section);
   const Count bin_terms =
       bins.most_terms / std::min(bins.count, ceil_div(bins.row_length, kiln::kBinLine));
   const Count list_bytes = scatter.terms() * bins.term_bytes();
   return Estimate{.waits = sum_of({{1, 3600},
-                                   {bins.span, 0.82},
+                                   {bins.section, 0.82},
                                    {bins.cells, 0.16},
                                    {passes * bin_terms, 0.7},
                                    {passes * lists / bins.rows, 2.1}}),
@@ -91,26 +91,26 @@ std::optional<Estimate> estimate_binned(const Scattering& scatter) {
 void plan_binned(Schedule& schedule, const Scattering& scatter) {
   const Bins bins(scatter);
   const Count row_terms = scatter.terms() / bins.rows;
-  const Count spans = ceil_div(row_terms, bins.span);
+  const Count sections = ceil_div(row_terms, bins.section);
   const std::vector<NamedArgument> lists{
-      {"lists.terms", schedule.reserve(bins.rows * spans * bins.span * bins.term_bytes())},
-      {"lists.starts", schedule.reserve(bins.rows * spans * (bins.count + 1) * 2)},
-      {"lists.spans", bound(spans)}};
+      {"lists.terms", schedule.reserve(bins.rows * sections * bins.section * bins.term_bytes())},
+      {"lists.starts", schedule.reserve(bins.rows * sections * (bins.count + 1) * 2)},
+      {"lists.sections", bound(sections)}};
 
   const Indexing indexing = keyed_indexing(scatter, bins.numbering);
   Kernel listing{.file = "scatter/bin_terms.h",
                  .name = "BinTerms",
                  .types = scatter.reduction.types(),
-                 .blocks = bins.rows * spans,
+                 .blocks = bins.rows * sections,
                  .arguments = indexing.arguments({{"source", indexing.picked_address}})};
   listing.arguments.insert(listing.arguments.end(), lists.begin(), lists.end());
   listing.arguments.push_back({"row_terms", bound(row_terms)});
   Layout layout;
   bins.describe(layout);
-  OrderFree(scatter.reduction, bits_in(bins.span - 1)).describe(layout);
-  layout.constant("kDepth", bins.span / kThreads, kListBytes / bins.term_bytes() / kThreads)
+  OrderFree(scatter.reduction, bits_in(bins.section - 1)).describe(layout);
+  layout.constant("kDepth", bins.section / kThreads, kListBytes / bins.term_bytes() / kThreads)
       .constant("kBinsEach", ceil_div(bins.count + 1, kThreads) | 1, kMostBinsEach)
-      .divisor("seats", bins.span / 2)
+      .divisor("seats", bins.section / 2)
       .walk("rows", bins.numbering.outer, Scattering::kOperands)
       .walk("terms", keyed_terms(scatter, bins.numbering.inner, {}), kiln::KeyWalk::kOperands);
   indexing.describe(layout);
@@ -122,7 +122,7 @@ void plan_binned(Schedule& schedule, const Scattering& scatter) {
                   .blocks = bins.rows * bins.count,
                   .arguments = lists};
   reducing.arguments.push_back({"output", indexing.table_address});
-  const Count lane_terms = std::min<Count>(bins.share(), 32) * bins.span / bins.count / 32;
+  const Count lane_terms = std::min<Count>(bins.share(), 32) * bins.section / bins.count / 32;
   layout = Layout();
   bins.describe(layout);
   bins.reduction.describe(layout);
