@@ -97,7 +97,7 @@ struct ScatterFew : ScatterWalk {
     if (layout.update_limit == 1 && layout.start != kFromZeros) {
       IndexReader<Layout> indices(args.indices, layout);
       const Pick pick = indices.locate(batch[kIndex]);
-      reducer.write_only(terms, {pick.valid ? pick.offset : layout.destination_count, 0});
+      reducer.write_lone(terms, {pick.valid ? pick.offset : layout.destination_count, 0});
       return indices.report();
     }
 

@@ -113,7 +113,7 @@ class RunReducer {
   }
 
   // Writes a list of one update, for which no thread has to wait for another.
-  KILN_DEVICE void write_only(const Terms& terms, const Update& update) const {
+  KILN_DEVICE void write_lone(const Terms& terms, const Update& update) const {
     if (team != 0 || !column.active) return;
     const auto pack =
         load<kPackLength>(terms.column + update.source, terms.step, piece(update.key));

@@ -55,10 +55,7 @@ Count most_terms_per_thread(const Scattering& scatter, const Numbering& numberin
 
 std::optional<Estimate> estimate_atomic(const Scattering& scatter) {
   constexpr Count kSectorCells = 4;
-  if (!OrderFree::serves(scatter.reduction, scatter.update_limit) ||
-      scatter.update_limit > Count{1} << kiln::kMostTermBits) {
-    return std::nullopt;
-  }
+  if (!OrderFree::serves_at_once(scatter.reduction, scatter.update_limit)) return std::nullopt;
   if (scatter.elements() > INT32_MAX) return std::nullopt;  // Keys have 32 bits.
   const Cells cells(scatter);
   const Count claims = cells.reduction.claims ? 1 : 0;

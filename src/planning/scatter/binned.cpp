@@ -9,7 +9,7 @@ namespace {
 
 constexpr Count kThreads = kiln::kBlockThreads;
 constexpr Count kMostRowLength = 1 << 23;  // What a seat leaves of a key then has 16 bits.
-constexpr Count kMostBinsEach = 9;
+constexpr Count kMostBinsEach = 9;         // For a thread: what the longest row needs, made odd.
 constexpr Count kMostCells = 4096;
 constexpr Count kListBytes = kiln::kSharedBytes / 2;
 
@@ -23,8 +23,7 @@ Reduction of_listed_terms(Reduction reduction) {
 struct Bins {
   explicit Bins(const Scattering& scatter)
       : numbering(scatter),
-        listed(of_listed_terms(scatter.reduction)),
-        reduction(listed, bits_in(scatter.update_limit - 1)),
+        reduction(of_listed_terms(scatter.reduction), bits_in(scatter.update_limit - 1)),
         rows(count_of(numbering.outer)),
         row_length(scatter.elements() / rows),
         most_terms(scatter.update_limit * count_of(numbering.inner)),
@@ -39,7 +38,7 @@ struct Bins {
     return power_of_two_from(kiln::kSharedBytes / cell_bytes + 1) / 2;
   }
 
-  [[nodiscard]] Count term_bytes() const { return 2 * listed.value_bytes(); }
+  [[nodiscard]] Count term_bytes() const { return 2 * reduction.reduction.value_bytes(); }
 
   // The lists that a wave takes at a time, so that a block's eight take them all if they can.
   [[nodiscard]] Count share() const {
@@ -49,7 +48,6 @@ struct Bins {
   void describe(Layout& layout) const { layout.divisor("bins", count).number("section", section); }
 
   Numbering numbering;
-  Reduction listed;
   OrderFree reduction;
   Count rows;
   Count row_length;
@@ -62,10 +60,7 @@ struct Bins {
 }  // namespace
 
 std::optional<Estimate> estimate_binned(const Scattering& scatter) {
-  if (!OrderFree::serves(scatter.reduction, scatter.update_limit) ||
-      scatter.update_limit > Count{1} << kiln::kMostTermBits) {
-    return std::nullopt;
-  }
+  if (!OrderFree::serves_at_once(scatter.reduction, scatter.update_limit)) return std::nullopt;
   const Bins bins(scatter);
   if (bins.row_length > kMostRowLength || bins.count >= kMostBinsEach * kThreads) {
     return std::nullopt;

@@ -53,6 +53,10 @@ bool OrderFree::serves(const Reduction& reduction, Count terms) {
   return reduction.reduce != kiln::kProd && terms <= kMostPositions;
 }
 
+bool OrderFree::serves_at_once(const Reduction& reduction, Count terms) {
+  return serves(reduction, terms) && terms <= Count{1} << kiln::kMostTermBits;
+}
+
 void OrderFree::describe(Layout& layout) const {
   reduction.describe(layout, counted);
   layout.flag("claims", claims).number("term_bits", claims ? term_bits : 0);

@@ -40,11 +40,14 @@ struct OrderFree {
   // Whether it has such a form, with this many terms for a slot.
   static bool serves(const Reduction& reduction, Count terms);
 
+  // The same, for a cell that takes all of a slot's terms and is never emptied on the way.
+  static bool serves_at_once(const Reduction& reduction, Count terms);
+
   void describe(Layout& layout) const;
 
   [[nodiscard]] Count cell_bytes() const { return word_bytes + (counted ? 4 : 0); }
 
-  const Reduction& reduction;
+  Reduction reduction;
   Count term_bits;
   bool claims;
   bool counted;
