@@ -142,6 +142,7 @@ void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) 
   std::array<std::uint64_t, Argument::kBaseCount> bases{};
   std::transform(operands.addresses().begin(), operands.addresses().end(), bases.begin(),
                  [](void* address) { return reinterpret_cast<std::uint64_t>(address); });
+  bases[Argument::kWorkspace] = bases[Operands::kMostTensors];
   std::vector<std::vector<std::uint64_t>> words;
   std::vector<Launch> launches;
   for (const Step& step : steps) {
