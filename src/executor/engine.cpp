@@ -62,7 +62,8 @@ Plan Engine::prepare(const Problem& problem) {
   if (prepared && prepared->catalog_version == version) {
     note_reuse(prepared->program);
   } else {
-    std::shared_ptr<PreparedProblem> fresh = prepare_anew(catalog_.check(problem));
+    const CheckedProblem checked = catalog_.check(problem);
+    std::shared_ptr<PreparedProblem> fresh = prepare_anew(checked, text_of(checked));
     fresh->catalog_version = version;
     prepared = std::move(fresh);
     prepared_.put(identity, prepared);
@@ -72,7 +73,18 @@ Plan Engine::prepare(const Problem& problem) {
 
 Plan Engine::prepare(const CheckedProblem& problem) {
   refuse_if_forked();
-  return {shared_from_this(), prepare_anew(problem)};
+  Description lasting = problem;
+  for (std::size_t i = 0; i < lasting.attributes.size(); ++i) {
+    if (!lasting.signature->attributes[i].shapes_schedule) lasting.attributes[i].reset();
+  }
+  return {shared_from_this(), prepare_anew(problem, text_of(lasting))};
+}
+
+void Engine::postpone_specializing(const Plan& plan, Postponement postponement) {
+  Program::Backlog& backlog = plan.prepared_->program->backlog;
+  if (backlog.uses > 0) return;
+  backlog.ripe_at = std::chrono::steady_clock::now() + postponement.time;
+  backlog.ripe_after = postponement.uses;
 }
 
 Plan Engine::with_scalars(const Plan& plan,
@@ -92,7 +104,8 @@ void Engine::define(std::string_view name, std::string_view source) {
   catalog_.define(name, source);
 }
 
-std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& problem) {
+std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& problem,
+                                                      std::string text) {
   const std::string identity = schedule_identity_of(problem);
   std::shared_ptr<Program> program = programs_.find(identity);
   if (program) {
@@ -101,7 +114,7 @@ std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& prob
     program = build(problem);
     programs_.put(identity, program);
   }
-  auto prepared = std::make_shared<PreparedProblem>(problem, program);
+  auto prepared = std::make_shared<PreparedProblem>(problem, std::move(text), program);
   prepared->id = bad_indices_.enroll(prepared->text, program->negative_indices_wrap);
   return prepared;
 }

@@ -24,13 +24,21 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   Plan prepare(const Problem& problem);
 
-  // For an operator of another catalog, which must outlive this.
+  // For an operator of another catalog, which must outlive this. The plan's text leaves out what
+  // with_scalars can change.
   Plan prepare(const CheckedProblem& problem);
 
   // The same plan with other values for scalars that do not shape its schedule, at the cost of an
-  // allocation. `value_of` takes an attribute's position. The plan's text stays as it was.
+  // allocation. `value_of` takes an attribute's position.
   static Plan with_scalars(const Plan& plan,
                            const std::function<std::optional<Scalar>(std::size_t)>& value_of);
+
+  // Keeps a new plan on generic kernels until it is used after that time, or that many times.
+  struct Postponement {
+    std::chrono::milliseconds time;
+    unsigned uses;
+  };
+  static void postpone_specializing(const Plan& plan, Postponement postponement);
 
   void define(std::string_view name, std::string_view source);
 
@@ -62,7 +70,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
          std::unique_ptr<Compiler> compiler);
   ~Engine();
 
-  std::shared_ptr<PreparedProblem> prepare_anew(const CheckedProblem& problem);
+  std::shared_ptr<PreparedProblem> prepare_anew(const CheckedProblem& problem, std::string text);
   std::shared_ptr<Program> build(const CheckedProblem& problem);
   void note_reuse(const std::shared_ptr<Program>& program);
   void choose_kernel(Program::Stage& stage);

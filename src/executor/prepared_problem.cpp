@@ -7,8 +7,9 @@
 
 namespace hipkiln {
 
-PreparedProblem::PreparedProblem(const Description& problem, std::shared_ptr<Program> program)
-    : program(std::move(program)), text(std::make_shared<std::string>(text_of(problem))) {
+PreparedProblem::PreparedProblem(const Description& problem, std::string text,
+                                 std::shared_ptr<Program> program)
+    : program(std::move(program)), text(std::make_shared<std::string>(std::move(text))) {
   for (const auto& [attribute, dtype] : this->program->scalars) {
     scalars.push_back(encode(problem.attributes[attribute].value(), dtype));
   }

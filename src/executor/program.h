@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <span>
 
@@ -30,6 +31,8 @@ struct Program {
   struct Backlog {
     std::atomic<bool> wanted{false};
     std::atomic<unsigned> uses{0};
+    std::atomic<unsigned> ripe_after{0};  // It waits for that many uses, or for ripe_at.
+    std::atomic<std::chrono::steady_clock::time_point> ripe_at{};
     std::shared_ptr<Program> self;
     Program* next = nullptr;
   };

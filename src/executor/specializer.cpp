@@ -80,6 +80,10 @@ void Specializer::stop() {
 void Specializer::note_use(const std::shared_ptr<Program>& program) noexcept {
   Program::Backlog& backlog = program->backlog;
   if (!backlog.wanted.load(std::memory_order_relaxed) || ++backlog.uses < 2) return;
+  if (backlog.uses < backlog.ripe_after &&
+      std::chrono::steady_clock::now() < backlog.ripe_at.load()) {
+    return;
+  }
   // If the queue is full, a later use tries again.
   if (++queued_ > limits_.queued_plans || !backlog.wanted.exchange(false)) {
     if (--queued_ == 0) queued_.notify_all();
