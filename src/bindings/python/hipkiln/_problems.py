@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 
 from ._native import ProblemError
-from ._strides import broadcast, contiguous_strides, elementwise_strides
+from ._strides import broadcast, contiguous_strides, elementwise_strides, same
 
 Scalar = bool | int | float | complex
 Negative = Literal["error", "wrap"]
 Bounds = Literal["report", "ignore"]
+PYTORCH_RULES = ("error", "report")
 Layout = tuple[Sequence[int], Sequence[int]]
 
 DTYPE_NAMES = {
@@ -80,7 +81,8 @@ class Problem:
                     f"{self.operator}: {name} is on {tensor.device}, "
                     f"but the data is on {self.data.device}"
                 )
-            own = tensor.dtype
+            # PyTorch takes an empty index of any dtype, as torch.tensor([]) is.
+            own = torch.int64 if name == "index" and tensor.numel() == 0 else tensor.dtype
             if name in ("input", "other", "source") and dtype != self.data.dtype:
                 if own != self.data.dtype:
                     raise ProblemError(f"{self.operator}: {name} is {own}, not {self.data.dtype}")
@@ -97,7 +99,7 @@ def _contiguous(shape: Sequence[int]) -> Layout:
 
 
 def _gradient(mask: Tensor, grad: Tensor, shape: Sequence[int]) -> Layout:
-    if tuple(shape) != grad.shape:
+    if not same(shape, grad.shape):
         return _contiguous(shape)
     return shape, elementwise_strides(shape, [grad, mask])
 

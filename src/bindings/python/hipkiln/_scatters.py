@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor
 
+from ._dispatch import is_foreign
 from ._native import ProblemError
-from ._problems import Bounds, Negative, Scalar
+from ._problems import PYTORCH_RULES, Bounds, Negative, Scalar
 from ._writing import write
 
 _PYTORCH_REDUCTIONS = {"sum": "sum", "prod": "prod", "mean": "mean", "amax": "max", "amin": "min"}
@@ -49,6 +51,9 @@ def scatter(
     given = value if src is None else src
     if given is None or (src is not None and value is not None):
         raise ProblemError("scatter: give one of src and value")
+    if is_foreign(input, index, given, out) and (negative, bounds) == PYTORCH_RULES:
+        keywords: dict[str, Any] = {} if reduce is None else {"reduce": reduce}
+        return torch.scatter(input, dim, index, given, out=out, **keywords)
     if isinstance(given, Tensor):
         source = _reached(given, index)
     else:
@@ -68,6 +73,8 @@ def scatter_add(
     bounds: Bounds = "report",
 ) -> Tensor:
     """As `torch.scatter_add`."""
+    if is_foreign(input, index, src, out) and (negative, bounds) == PYTORCH_RULES:
+        return torch.scatter_add(input, dim, index, src, out=out)
     return _write(
         out, input, index, _reached(src, index), "scatter", dim, "sum", True, negative, bounds
     )
@@ -86,6 +93,10 @@ def scatter_reduce(
     bounds: Bounds = "report",
 ) -> Tensor:
     """As `torch.scatter_reduce`."""
+    if is_foreign(input, index, src, out) and (negative, bounds) == PYTORCH_RULES:
+        return torch.scatter_reduce(
+            input, dim, index, src, reduce, include_self=include_self, out=out
+        )
     source, how = _reached(src, index), _reduction(reduce, _PYTORCH_REDUCTIONS)
     return _write(out, input, index, source, "scatter", dim, how, include_self, negative, bounds)
 
@@ -102,6 +113,8 @@ def index_add(
     bounds: Bounds = "report",
 ) -> Tensor:
     """As `torch.index_add`."""
+    if is_foreign(input, index, source, out) and (negative, bounds) == PYTORCH_RULES:
+        return torch.index_add(input, dim, index, source, alpha=alpha, out=out)
     terms = source if alpha == 1 else source * alpha
     return _write(out, input, index, terms, "index_reduce", dim, "sum", True, negative, bounds)
 
@@ -117,6 +130,8 @@ def index_copy(
     bounds: Bounds = "report",
 ) -> Tensor:
     """As `torch.index_copy`. Of several writes to one place, the last wins."""
+    if is_foreign(input, index, source, out) and (negative, bounds) == PYTORCH_RULES:
+        return torch.index_copy(input, dim, index, source, out=out)
     return _write(out, input, index, source, "index_reduce", dim, "assign", True, negative, bounds)
 
 
@@ -133,6 +148,10 @@ def index_reduce(
     bounds: Bounds = "report",
 ) -> Tensor:
     """As `torch.index_reduce`, and with "sum" too."""
+    if is_foreign(input, index, source, out) and (negative, bounds) == PYTORCH_RULES:
+        return torch.index_reduce(
+            input, dim, index, source, reduce, include_self=include_self, out=out
+        )
     how = _reduction(reduce, _PYTORCH_REDUCTIONS)
     return _write(
         out, input, index, source, "index_reduce", dim, how, include_self, negative, bounds

@@ -5,14 +5,24 @@ from collections.abc import Iterable, Sequence
 import torch
 from torch import Tensor
 
+from ._symbolic import agree, holds
+
+
+def same(first: Sequence[int], second: Sequence[int]) -> bool:
+    return len(first) == len(second) and all(
+        holds(a == b) for a, b in zip(first, second, strict=True)
+    )
+
 
 def broadcast(*shapes: Sequence[int]) -> list[int]:
     """The common shape, if there is one."""
     result = [1] * max(map(len, shapes))
     for shape in shapes:
         for axis, size in enumerate(shape, len(result) - len(shape)):
-            if result[axis] == 1:
+            if holds(result[axis] == 1):
                 result[axis] = size
+            elif not holds(size == 1):
+                agree(result[axis], size)
     return result
 
 
@@ -29,36 +39,46 @@ def contiguous_strides(shape: Sequence[int]) -> list[int]:
     return _dense(shape, reversed(range(len(shape))))
 
 
+def _lies_as(tensor: Tensor, strides: Sequence[int]) -> bool:
+    axes = zip(tensor.shape, tensor.stride(), strides, strict=True)
+    return all(holds(size == 1) or holds(own == wanted) for size, own, wanted in axes)
+
+
 def _is_dense(tensor: Tensor) -> bool:
-    by_stride = sorted(range(tensor.dim()), key=tensor.stride)
-    axes = zip(tensor.shape, tensor.stride(), _dense(tensor.shape, by_stride), strict=True)
-    return all(size == 1 or stride == dense for size, stride, dense in axes)
+    strides = tensor.stride()
+    by_stride = sorted(
+        range(tensor.dim()), key=lambda a: sum(holds(s < strides[a]) for s in strides)
+    )
+    return _lies_as(tensor, _dense(tensor.shape, by_stride))
 
 
 def _strides_over(shape: Sequence[int], tensor: Tensor) -> list[int]:
     missing = len(shape) - tensor.dim()
     axes = zip(shape[missing:], tensor.shape, tensor.stride(), strict=True)
-    return [0] * missing + [stride if size == full else 0 for full, size, stride in axes]
+    return [0] * missing + [stride if holds(size == full) else 0 for full, size, stride in axes]
 
 
 def elementwise_strides(shape: Sequence[int], inputs: Sequence[Tensor]) -> Sequence[int]:
     """A dense layout whose axes lie in the inputs' order; the earlier input decides."""
-    if all(tensor.shape == tuple(shape) for tensor in inputs):
-        if all(tensor.is_contiguous() for tensor in inputs):
-            return contiguous_strides(shape)
-        if all(tensor.is_contiguous(memory_format=torch.channels_last) for tensor in inputs):
-            return _dense(shape, (1, 3, 2, 0))
-        if all(tensor.stride() == inputs[0].stride() for tensor in inputs) and _is_dense(inputs[0]):
+    if all(same(tensor.shape, shape) for tensor in inputs):
+        contiguous = contiguous_strides(shape)
+        if any(holds(n == 0) for n in shape) or all(_lies_as(t, contiguous) for t in inputs):
+            return contiguous
+        if len(shape) == 4:
+            channels_last = _dense(shape, (1, 3, 2, 0))
+            if all(_lies_as(tensor, channels_last) for tensor in inputs):
+                return channels_last
+        if all(same(t.stride(), inputs[0].stride()) for t in inputs) and _is_dense(inputs[0]):
             return inputs[0].stride()
     all_strides = [_strides_over(shape, tensor) for tensor in inputs]
 
     def is_slower(a: int, b: int) -> bool | None:
         for strides in all_strides:
-            if strides[a] == 0 or strides[b] == 0:
+            if holds(strides[a] == 0) or holds(strides[b] == 0):
                 continue
-            if strides[a] != strides[b]:
-                return strides[a] > strides[b]
-            if shape[a] > shape[b]:
+            if holds(strides[a] != strides[b]):
+                return holds(strides[a] > strides[b])
+            if holds(shape[a] > shape[b]):
                 return True
         return None
 
