@@ -15,14 +15,15 @@ add_custom_command(
 
 # The tools and the tests link these objects, since they use more than the public interface.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp *.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/(bindings/python/[^/]*|backend/worker/main.cpp)$")
+list(FILTER sources EXCLUDE REGEX "/src/(bindings/python/.*|backend/worker/main.cpp)$")
 add_library(hipkiln-core OBJECT ${sources} embedded_files.cpp)
 target_include_directories(hipkiln-core PUBLIC . include ${PROJECT_SOURCE_DIR})
 target_include_directories(hipkiln-core SYSTEM PRIVATE ${HIPKILN_XXHASH_DIR})
 target_precompile_headers(hipkiln-core PRIVATE <algorithm> <atomic> <filesystem> <fmt/core.h>
   <functional> <memory> <mutex> <optional> <span> <string> <variant> <vector>)
 target_link_libraries(hipkiln-core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-if(SKBUILD)  # A wheel cannot count on the system's shared libraries.
+# A wheel cannot count on the system's shared libraries, but builds far sooner where it may.
+if(SKBUILD AND NOT HIPKILN_WHEEL_STAYS_HERE)
   target_link_libraries(hipkiln-core PUBLIC fmt::fmt-header-only spdlog::spdlog_header_only)
   target_link_options(hipkiln-core PUBLIC LINKER:--as-needed)
 else()

@@ -3,12 +3,16 @@ import os
 import pytest
 import torch
 
+import hipkiln.torch
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    for name in ("HIPKILN_CACHE_PATH", "HIPKILN_JIT", "HIPKILN_RECORD", "HIPKILN_LOG"):
+    for name in ("HIPKILN_CACHE_PATH", "HIPKILN_RECORD", "HIPKILN_LOG"):
         os.environ.pop(name, None)
-    os.environ["HIPKILN_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["HIPKILN_JIT"] = "generic"  # Specializing would be most of the time.
+    kept = os.environ.get("HIPKILN_TEST_CACHE")
+    os.environ["HIPKILN_CACHE_DIR"] = kept or str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(params=["cpu", "cuda"])
@@ -19,3 +23,10 @@ def device(request):
         pytest.skip("there is no GPU")
     torch.manual_seed(0)
     return request.param
+
+
+@pytest.fixture
+def enabled(device):
+    hipkiln.torch.enable(device)
+    yield
+    hipkiln.torch.disable()

@@ -7,11 +7,12 @@ from types import SimpleNamespace
 import pytest
 import torch
 from torch.autograd import forward_ad
+from torch.testing._internal.two_tensor import TwoTensor
 
 import hipkiln
 import hipkiln.torch as kiln
 
-FUNCTIONS = [name for name in kiln.__all__ if name != "kernel"]
+FUNCTIONS = [name for name in kiln.__all__ if name not in ("kernel", "enable", "disable", "stats")]
 MOVERS = ("where", "masked_fill", "index_select", "gather", "gather_nd", "scatter", "index_copy")
 
 
@@ -209,18 +210,35 @@ def test_narrow_gradients_are_summed_wide(device):
     assert table.grad.tolist() == [0, 4096, 0]
 
 
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if name != "scatter_nd"])
+def test_subclasses_and_transforms_get_pytorchs_function(name, device):
+    arguments = getattr(Draw(5, device), name)()
+    position = int(name == "where")
+    data = arguments[position].detach().contiguous()
+
+    def results_of(functions):
+        def call(data):
+            return getattr(functions, name)(*arguments[:position], data, *arguments[position + 1 :])
+
+        return call(TwoTensor(data, -data)).b, torch.func.grad(lambda x: call(x).sum())(data)
+
+    torch.testing.assert_close(results_of(kiln), results_of(THEIRS))
+
+
 def test_transforms_that_would_lose_a_tangent_are_refused(device):
     data, index = torch.ones(3, device=device), torch.tensor([2, 0], device=device)
 
     def pick(input, **options):
-        return kiln.gather(input, 0, index, **options)
+        return kiln.gather(input, 0, index, bounds="ignore", **options)
 
     with pytest.raises(NotImplementedError):
         torch.func.jvp(pick, (data,), (data,))
     with forward_ad.dual_level():
         assert pick(data).tolist() == [1, 1]
+        dual = forward_ad.make_dual(data, data * 3)
+        assert forward_ad.unpack_dual(kiln.gather(dual, 0, index)).tangent.tolist() == [3, 3]
         with pytest.raises(NotImplementedError):
-            pick(forward_ad.make_dual(data, data), out=data.new_empty(2))
+            pick(dual, out=data.new_empty(2))
     jacobian = torch.autograd.functional.jacobian(pick, data, vectorize=True)
     assert jacobian.tolist() == [[0, 0, 1], [1, 0, 0]]
 
@@ -233,6 +251,10 @@ def test_bad_arguments_name_their_cause(device):
         "must be i32 or i64": lambda: kiln.gather_nd(data, data),
         "does not broadcast": lambda: kiln.where(index > 0, data, data),
         "must be bool": lambda: kiln.masked_fill(data, data, 0),
+        "share a dtype": lambda: torch.ops.hipkiln.select(data > 0, data, data.int(), False),
+        "other is torch.int64": lambda: torch.ops.hipkiln.select(
+            index > 0, index.cfloat(), index, False
+        ),
         "must have rank 0": lambda: kiln.masked_fill(data, data > 0, data),
         "16-byte elements": lambda: kiln.index_select(data.to(torch.complex128), 0, index),
         "cannot be resized": lambda: kiln.index_select(data, 1, index, out=data),

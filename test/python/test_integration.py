@@ -13,8 +13,7 @@ import torch
 
 import hipkiln
 import hipkiln.torch as kiln
-
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+from support import needs_gpu, python
 
 
 def model(functions, table, index):
@@ -40,11 +39,6 @@ def theirs(table, index):
 def inputs(device, rows=6, count=9):
     table = torch.randn(rows, 4, device=device, requires_grad=True)
     return table, torch.randint(rows, (count,), device=device)
-
-
-def python(code, **variables):
-    command = [sys.executable, "-c", "import torch, hipkiln.torch as kiln\n" + code]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
 
 
 def test_the_package_has_the_librarys_version():
@@ -145,6 +139,7 @@ def test_the_log_callback_hears_other_threads_and_the_exit():
         "for _ in range(2): kiln.gather(torch.ones(2), 0, torch.tensor([0]))\n"
         "while hipkiln.counters('cpu')['compiles'] < 2: pass\n"
         "kiln.gather(torch.ones(2), 0, torch.tensor([5]))",
+        HIPKILN_JIT="",
         HIPKILN_LOG="debug",
         HIPKILN_CACHE_DIR="/dev/null/cache",
     )

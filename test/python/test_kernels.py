@@ -223,3 +223,26 @@ def test_a_graph_is_captured_on_the_current_stream(device):
     x.normal_()
     graph.replay()
     torch.testing.assert_close(y, norm(x, weight, 0.5))
+
+
+def test_tensors_without_memory_do_not_reach_a_kernel(device):
+    rms_norm, weight = kernel("rms_norm"), torch.ones(8, device=device)
+    assert rms_norm(torch._efficientzerotensor((2, 8), device=device), weight).count_nonzero() == 0
+    whole = torch.ones(3, 8, device=device)
+    view = whole[1:]
+    whole.untyped_storage().resize_(0)
+    with pytest.raises(hipkiln.ProblemError, match="resized to 0"):
+        rms_norm(view, weight)
+
+
+def test_an_error_names_no_scalar_of_an_earlier_call(device):
+    source = """
+    #pragma hipkiln output y  f32[]
+    #pragma hipkiln scalar at i64
+    #pragma hipkiln launch blocks=1 threads=1
+    extern "C" __global__ void probe(const Args a) { a.y() = a.check_index(a.at, 5); }
+    """
+    probe = kernel("probe", source)
+    assert [probe(at=at, device=device).item() for at in (3, 7)] == [1, 0]
+    with pytest.raises(IndexError, match=r"index 7 .*\(in: probe y=f32\)"):
+        hipkiln.check()

@@ -1,7 +1,8 @@
-// Contexts and plans for the Python package. A tensor is whatever has a data_ptr method, so this
-// links no PyTorch.
+// Contexts and plans for the Python package. A tensor is whatever has the methods that are called
+// here, so this links no PyTorch.
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -10,9 +11,12 @@
 #include <array>
 #include <bit>
 
+#include "bindings/python/native_aten.h"
 #include "bindings/python/native_kernel.h"
 #include "executor/engine.h"
 #include "problem/dtype.h"
+#include "problem/tensor.h"
+#include "support/error.h"
 #include "support/text.h"
 
 namespace hipkiln {
@@ -23,6 +27,22 @@ namespace nb = nanobind;
 void* address_of(nb::handle tensor) {
   static const nb::handle method = PyUnicode_InternFromString("data_ptr");
   return std::bit_cast<void*>(nb::cast<std::uintptr_t>(tensor.attr(method)()));
+}
+
+// A view outlives its storage's memory, which sharded training frees between uses.
+void refuse_freed_memory(nb::handle tensor, const Tensor& layout) {
+  static const nb::handle offset = PyUnicode_InternFromString("storage_offset");
+  static const nb::handle storage = PyUnicode_InternFromString("untyped_storage");
+  static const nb::handle nbytes = PyUnicode_InternFromString("nbytes");
+  const std::int64_t span = span_of(layout);
+  if (span == 0) return;
+  const auto needed =
+      (nb::cast<std::int64_t>(tensor.attr(offset)()) + span) * width_of(layout.dtype);
+  const auto held = nb::cast<std::int64_t>(tensor.attr(storage)().attr(nbytes)());
+  if (needed > held) {
+    refuse("the tensor {} needs {} bytes, but its storage has been resized to {}", text_of(layout),
+           needed, held);
+  }
 }
 
 Scalar scalar_of(nb::handle number) {
@@ -49,7 +69,10 @@ struct BoundPlan {
               nb::handle keywords) const {
     std::array<const void*, kMaxOperands> addresses{};
     std::size_t count = 0;
-    for (const nb::handle tensor : tensors) addresses.at(count++) = address_of(tensor);
+    for (const nb::handle tensor : tensors) {
+      if (count < plan.tensors().size()) refuse_freed_memory(tensor, plan.tensors()[count]);
+      addresses.at(count++) = address_of(tensor);
+    }
     void* scratch = workspace.is_none() ? nullptr : address_of(workspace);
     const std::optional<Plan> changed =
         keywords.is_none() ? std::nullopt
@@ -83,6 +106,18 @@ std::shared_ptr<Engine> open_engine(const Options& options) {
             const nb::gil_scoped_release release;
             engine.reset();
           }};
+}
+
+// `context_of` gives a device's Context. The switch keeps it for good.
+aten::Switch& load_python_switch(const std::filesystem::path& path, nb::handle context_of) {
+  return load_switch(path, [context_of = context_of.inc_ref()](const std::string& device) {
+    const nb::gil_scoped_acquire acquire;
+    try {
+      return share(*nb::cast<const BoundContext&>(context_of(device)).engine);
+    } catch (const nb::python_error& error) {
+      throw std::runtime_error(nb::str(error.value()).c_str());
+    }
+  });
 }
 
 void set_python_log_callback(const nb::object& callable) {
@@ -143,7 +178,16 @@ void define(nb::module_& module) {
       .def("prepare_kernel", &BoundContext::prepare_kernel, Unlocked())
       .def("counters", [](const BoundContext& self) { return self.engine->named_counters(); })
       .def("properties", [](const BoundContext& self) { return self.engine->properties(); })
+      .def(
+          "settle", [](const BoundContext& self) { self.engine->settle(); }, Unlocked())
       .def("poll", [](const BoundContext& self) { self.engine->poll(); });
+
+  nb::class_<aten::Switch>(module, "Switch")
+      .def("enable", &aten::Switch::enable)
+      .def("disable", &aten::Switch::disable)
+      .def("release_contexts", &aten::Switch::release_contexts)
+      .def("stats", &aten::Switch::stats);
+  module.def("load_switch", load_python_switch, nb::rv_policy::reference);
 
   define_kernel_class(module);
 }

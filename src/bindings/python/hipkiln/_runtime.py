@@ -3,7 +3,7 @@
 import atexit
 import os
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ _AnyCall = TypeVar("_AnyCall")
 _lock = threading.Lock()
 _contexts: dict[torch.device, Context] = {}
 calls: dict[Hashable, Any] = {}
+before_closing: list[Callable[[], None]] = []  # Each lets go of the contexts that it shares.
 
 
 def context_of(device: torch.device) -> Context:
@@ -93,6 +94,8 @@ def check_devices() -> None:
 @atexit.register
 def _close() -> None:
     """Closing logs any bad index that was never collected."""
+    for release in before_closing:
+        release()
     calls.clear()
     _contexts.clear()
 

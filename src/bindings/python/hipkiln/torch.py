@@ -1,14 +1,15 @@
-"""Masking, indexing and scatter functions as PyTorch has them, and an application's own kernels."""
+"""The kernels under PyTorch's own functions or beside them, and an application's own kernels."""
 
 from typing import Any, overload
 
 import torch
 from torch import Tensor
 
+from ._dispatch import is_foreign
 from ._gradients import fill, pick, select
 from ._kernel import kernel
 from ._native import ProblemError
-from ._problems import Bounds, Negative, Scalar, converted
+from ._problems import PYTORCH_RULES, Bounds, Negative, Scalar, converted
 from ._scatters import (
     index_add,
     index_copy,
@@ -18,8 +19,11 @@ from ._scatters import (
     scatter_nd,
     scatter_reduce,
 )
+from ._switch import disable, enable, stats
 
 __all__ = [
+    "disable",
+    "enable",
     "gather",
     "gather_nd",
     "index_add",
@@ -32,6 +36,7 @@ __all__ = [
     "scatter_add",
     "scatter_nd",
     "scatter_reduce",
+    "stats",
     "where",
 ]
 
@@ -72,6 +77,9 @@ def where(
     """As `torch.where`. With a condition alone, which is `nonzero`, it is PyTorch's own."""
     if input is None and other is None:
         return torch.where(condition)
+    if is_foreign(condition, input, other, out):
+        keywords = {} if out is None else {"out": out}  # With a number, it takes not even None.
+        return torch.where(condition, input, other, **keywords)
     if not (
         isinstance(input, Tensor)
         and isinstance(other, Tensor)
@@ -88,7 +96,9 @@ def where(
 def masked_fill(input: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
     """As `torch.masked_fill`."""
     result: Tensor
-    if not isinstance(value, Tensor):
+    if is_foreign(input, mask, value):
+        result = torch.masked_fill(input, mask, value)
+    elif not isinstance(value, Tensor):
         result = fill(input, mask, value)
     elif value.dim() == 0:
         if value.is_cpu and not torch.compiler.is_compiling():  # On a GPU, looking would wait.
@@ -116,6 +126,8 @@ def index_select(
     bounds: Bounds = "report",
 ) -> Tensor:
     """As `torch.index_select`."""
+    if is_foreign(input, index, out) and (negative, bounds) == PYTORCH_RULES:
+        return torch.index_select(input, dim, index, out=out)
     return _pick(out, input, index, "index_select", dim, negative, bounds)
 
 
@@ -130,9 +142,19 @@ def gather(
     bounds: Bounds = "report",
 ) -> Tensor:
     """As `torch.gather`, with dense gradients only."""
+    if is_foreign(input, index, out) and (negative, bounds) == PYTORCH_RULES:
+        return torch.gather(input, dim, index, sparse_grad=sparse_grad, out=out)
     if sparse_grad:
         raise ProblemError("gather: sparse_grad=True is not supported")
     return _pick(out, input, index, "gather", dim, negative, bounds)
+
+
+def _subscript(index: Tensor, batch_dims: int) -> tuple[Tensor, ...]:
+    batches = [
+        torch.arange(size, device=index.device).view(-1, *[1] * (index.dim() - 2 - axis))
+        for axis, size in enumerate(index.shape[:batch_dims])
+    ]
+    return *batches, *index.unbind(-1)
 
 
 def gather_nd(
@@ -144,4 +166,12 @@ def gather_nd(
     bounds: Bounds = "report",
 ) -> Tensor:
     """As ONNX's GatherND: each tuple along the last axis of `index` picks a slice of `input`."""
+    if is_foreign(input, index) and (negative, bounds) == ("wrap", "report"):
+        return input[_subscript(index, batch_dims)]
     return _pick(None, input, index, "gather_nd", batch_dims, negative, bounds)
+
+
+if __name__ == "__main__":
+    from ._script import main
+
+    main()

@@ -1,0 +1,34 @@
+// Each of these turns a call of PyTorch's into the library's problems. It leaves validation to the
+// library, but for the arguments that PyTorch refuses and the library would take.
+#pragma once
+
+#include "call.h"
+
+namespace hipkiln::aten {
+
+// select.cpp
+Outcome where(const Call& call);
+Outcome masked_fill(const Call& call);
+
+// gather.cpp
+Outcome index_select(const Call& call);
+Outcome gather(const Call& call);
+
+// scatter.cpp
+Outcome index_add(const Call& call);
+Outcome index_copy(const Call& call);
+Outcome index_reduce(const Call& call);
+Outcome scatter(const Call& call);
+Outcome scatter_with_reduce(const Call& call);
+Outcome scatter_add(const Call& call);
+Outcome scatter_reduce(const Call& call);
+
+// subscript.cpp
+Outcome index(const Call& call);
+Outcome index_put(const Call& call);
+
+// embedding.cpp
+Outcome embedding_backward(const Call& call);
+Outcome embedding_bag_backward(const Call& call);
+
+}  // namespace hipkiln::aten

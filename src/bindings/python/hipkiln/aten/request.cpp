@@ -1,0 +1,58 @@
+#include "request.h"
+
+#include <bit>
+
+namespace hipkiln::aten {
+
+View View::expanded(const at::Tensor& tensor, at::IntArrayRef shape) {
+  View view(tensor, shape, at::DimVector(shape.size(), 0));
+  const std::size_t missing = shape.size() - tensor.dim();
+  for (std::int64_t axis = 0; axis < tensor.dim(); ++axis) {
+    if (tensor.size(axis) != 1) view.strides[missing + axis] = tensor.stride(axis);
+  }
+  return view;
+}
+
+Request::Key Request::key() const {
+  Key key;
+  const auto add = [&](auto word) { key.push_back(std::bit_cast<std::int64_t>(word)); };
+  add(name);
+  for (const Operand& operand : operands) {
+    add(static_cast<std::int64_t>(operand.view.tensor.scalar_type()));
+    add(operand.view.sizes.size());
+    key.append(operand.view.sizes);
+    key.append(operand.view.strides);
+  }
+  for (const Attribute& attribute : attributes) {
+    add(attribute.name);
+    std::visit(add, attribute.value);
+  }
+  return key;
+}
+
+Problem Request::problem() const {
+  std::vector<Word> words;
+  for (const auto& [word, view] : operands) {
+    words.push_back({word, Tensor{.dtype = find_dtype(view.tensor.scalar_type()).value(),
+                                  .sizes = {view.sizes.begin(), view.sizes.end()},
+                                  .strides = {view.strides.begin(), view.strides.end()}}});
+  }
+  for (const Attribute& attribute : attributes) {
+    std::visit([&](auto value) { words.push_back({attribute.name, value}); }, attribute.value);
+  }
+  return {name, std::move(words)};
+}
+
+std::optional<DType> find_dtype(at::ScalarType type) {
+  static constexpr std::pair<at::ScalarType, DType> kTwins[] = {
+      {at::kFloat, DType::f32},     {at::kLong, DType::i64}, {at::kBool, DType::boolean},
+      {at::kBFloat16, DType::bf16}, {at::kHalf, DType::f16}, {at::kInt, DType::i32},
+      {at::kDouble, DType::f64},    {at::kChar, DType::i8},  {at::kByte, DType::u8},
+      {at::kShort, DType::i16}};
+  for (const auto& [theirs, ours] : kTwins) {
+    if (theirs == type) return ours;
+  }
+  return std::nullopt;
+}
+
+}  // namespace hipkiln::aten

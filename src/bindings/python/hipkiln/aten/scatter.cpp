@@ -1,0 +1,95 @@
+// All of these take (self, dim, index, source), and then what they say of the reduction.
+
+#include "operators.h"
+
+namespace hipkiln::aten {
+namespace {
+
+struct Reduction {
+  const char* name;  // Null for one that the operator does not know.
+  bool include_self = true;
+};
+
+Reduction reduction_named(const c10::IValue& given,
+                          std::initializer_list<std::pair<std::string_view, const char*>> known,
+                          bool include_self = true) {
+  for (const auto& [theirs, ours] : known) {
+    if (theirs == given.toStringView()) return {ours, include_self};
+  }
+  return {nullptr};
+}
+
+Outcome write(const Call& call, const char* name, const View& source, Reduction reduction) {
+  const at::Tensor& input = call.tensor(0);
+  if (reduction.name == nullptr) return Pass{"the reduction is unknown"};
+  if (source.tensor.scalar_type() != input.scalar_type()) return Pass{"the dtypes differ"};
+  const at::Tensor output = call.output(input.sizes(), input.scalar_type());
+  call.run({name,
+            {{"input", input}, {"index", call.tensor(2)}, {"source", source}, {"output", output}},
+            {{"dim", call[1].toInt()},
+             {"reduce", reduction.name},
+             {"include_self", reduction.include_self ? "true" : "false"}}});
+  return output;
+}
+
+// The source is one value for all, or a tensor of which only as much is used as the index covers.
+Outcome write_elements(const Call& call, Reduction reduction) {
+  const at::IntArrayRef shape = call.tensor(2).sizes();
+  if (!call[3].isTensor()) {
+    const at::Tensor value = call.constant(call[3].toScalar(), call.tensor(0).scalar_type());
+    return write(call, "scatter", View::expanded(value, shape), reduction);
+  }
+  View source = call.tensor(3);
+  if (source.sizes.empty() && shape.size() == 1) source.add_axis(1, 1);
+  if (shape.empty() && source.sizes.size() == 1 && source.sizes[0] > 0) {
+    source = {source.tensor, {}, {}};
+  }
+  for (std::size_t axis = 0; axis < std::min(shape.size(), source.sizes.size()); ++axis) {
+    source.sizes[axis] = std::min(source.sizes[axis], shape[axis]);
+  }
+  return write(call, "scatter", source, reduction);
+}
+
+}  // namespace
+
+Outcome index_add(const Call& call) {
+  const at::Tensor& source = call.tensor(3);
+  const at::Scalar alpha = converted(call[4].toScalar(), source.scalar_type());
+  if (alpha.toDouble() == 1) return write(call, "index_reduce", source, {"sum"});
+  if (call.writes_to(source)) return Pass{"source shares the output's memory"};
+  return write(call, "index_reduce", source.mul(alpha), {"sum"});
+}
+
+Outcome index_copy(const Call& call) {
+  if (call.tensor(2).scalar_type() != at::kLong) return Pass{"index is not of int64"};
+  return write(call, "index_reduce", call.tensor(3), {"assign"});
+}
+
+Outcome index_reduce(const Call& call) {
+  const Reduction reduction = reduction_named(
+      call[4], {{"prod", "prod"}, {"mean", "mean"}, {"amax", "max"}, {"amin", "min"}},
+      call[5].toBool());
+  return write(call, "index_reduce", call.tensor(3), reduction);
+}
+
+Outcome scatter(const Call& call) { return write_elements(call, {"assign"}); }
+
+Outcome scatter_with_reduce(const Call& call) {
+  return write_elements(call, reduction_named(call[4], {{"add", "sum"}, {"multiply", "prod"}}));
+}
+
+Outcome scatter_add(const Call& call) { return write_elements(call, {"sum"}); }
+
+Outcome scatter_reduce(const Call& call) {
+  return write_elements(call, reduction_named(call[4],
+                                              {{"sum", "sum"},
+                                               {"prod", "prod"},
+                                               {"mean", "mean"},
+                                               {"amax", "max"},
+                                               {"amin", "min"},
+                                               {"max", "max"},
+                                               {"min", "min"}},
+                                              call[5].toBool()));
+}
+
+}  // namespace hipkiln::aten

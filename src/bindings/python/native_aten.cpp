@@ -1,0 +1,47 @@
+#include "bindings/python/native_aten.h"
+
+#include <dlfcn.h>
+
+#include "support/error.h"
+
+namespace hipkiln {
+namespace {
+
+// The layers of one step often share a shape that no later step has. So a shape recurs only if it
+// outlasts most steps, or is used more often than most models have layers.
+constexpr Engine::Postponement kUntilItRecurs{.time = std::chrono::milliseconds(250), .uses = 128};
+
+class SharedEngine final : public aten::SharedContext {
+ public:
+  explicit SharedEngine(Engine& engine)
+      : engine_(engine.shared_from_this()), log_(Settings::from({}).log) {}
+
+  [[nodiscard]] Plan prepare(const Problem& problem) const override {
+    Plan plan = engine_->prepare(problem);
+    Engine::postpone_specializing(plan, kUntilItRecurs);
+    return plan;
+  }
+
+  void poll() const override { engine_->poll(); }
+  [[nodiscard]] bool wants_debug() const override { return log_.wants_debug(); }
+  void debug(std::string_view text) const override { log_.debug(text); }
+
+ private:
+  std::shared_ptr<Engine> engine_;
+  Log log_;
+};
+
+}  // namespace
+
+std::unique_ptr<aten::SharedContext> share(Engine& engine) {
+  return std::make_unique<SharedEngine>(engine);
+}
+
+aten::Switch& load_switch(const std::string& path, aten::ContextSource source) {
+  void* library = dlopen(path.c_str(), RTLD_NOW);
+  void* entry = library != nullptr ? dlsym(library, "hipkiln_aten_switch") : nullptr;
+  if (entry == nullptr) fail(Status::compile, "{}; remove it, and it is built again", dlerror());
+  return *reinterpret_cast<decltype(&aten::hipkiln_aten_switch)>(entry)(std::move(source));
+}
+
+}  // namespace hipkiln

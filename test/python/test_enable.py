@@ -1,0 +1,291 @@
+"""PyTorch's own functions on our kernels; test_conformance.py has each operator's samples."""
+
+import random
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+import torch
+from torch.nn import functional
+
+import hipkiln
+import hipkiln.torch as kiln
+from support import python
+
+pytestmark = pytest.mark.usefixtures("enabled")
+
+
+@contextmanager
+def counting():
+    """What is served and passed meanwhile."""
+    counts, before = {}, kiln.stats()
+    yield counts
+    for kind, after in kiln.stats().items():
+        counts[kind] = Counter(after) - Counter(before[kind])
+
+
+def by_pytorch(function, device):
+    kiln.disable()
+    try:
+        return function()
+    finally:
+        kiln.enable(device)
+
+
+def graph_step(x, edges):
+    messages = x.index_select(0, edges[0])
+    pooled = torch.zeros_like(x).scatter_add_(0, edges[1, :, None].expand_as(messages), messages)
+    pooled = pooled.masked_fill(pooled > 9, 0)
+    return pooled, *torch.autograd.grad(pooled.square().sum(), x)
+
+
+def graph_of(device, nodes=300, edges=5000):
+    x = torch.randn(nodes, 8, device=device, requires_grad=True)
+    return x, torch.randint(nodes, (2, edges), device=device)
+
+
+def test_a_with_block_leaves_the_switch_as_it_found_it(device):
+    x = torch.ones(2, device=device)
+
+    def is_on():
+        with counting() as counts:
+            torch.where(x > 0, x, x)
+        return counts["served"] == {"where": 1}
+
+    with kiln.enable(device):
+        assert is_on()
+    assert is_on()
+    kiln.disable()
+    assert not is_on()
+    with pytest.raises(KeyError), kiln.enable(x.device):
+        assert is_on()
+        raise KeyError
+    assert not is_on()
+    with pytest.raises(hipkiln.ProblemError, match="not meta"):
+        kiln.enable("meta")
+
+
+def test_a_step_is_served_whole_and_repeats(device):
+    x, edges = graph_of(device)
+    with counting() as counts:
+        first = graph_step(x, edges)
+    served = {"index_select": 1, "scatter_add": 1, "masked_fill": 2, "gather": 1, "index_add": 1}
+    assert counts == {"served": served, "passed": {}}
+    torch.testing.assert_close(first, graph_step(x, edges), rtol=0, atol=0)
+    theirs = by_pytorch(lambda: graph_step(x, edges), device)
+    torch.testing.assert_close(first, theirs, rtol=1e-3, atol=1e-3)
+
+
+def test_the_debug_log_says_why_a_call_is_passed(device):
+    ended = python(
+        f"kiln.enable('{device}'); x = torch.ones(2, device='{device}')\n"
+        "print(x[x > 0].tolist(), kiln.stats()['passed'])",
+        HIPKILN_LOG="debug",
+    )
+    assert ended.stdout == "[1.0, 1.0] {'index': 1}\n"
+    assert "aten::index.Tensor is left to PyTorch: an index is a mask" in ended.stderr
+    assert "Warning" not in ended.stderr
+
+
+def random_subscript(draw, shape, device):
+    """Its indices name no place twice, and are separate tensors or views of one."""
+    axes = sorted(draw.sample(range(len(shape)), draw.randint(1, len(shape))))
+    extents = [shape[axis] for axis in axes]
+    places = torch.ones(extents).nonzero()[torch.randperm(torch.Size(extents).numel())[:6]]
+    places = (places - torch.tensor(extents) * draw.randint(0, 1)).to(device)
+    if len(places) % 2 == 0:
+        places = draw.choice((places, places.unflatten(0, (2, -1)).transpose(0, 1)))
+    indices = draw.choice(
+        (
+            places.unbind(-1),
+            places.flip(-1).unbind(-1)[::-1],
+            [
+                index.to(draw.choice((torch.int32, torch.int64)), copy=True)
+                for index in places.unbind(-1)
+            ],
+            torch.meshgrid([torch.randperm(n, device=device)[:2] for n in extents], indexing="ij"),
+            [torch.arange(n).view(-1, *[1] * i) for i, n in enumerate(extents)],
+            [torch.arange(n).int().view(-1, *[1] * i) for i, n in enumerate(extents)],
+        )
+    )
+    chosen = dict(zip(axes, indices, strict=True))
+    return tuple(chosen.get(axis, slice(None)) for axis in range(len(shape)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_subscripts_of_any_form(seed, device):
+    draw = random.Random(seed)
+
+    def results():
+        written = x.clone()
+        written[subscript] = values
+        return x[subscript], written
+
+    for _ in range(100):
+        rank = draw.randint(1, 4)
+        x = torch.randn([draw.choice((1, 2, 3, 5)) for _ in range(rank)], device=device)
+        x = x.permute(draw.sample(range(rank), rank))
+        subscript = random_subscript(draw, x.shape, device)
+        shape = x[subscript].shape[draw.randint(0, 2) :]
+        values = draw.choice((2.5, torch.randn(shape, device=device)))
+        with counting() as counts:
+            ours = results()
+        assert counts == {"served": {"index": 1, "index_put": 1}, "passed": {}}
+        theirs = by_pytorch(results, device)
+        torch.testing.assert_close(ours, theirs, rtol=0, atol=0, check_stride=True)
+
+
+def test_index_put_accumulates_values_that_broadcast(device):
+    index = torch.tensor([[0, 2], [2, 2]], device=device)
+    values = torch.tensor([[1.0, 10], [2, 20]], device=device)
+    x = torch.zeros(3, 2, device=device).index_put_((index,), values, accumulate=True)
+    assert x.tolist() == [[1, 10], [0, 0], [5, 50]]
+
+
+@pytest.mark.parametrize("tokens", [6, 15_000])
+def test_the_padding_row_gets_no_gradient(tokens, device):
+    table = torch.ones(3, 4, device=device, requires_grad=True)
+    rows = functional.embedding(torch.arange(tokens, device=device) % 3, table, padding_idx=-2)
+    assert torch.autograd.grad(rows.sum(), table)[0][:, 0].tolist() == [tokens / 3, 0, tokens / 3]
+
+
+@pytest.mark.parametrize("mode", ["sum", "mean", "max"])
+def test_a_bags_narrow_gradients_are_summed_wide(mode, device):
+    table = torch.ones(2, 4, dtype=torch.bfloat16, device=device, requires_grad=True)
+    indices = torch.zeros(3 * 1024, dtype=torch.long, device=device)
+    offsets = torch.arange(0, 3 * 1024 + 1, 3, device=device)  # The last bag is empty.
+    bags = functional.embedding_bag(indices, table, offsets, mode=mode)
+    expected = 3 * 1024 if mode == "sum" else 1024
+    assert torch.autograd.grad(bags.sum(), table)[0][:, 0].tolist() == [expected, 0]
+
+
+def test_invalid_calls_get_pytorchs_error_and_write_nothing(device):
+    x, index = torch.ones(2, device=device), torch.tensor([1, 0], device=device)
+    calls = [
+        lambda: x.index_add_(0, index, x),
+        lambda: x.index_add_(0, index, x, alpha=2),
+        lambda: x.index_add_(0, index, x.half()),
+        lambda: x.index_add_(1, index, x + 1),
+        lambda: x.index_copy_(0, index.int(), x + 1),
+        lambda: x.scatter_(0, index, x[:1] + 1),
+        lambda: x.scatter_reduce_(0, index, x + 1, "largest"),
+        lambda: x.masked_fill_(x.expand(3, 2) > 0, 5),
+        lambda: x.half().masked_fill_(x > 0, 1e9),
+        lambda: x.index_put_((index,), x),
+        lambda: x.index_put_((index,), x.new_ones(3)),
+        lambda: x[None][index, index.new_zeros(3)],
+        lambda: torch.where(x > 0, x, x.new_ones(3)),
+        lambda: torch.gather(x, 0, index, out=x.double()),
+        lambda: torch.index_select(x, 0, index[:1], out=x),
+    ]
+
+    def error_of(call):
+        with pytest.raises((RuntimeError, IndexError)) as raised:
+            call()
+        return raised.type, str(raised.value)
+
+    assert [error_of(c) for c in calls] == by_pytorch(lambda: [error_of(c) for c in calls], device)
+    assert x.tolist() == [1, 1]
+
+
+def test_a_bad_index_is_raised_once_and_the_process_goes_on(device):
+    x, good, bad = (torch.tensor(values, device=device) for values in ([1.0, 2.0], [1], [2]))
+    assert x[bad].item() == 0
+    with pytest.raises(IndexError, match="index 2 is outside the allowed range -2 to 1"):
+        hipkiln.check()
+    assert x.index_add(0, bad, x[:1]).tolist() == [1, 2]
+    with pytest.raises(IndexError):
+        x.gather(0, good)
+    assert x.gather(0, good).item() == 2
+    hipkiln.check()
+
+
+def test_only_a_shape_that_recurs_is_specialized(device, tmp_path):
+    ended = python(
+        f"import hipkiln; kiln.enable('{device}')\n"
+        "def compiles_after(row_counts):\n"
+        "    for rows in row_counts:\n"
+        f"        x = torch.ones(rows, 3, device='{device}')\n"
+        "        for layer in range(8): x.masked_fill(x > 0, 2)\n"
+        f"    hipkiln._runtime.context_named('{device}').settle()\n"
+        f"    return int(hipkiln.counters('{device}')['compiles'])\n"
+        "print(compiles_after(range(100, 200)), compiles_after([100] * 20))",
+        HIPKILN_CACHE_DIR=str(tmp_path),
+        HIPKILN_JIT="",
+    )
+    assert ended.stdout == "1 2\n", ended.stderr
+
+
+def test_autocast(device):
+    x, edges = graph_of(device)
+    layer = torch.nn.Linear(8, 8, device=device)
+
+    def step():
+        with torch.autocast(device, torch.bfloat16):
+            rows = layer(x)[edges[0, :50]]
+            return torch.where(rows > 0, rows, x[:50]), rows.index_put((edges[0, :1] * 0,), rows[1])
+
+    torch.testing.assert_close(step(), by_pytorch(step, device), rtol=0, atol=0)
+
+
+def test_deterministic_mode_and_what_the_compiler_then_leaves_to_aten(device):
+    def model(x, index):
+        return torch.zeros_like(x).scatter_reduce(0, index, x * 2, "sum").sum(0)
+
+    x, index = torch.randn(40, 2, device=device), torch.randint(5, (40, 2), device=device)
+    torch.use_deterministic_algorithms(True)
+    try:
+        compiled = torch.compile(model, fullgraph=True)
+        compiled(x, index)
+        with counting() as counts:
+            result = compiled(x, index)
+        assert x.scatter_reduce(0, index, x, "prod").shape == x.shape
+    finally:
+        torch.use_deterministic_algorithms(False)
+    assert counts == {"served": {"scatter_reduce": 1}, "passed": {}}
+    torch.testing.assert_close(result, model(x, index))
+
+
+def test_threads_get_the_same_bits_while_shapes_change(device):
+    graphs = [graph_of(device, 20 + i, 100 + i) for i in range(40)]
+    expected = [graph_step(*graph) for graph in graphs]
+    with ThreadPoolExecutor(4) as threads:
+        results = list(threads.map(lambda graph: graph_step(*graph), graphs * 3))
+    torch.testing.assert_close(results, expected * 3, rtol=0, atol=0)
+
+
+def test_data_loader_workers_index_after_their_parent_has(device):
+    x = torch.arange(8.0)
+    assert x.to(device)[torch.tensor([3])].item() == 3
+    loader = torch.utils.data.DataLoader(
+        range(8),
+        batch_size=2,
+        num_workers=2,
+        collate_fn=lambda items: x[torch.tensor(items)],
+        multiprocessing_context="fork",
+    )
+    assert torch.equal(torch.cat(list(loader)), x)
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_a_graph_captures_shapes_that_are_new(device):
+    x, edges = graph_of(device, 777, 3001)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        captured = graph_step(x, edges)
+        captured[0].detach()[edges[0, :3]] = 1.5
+    edges.random_(777)
+    graph.replay()
+    expected = graph_step(x.detach().requires_grad_(), edges)
+    expected[0].detach()[edges[0, :3]] = 1.5
+    torch.testing.assert_close(captured, expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_work_goes_on_the_current_stream(device):
+    with torch.cuda.stream(torch.cuda.Stream()):
+        data, index = torch.zeros(2, device=device), torch.tensor([1], device=device)
+        data.gather(0, index)
+        torch.cuda._sleep(50_000_000)
+        assert data.add_(5).gather(0, index).item() == 5
