@@ -1,80 +1,96 @@
-"""Wall-clock time of a call from Python, beside PyTorch eager's, on the small published rows."""
+"""Wall time of a small call: PyTorch's, the same after enable(), and the package's function."""
 
+import argparse
 import statistics
-import time
-from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 import hipkiln.torch
-from workload import Problem, read_rows
+from contenders import Setting, Work, heading, seconds_of
 
-SMALL_BYTES = 1 << 20
-CALLS = 200
+ROWS, WIDTH, INDICES = 1000, 64, 200
+ROUND_SECONDS = 0.02
 
-
-def forward_call(problem: Problem, indices: str) -> tuple[str, list[Any]]:
-    """The function and arguments of a row's forward pass; a backward row has one too."""
-    name = problem.operator.removesuffix(".backward")
-    drawn = problem.draw_inputs(indices)
-    if name != problem.operator:
-        data = [layout.empty().normal_() for layout in problem.outputs]
-        drawn = [drawn[0], *data] if name == "where" else [*data, drawn[0]]
-    if name == "masked_fill":
-        return name, [*drawn, problem.value]
-    return name, drawn if name in ("where", "gather_nd") else [drawn[0], problem.dim, drawn[1]]
+# It takes `torch` or `hipkiln.torch`.
+Call = Callable[[Any], Tensor]
 
 
-def microseconds_of(function: Callable[..., Tensor], arguments: list[Any], backward: bool) -> float:
-    arguments = [
-        item.detach().requires_grad_(backward and item.is_floating_point())
-        if isinstance(item, Tensor)
-        else item
-        for item in arguments
-    ]
-    leaves = [item for item in arguments if getattr(item, "requires_grad", False)]
-    grad = torch.ones_like(function(*arguments))
-    rounds = []
-    for _ in range(3 if backward else 7):
-        start = time.perf_counter()
-        for _ in range(CALLS):
-            result = function(*arguments)
-            if backward:
-                torch.autograd.grad(result, leaves, grad)
-        torch.cuda.synchronize()
-        rounds.append((time.perf_counter() - start) * 1e6 / CALLS)
-    return statistics.median(rounds)
+def calls_on(table: Tensor, source: Tensor) -> dict[str, Call]:
+    rows = torch.randint(ROWS, (INDICES,), device=table.device)
+    elements = torch.randint(ROWS, source.shape, device=table.device)
+    bags = torch.arange(0, INDICES, 10, device=table.device)
+    mask, other = table > 0, torch.randn_like(table)
+    return {
+        "where": lambda of: of.where(mask, table, other),
+        "masked_fill": lambda of: of.masked_fill(table, mask, 0.5),
+        "index_select": lambda of: of.index_select(table, 0, rows),
+        "gather": lambda of: of.gather(table, 0, elements),
+        "index": lambda _: table[rows],
+        "index_put": lambda _: table.index_put((rows,), source),
+        "index_add": lambda of: of.index_add(table, 0, rows, source),
+        "index_copy": lambda of: of.index_copy(table, 0, rows, source),
+        "index_reduce": lambda of: of.index_reduce(table, 0, rows, source, "amax"),
+        "scatter": lambda of: of.scatter(table, 0, elements, source),
+        "scatter_add": lambda of: of.scatter_add(table, 0, elements, source),
+        "scatter_reduce": lambda of: of.scatter_reduce(table, 0, elements, source, "amax"),
+        "embedding": lambda _: functional.embedding(rows, table),
+        "embedding_bag": lambda _: functional.embedding_bag(rows, table, bags, mode="sum"),
+    }
+
+
+def work_of(call: Callable[[], Tensor], leaves: tuple[Tensor, ...]) -> Work:
+    result = call()
+    if not result.requires_grad:
+        return lambda _: call()
+    grad = torch.ones_like(result)
+    return lambda _: torch.autograd.grad(call(), leaves, grad, allow_unused=True)
+
+
+def microseconds_of_each(device: str, backward: bool) -> dict[str, dict[str, float]]:
+    leaves = tuple(
+        torch.randn(rows, WIDTH, device=device, requires_grad=backward) for rows in (ROWS, INDICES)
+    )
+    figures = {}
+    for name, call in calls_on(*leaves).items():
+        theirs = work_of(partial(call, torch), leaves)
+        contenders: dict[str, tuple[Setting, Work]] = {
+            "eager": (nullcontext, theirs),
+            "enabled": (partial(hipkiln.torch.enable, device), theirs),
+        }
+        if hasattr(hipkiln.torch, name):
+            contenders["function"] = nullcontext, work_of(partial(call, hipkiln.torch), leaves)
+        seconds = seconds_of(contenders, device, ROUND_SECONDS)
+        figures[name] = {contender: 1e6 * each for contender, each in seconds.items()}
+    figures["mean"] = {
+        contender: statistics.geometric_mean(times[contender] for times in figures.values())
+        for contender in ("eager", "enabled")
+    }
+    return figures
+
+
+def cells_of(times: dict[str, float]) -> str:
+    eager, enabled = times["eager"], times["enabled"]
+    function = f"{times['function']:.1f}" if "function" in times else ""
+    return f"{eager:.1f} | {enabled:.1f} | {eager / enabled:.2f} | {function}"
 
 
 def main() -> None:
-    times: dict[str, list[list[float]]] = defaultdict(list)
-    for row in read_rows(Path(__file__).parent / "workloads/published.txt"):
-        problem = Problem(row.problem)
-        sizes = {name: layout.distinct_bytes for name, layout in problem.layouts.items()}
-        if "index" in sizes:
-            sizes.pop("input", None)  # Most of it is left unread.
-        if sum(sizes.values()) > SMALL_BYTES:
-            continue
-        name, arguments = forward_call(problem, row.indices)
-        eager = getattr(torch, name, lambda input, index: input[index.unbind(-1)])
-        figures = [
-            microseconds_of(function, arguments, backward)
-            for backward in (False, True)
-            for function in (getattr(hipkiln.torch, name), eager)
-        ]
-        times["all"].append(figures)
-        times[name].append(figures)
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}; microseconds a call\n")
-    print("| | rows | forward | eager | ratio | with backward | eager | ratio |")
-    print("| --- " * 8 + "|")
-    for name, rows in times.items():
-        means = [statistics.geometric_mean(column) for column in zip(*rows, strict=True)]
-        cells = [f"{a:.1f} | {b:.1f} | {a / b:.2f}" for a, b in (means[:2], means[2:])]
-        print(f"| {name} | {len(rows)} | {' | '.join(cells)} |")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
+    device = parser.parse_args().device
+    forward, both = (microseconds_of_each(device, backward) for backward in (False, True))
+    print(f"{heading(device)}; microseconds a call\n")
+    columns = "eager | enabled | speed-up | function"
+    print(f"| | forward: {columns} | with backward: {columns} |")
+    print("| --- " * 9 + "|")
+    for name in forward:
+        print(f"| {name} | {cells_of(forward[name])} | {cells_of(both[name])} |")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,66 @@
+"""Wall time of PyTorch code under each setting that a user can choose."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+
+import torch
+
+import hipkiln.torch
+from hipkiln._runtime import context_named
+
+Setting = Callable[[], AbstractContextManager[object]]
+Work = Callable[[int], object]  # It takes the number of the repeat.
+
+ROUNDS = 9
+
+
+@contextmanager
+def deterministic_mode() -> Iterator[None]:
+    torch.use_deterministic_algorithms(True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
+def heading(device: str) -> str:
+    model = torch.cuda.get_device_name() if device == "cuda" else "CPU"
+    return f"{model}, PyTorch {torch.__version__}"
+
+
+def _seconds_each(work: Work, repeats: range, device: str) -> float:
+    synchronize = torch.get_device_module(device).synchronize
+    synchronize()
+    start = time.perf_counter()
+    for repeat in repeats:
+        work(repeat)
+    synchronize()
+    return (time.perf_counter() - start) / len(repeats)
+
+
+def seconds_of(
+    contenders: Mapping[str, tuple[Setting, Work]], device: str, round_seconds: float
+) -> dict[str, float]:
+    """The median of rounds in which all take turns, so that a drifting clock favours none.
+
+    All get the same repeats, and none gets one twice.
+    """
+    for first in (0, 3):
+        for setting, work in contenders.values():
+            with setting():
+                _seconds_each(work, range(first, first + 3), device)
+        time.sleep(0.3)  # A shape is specialized only if it comes again after a while.
+    context_named(device).settle()
+
+    setting, work = next(iter(contenders.values()))
+    with setting():
+        count = max(2, round(round_seconds / _seconds_each(work, range(6, 9), device)))
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for first in range(9, 9 + ROUNDS * count, count):
+        for name, (setting, work) in contenders.items():
+            with setting():
+                times[name].append(_seconds_each(work, range(first, first + count), device))
+    hipkiln.check()
+    return {name: statistics.median(rounds) for name, rounds in times.items()}

@@ -1,0 +1,149 @@
+"""Models as their libraries give them, with synthetic data. None knows of hipkiln."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn import functional
+from torch_geometric.nn import GAT, GCN, GIN, GraphSAGE, global_add_pool
+
+
+@dataclass
+class Training:
+    model: nn.Module
+    loss: Callable[[int], Tensor]  # It takes the number of the step.
+    optimizer: torch.optim.Optimizer
+
+    def step(self, number: int) -> None:
+        self.optimizer.zero_grad()
+        self.loss(number).backward()
+        self.optimizer.step()
+
+
+# It takes a number to divide the data's sizes by, and builds on the default device.
+Recipe = Callable[[int], Training]
+
+
+def _with_adam(model: nn.Module, loss: Callable[[int], Tensor]) -> Training:
+    return Training(model, loss, torch.optim.Adam(model.parameters(), lr=1e-4))
+
+
+def _with_sgd(model: nn.Module, loss: Callable[[int], Tensor]) -> Training:
+    return Training(model, loss, torch.optim.SGD(model.parameters(), lr=0.01))
+
+
+def _skewed(values: int, *shape: int) -> Tensor:
+    """A few values are far more common than the rest, as hubs and frequent words are."""
+    ranks = (torch.rand(shape, dtype=torch.float64).square() * values).long()
+    return torch.randperm(values)[ranks]
+
+
+def _node_classifier(
+    kind: Any, nodes: int, edges: int, features: int, classes: int, shrink: int
+) -> Training:
+    nodes, pairs = nodes // shrink, edges // shrink // 2
+    one_way = torch.stack([torch.randint(nodes, (pairs,)), _skewed(nodes, pairs)])
+    edge_index = torch.cat([one_way, one_way.flip(0)], dim=1)
+    x, labels = torch.randn(nodes, features), torch.randint(classes, (nodes,))
+    model = kind(features, hidden_channels=256, num_layers=3, out_channels=classes)
+    return _with_adam(model, lambda _: functional.cross_entropy(model(x, edge_index), labels))
+
+
+def _graph_classifier(shrink: int) -> Training:
+    """Each step takes the next of many small graphs, so its sizes are its own."""
+    graphs, batch = 100_000 // shrink, max(2, 128 // shrink)
+    sizes = torch.randint(10, 50, (graphs,))
+    degrees = torch.randint(1, 5, (int(sizes.sum()),))
+    graph_of = torch.repeat_interleave(sizes)
+    sources = torch.repeat_interleave(degrees)
+    node_starts = functional.pad(sizes.cumsum(0), (1, 0))
+    within = torch.randint(1 << 30, sources.shape) % sizes[graph_of[sources]]
+    edge_index = torch.stack([sources, node_starts[graph_of[sources]] + within])
+    starts = torch.stack([node_starts, torch.searchsorted(sources, node_starts)], dim=1).tolist()
+    x, labels = torch.randn(len(graph_of), 32), torch.randint(10, (graphs,))
+    model = GIN(32, hidden_channels=128, num_layers=4, out_channels=10, aggr="max")
+
+    def loss(step: int) -> Tensor:
+        first = step * batch % (graphs - batch)
+        (node, edge), (node_end, edge_end) = starts[first], starts[first + batch]
+        nodes = model(x[node:node_end], edge_index[:, edge:edge_end] - node)
+        pooled = global_add_pool(nodes, graph_of[node:node_end] - first, batch)
+        return functional.cross_entropy(pooled, labels[first : first + batch])
+
+    return _with_adam(model, loss)
+
+
+def _dlrm(shrink: int) -> Training:
+    tables, rows, width, bags = 8, 200_000 // shrink, 64, 8192 // shrink
+    embeddings = nn.ModuleList(nn.EmbeddingBag(rows, width, mode="sum") for _ in range(tables))
+    bottom = nn.Sequential(nn.Linear(13, 256), nn.ReLU(), nn.Linear(256, width))
+    top = nn.Sequential(nn.Linear(width + (tables + 1) ** 2, 256), nn.ReLU(), nn.Linear(256, 1))
+    sparse, dense = _skewed(rows, tables, bags, 20), torch.randn(bags, 13)
+    clicks = torch.rand(bags, 1).round()
+
+    def loss(_: int) -> Tensor:
+        own = bottom(dense)
+        looked_up = (table(bag) for table, bag in zip(embeddings, sparse, strict=True))
+        features = torch.stack([own, *looked_up], dim=1)
+        pairs = (features @ features.mT).flatten(1) / width
+        return functional.binary_cross_entropy_with_logits(top(torch.cat([own, pairs], 1)), clicks)
+
+    return _with_sgd(nn.ModuleList([embeddings, bottom, top]), loss)
+
+
+def _embedding_classifier(shrink: int) -> Training:
+    words, texts = 50_000 // shrink, max(2, 512 // shrink)
+    embedding, head = nn.Embedding(words, 256), nn.Linear(256, 20)
+    tokens, labels = _skewed(words, texts, 256), torch.randint(20, (texts,))
+    return _with_sgd(
+        nn.ModuleList([embedding, head]),
+        lambda _: functional.cross_entropy(head(embedding(tokens).mean(1)), labels),
+    )
+
+
+def _language_model(family: str, shrink: int) -> Training:
+    words = 32_000 // shrink
+    config = transformers.AutoConfig.for_model(
+        family,
+        vocab_size=words,
+        hidden_size=256,
+        intermediate_size=512,
+        num_hidden_layers=4,
+        num_attention_heads=8,
+        num_key_value_heads=4,
+    )
+    # The fused attention kernels add in any order, which would hide what indexing does.
+    model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager")
+    batches = _skewed(words, 1024, 8, max(4, 256 // shrink))
+
+    def loss(step: int) -> Tensor:
+        tokens = batches[step % len(batches)]
+        result: Tensor = model(input_ids=tokens, labels=tokens, use_cache=False).loss
+        return result
+
+    return _with_adam(model, loss)
+
+
+def _graph_models(nodes: int, edges: int, features: int, classes: int) -> dict[str, Recipe]:
+    kinds = {"GCN": GCN, "GraphSAGE": GraphSAGE, "GAT": partial(GAT, heads=4)}
+    return {
+        f"{name}, {nodes:,} nodes": partial(_node_classifier, kind, nodes, edges, features, classes)
+        for name, kind in kinds.items()
+    }
+
+
+# The two graphs have the sizes of ogbn-arxiv and of Cora.
+GROUPS: dict[str, dict[str, Recipe]] = {
+    "graphs": _graph_models(169_343, 2_315_598, 128, 40),
+    "embeddings": {"DLRM": _dlrm, "embedding classifier": _embedding_classifier},
+    "small": _graph_models(2708, 10_556, 1433, 7)
+    | {
+        "GIN, changing sizes": _graph_classifier,
+        "Llama": partial(_language_model, "llama"),
+        "Mixtral": partial(_language_model, "mixtral"),
+    },
+}
