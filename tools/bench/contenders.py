@@ -47,11 +47,15 @@ def seconds_of(
 
     All get the same repeats, and none gets one twice.
     """
-    for first in (0, 3):
+
+    def warm_up(repeats: range) -> None:
         for setting, work in contenders.values():
             with setting():
-                _seconds_each(work, range(first, first + 3), device)
-        time.sleep(0.3)  # A shape is specialized only if it comes again after a while.
+                _seconds_each(work, repeats, device)
+
+    warm_up(range(3))
+    time.sleep(0.3)  # A shape is specialized only if it comes again after a while.
+    warm_up(range(3, 6))
     context_named(device).settle()
 
     setting, work = next(iter(contenders.values()))
