@@ -136,6 +136,14 @@ def test_subscripts_of_any_form(seed, device):
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0, check_stride=True)
 
 
+def test_an_empty_result_has_pytorchs_strides(device):
+    def strides():
+        x = torch.ones(0, 1, 3, device=device)
+        return torch.where(x.new_ones(0, 1, 1) > 0, x.new_ones(1, 1, 3), x).stride()
+
+    assert strides() == by_pytorch(strides, device)
+
+
 def test_index_put_accumulates_values_that_broadcast(device):
     index = torch.tensor([[0, 2], [2, 2]], device=device)
     values = torch.tensor([[1.0, 10], [2, 20]], device=device)
@@ -175,6 +183,7 @@ def test_invalid_calls_get_pytorchs_error_and_write_nothing(device):
         lambda: x.index_put_((index,), x),
         lambda: x.index_put_((index,), x.new_ones(3)),
         lambda: x[None][index, index.new_zeros(3)],
+        lambda: x.new_ones(0, 0)[:, index],
         lambda: torch.where(x > 0, x, x.new_ones(3)),
         lambda: torch.gather(x, 0, index, out=x.double()),
         lambda: torch.index_select(x, 0, index[:1], out=x),

@@ -9,10 +9,12 @@
 namespace hipkiln::aten {
 namespace {
 
-// Axes of size 1 count too, since their strides take part in PyTorch's ordering.
+// Axes of size 1 count too, since their strides take part in PyTorch's ordering. One of size 0
+// has an order of its own there.
 bool is_row_major(const View& view) {
   std::int64_t least = 1;
   for (std::size_t axis = view.sizes.size(); axis-- > 0;) {
+    if (view.sizes[axis] == 0) return false;
     if (view.strides[axis] == 0) continue;
     if (view.strides[axis] < least) return false;
     least = view.strides[axis] + (view.sizes[axis] == 1 ? 0 : 1);

@@ -39,6 +39,7 @@ class Subscript {
       if (index.scalar_type() != at::kLong && index.scalar_type() != at::kInt) {
         return Pass{"an index is a mask, or is not of int32 or int64"};
       }
+      if (call.tensor(0).size(axis) == 0) return Pass{"an indexed axis is empty"};
       subscript.indexed_axes_.push_back(axis);
       subscript.indices_.push_back(index);
     }
