@@ -125,6 +125,8 @@ TEST(Strategies, FewerIndicesNeverNeedMoreWorkspace) {
         "index_select.backward index=i64:{0} grad_output=f32:{0}x6 grad_input=f32:100x6 dim=0",
         "index_select.backward index=i32:{0} grad_output=f16:9x{0}x64 grad_input=f16:9x7x64 dim=1",
         "gather.backward index=i64:{0} grad_output=f16:{0} grad_input=f16:3000000 dim=0",
+        "scatter input=f32:16x500 index=i32:16x{0} source=f32:16x{0} dim=1 reduce=mean",
+        "index_reduce input=i64:70000x5 index=i64:{0} source=i64:{0}x5 dim=0 reduce=assign",
         "gather.backward index=i64:{0}x30 grad_output=f64:{0}x30 grad_input=f64:9000x30 dim=0",
         "gather_nd.backward index=i64:5x{0}x2 grad_output=f32:5x{0}x3 grad_input=f32:5x90x70x3 "
         "batch_dims=1"}) {
