@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compiles the workloads for AMD targets, and holds each code object to what speed needs."""
+"""Compiles built-in kernels for AMD targets, and holds each code object to what speed needs."""
 
 import argparse
 import os
@@ -14,8 +14,23 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BENCH = ROOT / "tools/bench"
-SWEEPS = (("1", "--rows=26"), ("1", "--rows=24", "--scatters"))
+SWEEPS = (("1", "--rows=13"), ("1", "--rows=18", "--scatters"))
 PACK_BYTES = 16
+
+# Between them these reach every template, with full packs where it can have them.
+SAMPLES = b"""
+masked_fill input=f32:4096x4096:1,4096 mask=bool:4096x4096:1,4096 value=0
+where.backward condition=bool:1048576 grad_output=bf16:128x1048576 grad_input=bf16:1
+index_select input=bf16:128256x4096 index=i64:16384 dim=0
+index_select.backward index=i64:16384 grad_output=bf16:16384x768 grad_input=bf16:50257x768 dim=0
+index_select.backward index=i64:2048 grad_output=f32:8192x2048 grad_input=f32:8192x8192 dim=1
+index_select.backward index=i64:16777216 grad_output=f32:16777216x4 grad_input=f32:15x4 dim=0
+gather.backward index=i64:8192x1 grad_output=bf16:8192x1 grad_input=bf16:8192x50257 dim=1
+gather.backward index=i64:1000000 grad_output=f16:1000000 grad_input=f16:1000000 dim=0
+gather.backward index=i64:10000000 grad_output=f16:10000000 grad_input=f16:1000000 dim=0
+gather_nd.backward index=i64:512x2 grad_output=f16:512x85742 grad_input=f16:1x512x85742
+index_reduce input=f32:7000x256 index=i64:14000 source=f32:14000x256 dim=0 reduce=max
+"""
 
 # A generic kernel holds a whole layout in scalar registers, which spill to vector ones, and has
 # shared memory for the largest. A specialized one leaves room for a second block on its CU.
@@ -90,20 +105,18 @@ def read_entry(path: Path, llvm: Path) -> Kernel:
     return Kernel(descriptor.decode(), code, llvm)
 
 
-def compile_kernels(target: str, hipkiln: Path, llvm: Path, *, generic: bool) -> list[Kernel]:
-    """Those of every workload and of a random sweep."""
+def compile_kernels(target: str, shard: str, hipkiln: Path, llvm: Path) -> list[Kernel]:
+    """Those of the samples, and a shard of the generic ones, the workloads and a random sweep."""
     sweep = b"".join(
         subprocess.check_output((sys.executable, BENCH / "sweep.py", *words)) for words in SWEEPS
     )
     workloads = sorted(BENCH.glob("workloads/*.txt"))
-    options = ("--target", target, *(["--generic"] if generic else []))
     with tempfile.TemporaryDirectory() as cache:
-        subprocess.run(
-            (hipkiln, "warm", *options, *workloads, "-"),
-            input=sweep,
-            env=os.environ | {"HIPKILN_CACHE_DIR": cache, "HIPKILN_CACHE_PATH": ""},
-            check=True,
-        )
+        warm: tuple[Path | str, ...] = (hipkiln, "warm", "--target", target, "-")
+        variables = os.environ | {"HIPKILN_CACHE_DIR": cache, "HIPKILN_CACHE_PATH": ""}
+        subprocess.run(warm, input=SAMPLES, env=variables, check=True)
+        everything = (*warm, *workloads, "--generic", "--shard", shard)
+        subprocess.run(everything, input=sweep, env=variables, check=True)
         return [read_entry(path, llvm) for path in Path(cache).glob("*/*.kiln")]
 
 
@@ -134,7 +147,9 @@ def passes(target: str, kernels: Sequence[Kernel]) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="+", metavar="TARGET")
-    parser.add_argument("--generic", action="store_true", help="check the generic kernels too")
+    parser.add_argument(
+        "--shard", default="1/1", metavar="K/N", help="check every template, but every Nth kernel"
+    )
     parser.add_argument("--hipkiln", type=Path, default=ROOT / "build/bin/hipkiln")
     parser.add_argument(
         "--llvm", type=Path, default=Path(), help="where llvm-objdump is, if it is not in PATH"
@@ -142,9 +157,7 @@ def main() -> None:
     arguments = parser.parse_args()
     sound = True
     for target in arguments.targets:
-        kernels = compile_kernels(
-            target, arguments.hipkiln, arguments.llvm, generic=arguments.generic
-        )
+        kernels = compile_kernels(target, arguments.shard, arguments.hipkiln, arguments.llvm)
         sound &= passes(target, kernels)
     sys.exit(0 if sound else 1)
 
