@@ -51,12 +51,12 @@ struct MaskedSum : SumWalk {
   static KILN_DEVICE void add(const Arguments& args, const Layout& layout, const Item& item,
                               Total& total) {
     if (!layout.has_mask) return total.template add<Input>(item.grad);
-    const auto where_true = choose(item.mask, item.grad, {});
-    const auto where_false = choose(item.mask, {}, item.grad);
-    total.template add<Input>(layout.wanted ? where_true : where_false);
+    const auto where = [&](bool mask) {
+      return mask ? choose(item.mask, item.grad, {}) : choose(item.mask, {}, item.grad);
+    };
+    total.template add<Input>(where(layout.wanted));
     if (layout.has_rest) {
-      store(args.rest + item.row[kRest], layout.rest_step, item.piece,
-            layout.wanted ? where_false : where_true);
+      store(args.rest + item.row[kRest], layout.rest_step, item.piece, where(!layout.wanted));
     }
   }
 
