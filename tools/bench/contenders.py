@@ -2,8 +2,8 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 
 import torch
 
@@ -16,18 +16,16 @@ Work = Callable[[int], object]  # It takes the number of the repeat.
 ROUNDS = 9
 
 
-@contextmanager
-def deterministic_mode() -> Iterator[None]:
-    torch.use_deterministic_algorithms(True)
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(False)
-
-
 def heading(device: str) -> str:
     model = torch.cuda.get_device_name() if device == "cuda" else "CPU"
     return f"{model}, PyTorch {torch.__version__}"
+
+
+def expect_close(name: str, ours: torch.Tensor, theirs: torch.Tensor) -> None:
+    """By their norms, since sums in another order differ most where they cancel."""
+    error = float((ours - theirs).norm() / theirs.norm())
+    if not error < 1e-3:
+        raise RuntimeError(f"{name} differs from PyTorch's by {error:.2g} of its norm")
 
 
 def _seconds_each(work: Work, repeats: range, device: str) -> float:

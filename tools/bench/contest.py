@@ -7,6 +7,7 @@ from functools import partial
 import torch
 
 import peers
+from determinism import deterministic_mode, is_refusal
 from expectation import Expectation, slots_of
 from library import Context, Plan
 from summary import FORCED, Result, is_scatter
@@ -23,11 +24,11 @@ MOST_SERIAL_TERMS = 1 << 20
 
 
 def deterministic_time(eager: Callable[[], object], size: int) -> dict[str, float]:
-    with peers.deterministic():
+    with deterministic_mode():
         try:
             return {"deterministic": microseconds_of(eager, size)}
         except RuntimeError as error:
-            if "does not have a deterministic implementation" not in str(error):
+            if not is_refusal(error):
                 raise
     return {}
 

@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 import hipkiln.torch
-from contenders import Setting, deterministic_mode, heading, seconds_of
+from contenders import Setting, expect_close, heading, seconds_of
+from determinism import deterministic_mode, is_refusal
 from trainings import GROUPS, Recipe, Training
 
 ROUND_SECONDS = 0.1
@@ -24,6 +25,14 @@ def from_seed(recipe: Recipe, shrink: int, device: str) -> Training:
     torch.manual_seed(0)
     with torch.device(device):
         return recipe(shrink)
+
+
+def first_gradient(start: Callable[[], Training], setting: Setting) -> Tensor:
+    training = start()
+    with setting():
+        training.loss(0).backward()
+    gradients = (weights.grad for weights in training.model.parameters())
+    return torch.cat([gradient.flatten() for gradient in gradients if gradient is not None])
 
 
 def weights_after(start: Callable[[], Training], setting: Setting) -> Tensor:
@@ -43,6 +52,8 @@ def has_deterministic_mode(name: str, training: Training) -> bool:
         with deterministic_mode():
             training.step(0)
     except RuntimeError as error:
+        if not is_refusal(error):
+            raise
         print(f"{name} has no deterministic mode: {error}", file=sys.stderr)
         return False
     return True
@@ -55,8 +66,9 @@ def print_row(*cells: object) -> None:
 
 def measure(name: str, start: Callable[[], Training], device: str) -> dict[str, float]:
     """Prints the model's row, and returns the speed-up over each peer that can train it."""
-    training = start()
     enabled = partial(hipkiln.torch.enable, device)
+    expect_close(name, first_gradient(start, enabled), first_gradient(start, nullcontext))
+    training = start()
     settings: dict[str, Setting] = {"default": nullcontext, "enabled": enabled}
     if has_deterministic_mode(name, training):
         settings["deterministic"] = deterministic_mode

@@ -1,7 +1,7 @@
 """Each operator in PyTorch; backward is the formula that its autograd uses."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
@@ -134,14 +134,3 @@ def compiled(problem: Problem) -> Formula:
         result(*(layout.empty() for layout in problem.inputs))
     ready = True
     return result
-
-
-@contextmanager
-def deterministic() -> Iterator[None]:
-    """Without the filling of new tensors that this mode adds, which is no part of an operator."""
-    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-    torch.use_deterministic_algorithms(True)
-    try:
-        yield
-    finally:
-        torch.use_deterministic_algorithms(False)

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 import hipkiln.torch
-from contenders import Setting, Work, heading, seconds_of
+from contenders import Setting, Work, expect_close, heading, seconds_of
 
 ROWS, WIDTH, INDICES = 1000, 64, 200
 ROUND_SECONDS = 0.02
@@ -24,6 +24,9 @@ Call = Callable[[Any], Tensor]
 def calls_on(table: Tensor, source: Tensor) -> dict[str, Call]:
     rows = torch.randint(ROWS, (INDICES,), device=table.device)
     elements = torch.randint(ROWS, source.shape, device=table.device)
+    # Of several writes to one place, PyTorch lets any win.
+    distinct = torch.rand(ROWS, WIDTH, device=table.device).argsort(0)[:INDICES]
+    distinct_rows = distinct[:, 0].contiguous()
     bags = torch.arange(0, INDICES, 10, device=table.device)
     mask, other = table > 0, torch.randn_like(table)
     return {
@@ -32,11 +35,11 @@ def calls_on(table: Tensor, source: Tensor) -> dict[str, Call]:
         "index_select": lambda of: of.index_select(table, 0, rows),
         "gather": lambda of: of.gather(table, 0, elements),
         "index": lambda _: table[rows],
-        "index_put": lambda _: table.index_put((rows,), source),
+        "index_put": lambda _: table.index_put((distinct_rows,), source),
         "index_add": lambda of: of.index_add(table, 0, rows, source),
-        "index_copy": lambda of: of.index_copy(table, 0, rows, source),
+        "index_copy": lambda of: of.index_copy(table, 0, distinct_rows, source),
         "index_reduce": lambda of: of.index_reduce(table, 0, rows, source, "amax"),
-        "scatter": lambda of: of.scatter(table, 0, elements, source),
+        "scatter": lambda of: of.scatter(table, 0, distinct, source),
         "scatter_add": lambda of: of.scatter_add(table, 0, elements, source),
         "scatter_reduce": lambda of: of.scatter_reduce(table, 0, elements, source, "amax"),
         "embedding": lambda _: functional.embedding(rows, table),
@@ -52,6 +55,13 @@ def work_of(call: Callable[[], Tensor], leaves: tuple[Tensor, ...]) -> Work:
     return lambda _: torch.autograd.grad(call(), leaves, grad, allow_unused=True)
 
 
+def outcome_of(setting: Setting, work: Work) -> Tensor:
+    with setting():
+        outcome = work(0)
+    parts = outcome if isinstance(outcome, tuple) else (outcome,)
+    return torch.cat([part.flatten() for part in parts if isinstance(part, Tensor)])
+
+
 def microseconds_of_each(device: str, backward: bool) -> dict[str, dict[str, float]]:
     leaves = tuple(
         torch.randn(rows, WIDTH, device=device, requires_grad=backward) for rows in (ROWS, INDICES)
@@ -65,6 +75,8 @@ def microseconds_of_each(device: str, backward: bool) -> dict[str, dict[str, flo
         }
         if hasattr(hipkiln.torch, name):
             contenders["function"] = nullcontext, work_of(partial(call, hipkiln.torch), leaves)
+        for contender in contenders.values():
+            expect_close(name, outcome_of(*contender), outcome_of(nullcontext, theirs))
         seconds = seconds_of(contenders, device, ROUND_SECONDS)
         figures[name] = {contender: 1e6 * each for contender, each in seconds.items()}
     figures["mean"] = {

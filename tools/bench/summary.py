@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import TypedDict
 
 FORCED = "forced:"  # Starts the name of a contender that is hipkiln held to one scatter strategy.
@@ -93,5 +93,7 @@ def summarize(results: list[Result]) -> str:
         workloads[result["workload"]].append(result)
     lines = [f"| {' | '.join(cells)} |" for cells in _table(workloads)]
     for workload, rows in workloads.items():
+        if speed_ups := [ratio for ratio, _ in _ratios(rows, "best", "hipkiln")]:
+            lines.append(f"\nThe median of {workload} over the best peer: {median(speed_ups):.2f}")
         lines += _worst_rows(workload, rows)
     return "\n".join(lines)

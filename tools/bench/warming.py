@@ -34,7 +34,7 @@ def measure_header(hipkiln: Path, target: str, hiprtc: ctypes.CDLL) -> None:
     pairs = []
     for problem in [line for line in lines if line][::EVERY_NTH_PROBLEM]:
         text = subprocess.check_output([hipkiln, "source", problem, "--target", target], text=True)
-        heading, *sources = re.split(r"^(?=#define KILN_OFFSET)", text, flags=re.MULTILINE)
+        heading, *sources = re.split(r"^(?=#define KILN_OFFSET )", text, flags=re.MULTILINE)
         options = heading.partition("\n// with ")[2].split()
         pairs += [[compile_seconds(hiprtc, s, options, h) for h in (False, True)] for s in sources]
     ours, built_in = (1000 * statistics.geometric_mean(side) for side in zip(*pairs, strict=True))
