@@ -99,3 +99,14 @@ def test_bad_arguments_name_their_cause(device):
     for cause, call in refusals.items():
         with pytest.raises(hipkiln.ProblemError, match=cause):
             call()
+
+
+@pytest.mark.parametrize(("include_self", "expected"), [(True, [7, 1]), (False, [6, 1])])
+def test_a_sum_of_rows_under_vmap(device, include_self, expected):
+    index = torch.tensor([0, 0], device=device)
+    source = torch.tensor([2.0, 4.0], device=device)
+
+    def summed(x):
+        return kiln.index_reduce(x, 0, index, source, "sum", include_self=include_self)
+
+    assert torch.vmap(summed)(torch.ones(3, 2, device=device)).tolist() == [expected] * 3

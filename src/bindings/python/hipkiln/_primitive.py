@@ -56,8 +56,12 @@ class Primitive:
             return self._differentiable(*arguments)
         return self._launch(*arguments)
 
+    def to(self, out: Tensor | None, *arguments: Any) -> Tensor:
+        """Serves a function with an `out=` argument."""
+        result: Tensor = self(*arguments) if out is None else self.into(out, *arguments)
+        return result
+
     def into(self, out: Tensor, *arguments: Any) -> Tensor:
-        """Serves an `out=` argument."""
         tensors = (*arguments[: self._tensor_count], out)
         if wants_gradient(tensors):
             raise ProblemError("out= does not support autograd, but a tensor requires grad")

@@ -20,11 +20,6 @@ def _reduction(name: str | None, known: dict[Any, str]) -> str:
     return known[name]
 
 
-def _write(out: Tensor | None, *arguments: Any) -> Tensor:
-    result: Tensor = write(*arguments) if out is None else write.into(out, *arguments)
-    return result
-
-
 def _reached(src: Tensor, index: Tensor) -> Tensor:
     """PyTorch takes from `src` only as much as the index covers."""
     if src.shape == index.shape:
@@ -59,7 +54,7 @@ def scatter(
     else:
         source = input.new_full((), given).expand(index.shape)
     how = _reduction(reduce, _OLD_REDUCTIONS)
-    return _write(out, input, index, source, "scatter", dim, how, True, negative, bounds)
+    return write.to(out, input, index, source, "scatter", dim, how, True, negative, bounds)
 
 
 def scatter_add(
@@ -75,7 +70,7 @@ def scatter_add(
     """As `torch.scatter_add`."""
     if is_foreign(input, index, src, out) and (negative, bounds) == PYTORCH_RULES:
         return torch.scatter_add(input, dim, index, src, out=out)
-    return _write(
+    return write.to(
         out, input, index, _reached(src, index), "scatter", dim, "sum", True, negative, bounds
     )
 
@@ -98,7 +93,7 @@ def scatter_reduce(
             input, dim, index, src, reduce, include_self=include_self, out=out
         )
     source, how = _reached(src, index), _reduction(reduce, _PYTORCH_REDUCTIONS)
-    return _write(out, input, index, source, "scatter", dim, how, include_self, negative, bounds)
+    return write.to(out, input, index, source, "scatter", dim, how, include_self, negative, bounds)
 
 
 def index_add(
@@ -116,7 +111,7 @@ def index_add(
     if is_foreign(input, index, source, out) and (negative, bounds) == PYTORCH_RULES:
         return torch.index_add(input, dim, index, source, alpha=alpha, out=out)
     terms = source if alpha == 1 else source * alpha
-    return _write(out, input, index, terms, "index_reduce", dim, "sum", True, negative, bounds)
+    return write.to(out, input, index, terms, "index_reduce", dim, "sum", True, negative, bounds)
 
 
 def index_copy(
@@ -132,7 +127,9 @@ def index_copy(
     """As `torch.index_copy`. Of several writes to one place, the last wins."""
     if is_foreign(input, index, source, out) and (negative, bounds) == PYTORCH_RULES:
         return torch.index_copy(input, dim, index, source, out=out)
-    return _write(out, input, index, source, "index_reduce", dim, "assign", True, negative, bounds)
+    return write.to(
+        out, input, index, source, "index_reduce", dim, "assign", True, negative, bounds
+    )
 
 
 def index_reduce(
@@ -149,11 +146,14 @@ def index_reduce(
 ) -> Tensor:
     """As `torch.index_reduce`, and with "sum" too."""
     if is_foreign(input, index, source, out) and (negative, bounds) == PYTORCH_RULES:
+        if reduce == "sum":
+            start = input if include_self else input.index_fill(dim, index.long(), 0)
+            return torch.index_add(start, dim, index, source, out=out)
         return torch.index_reduce(
             input, dim, index, source, reduce, include_self=include_self, out=out
         )
     how = _reduction(reduce, _PYTORCH_REDUCTIONS)
-    return _write(
+    return write.to(
         out, input, index, source, "index_reduce", dim, how, include_self, negative, bounds
     )
 
@@ -172,6 +172,6 @@ def scatter_nd(
 ) -> Tensor:
     """As ONNX's ScatterND: it writes `source` where `gather_nd` would read."""
     how = _PYTORCH_REDUCTIONS.get(reduce, reduce)
-    return _write(
+    return write.to(
         out, input, index, source, "scatter_nd", batch_dims, how, include_self, negative, bounds
     )

@@ -111,11 +111,6 @@ def masked_fill(input: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
     return result
 
 
-def _pick(out: Tensor | None, *arguments: Any) -> Tensor:
-    result: Tensor = pick(*arguments) if out is None else pick.into(out, *arguments)
-    return result
-
-
 def index_select(
     input: Tensor,
     dim: int,
@@ -128,7 +123,7 @@ def index_select(
     """As `torch.index_select`."""
     if is_foreign(input, index, out) and (negative, bounds) == PYTORCH_RULES:
         return torch.index_select(input, dim, index, out=out)
-    return _pick(out, input, index, "index_select", dim, negative, bounds)
+    return pick.to(out, input, index, "index_select", dim, negative, bounds)
 
 
 def gather(
@@ -146,7 +141,7 @@ def gather(
         return torch.gather(input, dim, index, sparse_grad=sparse_grad, out=out)
     if sparse_grad:
         raise ProblemError("gather: sparse_grad=True is not supported")
-    return _pick(out, input, index, "gather", dim, negative, bounds)
+    return pick.to(out, input, index, "gather", dim, negative, bounds)
 
 
 def _subscript(index: Tensor, batch_dims: int) -> tuple[Tensor, ...]:
@@ -168,7 +163,7 @@ def gather_nd(
     """As ONNX's GatherND: each tuple along the last axis of `index` picks a slice of `input`."""
     if is_foreign(input, index) and (negative, bounds) == ("wrap", "report"):
         return input[_subscript(index, batch_dims)]
-    return _pick(None, input, index, "gather_nd", batch_dims, negative, bounds)
+    return pick.to(None, input, index, "gather_nd", batch_dims, negative, bounds)
 
 
 if __name__ == "__main__":
