@@ -1,5 +1,6 @@
 // The GPU compilers, none of which needs a GPU.
 
+#include <algorithm>
 #include <set>
 
 #include "jit/source.h"
@@ -41,11 +42,13 @@ TEST_P(PlannerAndTemplate, DoNotCompileIfTheyDisagree) {
   if (!compiler) GTEST_SKIP() << "there is no compiler for " << GetParam();
   using Fields = std::vector<Field>;
   const auto field = [](Fields& fields, std::string_view name) -> Field& {
-    return *std::find_if(fields.begin(), fields.end(), [&](auto& f) { return f.name == name; });
+    return fields.at(std::ranges::find(fields, name, &Field::name) - fields.begin());
   };
   const std::vector<std::pair<std::string_view, std::function<void(Fields&)>>> mistakes{
       {"input",
-       [&](Fields& all) { std::swap(field(all, "input").value, field(all, "output").value); }},
+       [&](Fields& all) {
+         std::swap(field(all, "tensors.input").value, field(all, "tensors.other").value);
+       }},
       {"stub", [&](Fields& all) { all.pop_back(); }},
       {"stub", [&](Fields& all) { field(all, "kPlannedThreads").value = 128; }},
       {"row_length", [&](Fields& all) { field(all, "row_length").name = "row_size"; }}};

@@ -51,10 +51,10 @@ TEST(Layers, OfTheLibraryPointOneWay) {
                       {"planning/core", 3},
                       {"planning/select", 4},
                       {"planning/gather", 4},
-                      {"planning/scatter", 4},
-                      {"operators", 5},
-                      {"executor", 6},
-                      {"bindings", 7}};
+                      {"planning/scatter", 5},  // It may have select write its zeros.
+                      {"operators", 6},
+                      {"executor", 7},
+                      {"bindings", 8}};
   expect_layered(levels, "src", "src", 100);
   expect_layered(levels, "", "cache", 5);
 }

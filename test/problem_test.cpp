@@ -53,13 +53,15 @@ TEST(Planning, SpellingsOfOneLayoutShareAKernel) {
 }
 
 TEST(Planning, WorkspaceFollowsTheIndexCountAndNotTheOutput) {
-  const auto workspace = [](std::int64_t indices, std::int64_t rows) {
+  const auto workspace = [](std::int64_t indices, std::int64_t rows, std::int64_t width = 16) {
     const Problem problem = IndexSelectBackward{
-        {DType::i64, {indices}}, {DType::bf16, {indices, 16}}, {DType::bf16, {rows, 16}}};
+        {DType::i64, {indices}}, {DType::bf16, {indices, width}}, {DType::bf16, {rows, width}}};
     return completed(problem.text()).schedule().workspace_size();
   };
   EXPECT_EQ(workspace(500, 100'000), 0);
-  EXPECT_LT(workspace(100'000, 100'000'000), 40 * 100'000);
+  EXPECT_LT(workspace(100'000, 100'000'000, 64), 100 * 100'000);
+  // Narrow slices may take a hash table, which has room for each of their elements.
+  EXPECT_LT(workspace(100'000, 100'000'000), 32 * 16 * 100'000);
   EXPECT_LT(workspace(10'000'000, 50'000), 11 * workspace(1'000'000, 50'000));
 }
 
@@ -71,7 +73,7 @@ struct Refusal {
 TEST(BadProblems, AreRefusedWithTheirCauseAndValues) {
   const std::vector<Refusal> refusals{
       {"", "no operator is named"},
-      {"scatter input=f32", "unknown operator 'scatter'"},
+      {"scatte input=f32", "unknown operator 'scatte'"},
       {"gather input=f32:2 index=i64:2 axis=0", "unknown word 'axis'"},
       {"gather input=f32:2 index=i64:2 dim=0 dim=0", "dim is given twice"},
       {"gather input=f32:2 index=i64:2 dim = 0", "'dim' is not name=value"},
