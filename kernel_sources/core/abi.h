@@ -17,7 +17,7 @@ constexpr u32 kBlockThreads = 256;
 // Blocks fill rows of this length, which keeps grid x block under AMD's 2^32 on each axis.
 constexpr u32 kGridWidth = 1U << 22;
 
-// Half of an AMD compute unit's shared memory, so that two blocks fit.
+// Half of an AMD compute unit's shared memory, so that two blocks of a specialized kernel fit.
 constexpr u32 kSharedBytes = 32 * 1024;
 
 // The most updates that a block lists by itself, and the most destinations that it sums.

@@ -8,7 +8,7 @@
 //
 //   KILN_DEVICE, KILN_UNROLL, KILN_NO_UNROLL, KILN_OFFSET_OF, KILN_EXPORT
 //   Thread                    a thread's place, with its barriers, ballot and shuffle
-//   lane_count, lowest_lane   of a LaneSet
+//   lane_count                of a LaneSet
 //   Words, kAnyAlignment      up to 16 bytes that move in one access
 //   multiply_high, prefetch
 //   fetch_add, atomic_add, atomic_max, atomic_or, compare_swap

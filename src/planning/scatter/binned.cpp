@@ -40,7 +40,7 @@ struct Bins {
 
   [[nodiscard]] Count term_bytes() const { return 2 * reduction.reduction.value_bytes(); }
 
-  // The lists that a wave takes at a time, so that a block's eight take them all if they can.
+  // The lists that a wave takes at a time, so that eight waves take them all if they can.
   [[nodiscard]] Count share() const {
     return std::min<Count>(power_of_two_from(ceil_div(most_terms, 8 * section)), 64);
   }
