@@ -85,8 +85,9 @@ mode_t mode_of(const fs::path& path) {
 // What is made in a directory that its group may write is the group's too, whatever the umask.
 // Only an owner can change a mode, and so each user mends the folders that are theirs.
 void share_as_parent_does(const fs::path& path) {
-  const mode_t parent = mode_of(path.parent_path());
   const mode_t own = mode_of(path);
+  // parent_path() is wrong for a name that stands alone, or ends in a slash.
+  const mode_t parent = mode_of(S_ISDIR(own) ? path / ".." : path.parent_path());
   const mode_t wanted = S_ISDIR(own) ? S_IRWXG : S_IRGRP | S_IWGRP;
   if ((parent & S_ISGID) != 0 && (parent & S_IWGRP) != 0 && (own & wanted) != wanted) {
     chmod(path.c_str(), (own | wanted) & ALLPERMS);

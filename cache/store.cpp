@@ -51,8 +51,10 @@ std::vector<Entry> Store::find_like(const Key& key, std::size_t bytes) {
 
 bool Store::owns(const Key& key) {
   if (!has_writable_) return false;
-  const std::vector<StoredFile> files = directories_.front().entries_like(key, sizeof(Digest));
-  return !files.empty() && !files[0].linked && read(directories_.front(), files[0].path);
+  const std::filesystem::path file = directories_.front().path_of(key);
+  std::error_code absent;
+  return !is_symlink(file, absent) && !is_symlink(file.parent_path(), absent) &&
+         read(directories_.front(), file);
 }
 
 std::string Store::put(const Entry& entry) {

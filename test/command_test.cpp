@@ -2,6 +2,8 @@
 
 #include "test/support/command.h"
 
+#include "support/process.h"
+
 namespace hipkiln::test {
 namespace {
 
@@ -12,7 +14,7 @@ class Commands : public testing::Test {
 };
 
 TEST_F(Commands, RunReadsAndWritesRawFiles) {
-  const std::vector<std::string> words{
+  std::vector<std::string> words{
       "run",        "index_select",
       "--in",       "input=" + sandbox_.write("in", "abc"),
       "input=u8:3", "index=i32:2 dim=0",
@@ -31,6 +33,20 @@ TEST_F(Commands, RunReadsAndWritesRawFiles) {
   fs::remove(sandbox_.path("out"));
   hipkiln_(words);
   EXPECT_EQ(read_file(sandbox_.path("out")), std::string("b\0", 2));
+
+  words.back() = "output=" + sandbox_.path("absent/out");
+  EXPECT_TRUE(mentions(hipkiln_(words).errors, {"index 7", "cannot write"}));
+}
+
+TEST_F(Commands, RunAddsToItsOwnStandardOutput) {
+  const std::string log = sandbox_.write("log", "earlier ");
+  std::vector<std::string> line = hipkiln_.line(
+      {"run", "--device", "host", "masked_fill input=u8:3 mask=bool value=0", "--in",
+       "input=" + sandbox_.write("in", "abc"), "--in",
+       "mask=" + sandbox_.write("mask", std::string(1, 0)), "--out", "output=/dev/stdout"});
+  line.insert(line.begin(), {"sh", "-c", R"("$@" >>"$0")", log});
+  EXPECT_EQ(run_process(line).failure, "");
+  EXPECT_TRUE(mentions(read_file(log), {"earlier abcmasked_fill"}));
 }
 
 class TwoOutputs : public Commands {
@@ -83,7 +99,7 @@ TEST_F(Commands, BadInputGetsItsCauseAndStatus) {
       {{"run", "where input=f32"}, 2, "condition= is missing"},
       {{"run", problem, "--in", "input=" + sandbox_.write("short", "abc")},
        2,
-       "has 3 bytes, but input=f32:5 takes 20"},
+       "has 3 bytes, but input=f32:2x5 takes 40"},
       {{"run", problem, "--in", "input=" + sandbox_.path("absent")}, 2, "No such file"},
       {{"run", problem, "--in", "output=x"}, 2, "--in takes input, mask, not 'output'"},
       {{"run", problem, "--out", "output=/dev/full"}, 1, "No space left"},
@@ -103,10 +119,13 @@ TEST_F(Commands, ACompilerThatCannotWorkIsExplained) {
   const std::vector<std::string> words{"run", small_problem(), "--device", "host"};
   hipkiln_.variables.push_back(scripted_compiler(sandbox_, "echo its own log; exit 3"));
   EXPECT_TRUE(mentions(hipkiln_(words).errors, {"status 3", "its own log"}));
+  std::vector<std::string> line = hipkiln_.line(words);
+  line.insert(line.begin(), {"env", "--ignore-signal=CHLD"});
+  EXPECT_TRUE(mentions(run_process(line).output, {"its own log"}));
   hipkiln_.variables.back() = "HIPKILN_HOST_COMPILER=/no/compiler";
   EXPECT_TRUE(mentions(hipkiln_(words).errors, {"cannot run /no/compiler"}));
-  hipkiln_.variables.back() = "TMPDIR=/dev/null";
-  EXPECT_TRUE(mentions(hipkiln_(words).errors, {"TMPDIR", "/dev/null"}));
+  hipkiln_.variables.back() = "TMPDIR=/no/directory";
+  EXPECT_TRUE(mentions(hipkiln_(words).errors, {"cannot compile", "TMPDIR", "/no/directory"}));
 }
 
 TEST_F(Commands, SourceAndInfoCompileNothing) {
@@ -120,7 +139,7 @@ TEST_F(Commands, CacheCommandsLookAfterEntries) {
   EXPECT_TRUE(mentions(hipkiln_({"cache", "stats"}).output, {"0 entries"}));
   hipkiln_({"warm", "--target", "host"}, small_problem(5) + "\n" + small_problem(6));
   EXPECT_TRUE(
-      mentions(hipkiln_({"cache", "list"}).output, {"host", "KiB", "Select<u32> row_length=5"}));
+      mentions(hipkiln_({"cache", "list"}).output, {"host", "KiB", "Select<u32>", "row_length=5"}));
   EXPECT_TRUE(mentions(hipkiln_({"cache", "stats"}).output, {"2 entries", "2 for host"}));
 
   const fs::path damaged = sandbox_.entries().at(0).path;

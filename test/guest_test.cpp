@@ -13,6 +13,7 @@
 #include "backend/shared_library.h"
 #include "jit/source.h"
 #include "support/byte_size.h"
+#include "support/fork_guard.h"
 #include "support/process.h"
 #include "test/support/allocations.h"
 #include "test/support/doubles.h"
@@ -155,6 +156,15 @@ TEST(Forking, WhileKernelsLoadAndCloseLeavesTheChildALoader) {
   }
 }
 
+TEST(Forking, FromALibraryThatIsLoadingDoesNotWaitForItself) {
+  const ForkDelay loading;
+  const pid_t child = fork();
+  if (child == 0) _exit(0);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
 TEST(Descriptors, RunningOutOfThemIsNamed) {
   if (kSanitized) GTEST_SKIP() << "a sanitizer needs descriptors of its own";
   const Sandbox sandbox;
@@ -222,7 +232,7 @@ TEST(Recording, AddsNothingThatAnEarlierProcessHas) {
   const std::string earlier = small_problem(5) + "  # a note\r\n";
   settings.record = sandbox.write("manifest", earlier);
   const auto engine = Engine::open(settings);
-  for (const char* words : {"input=f32:5 mask=bool:5 value=2", "input=f32 mask=bool value=1",
+  for (const char* words : {"input=f32:2x5 mask=bool:5 value=2", "input=f32 mask=bool value=1",
                             "input=f32 mask=bool value=2", "input=f16 mask=bool value=2"}) {
     engine->prepare(Problem::parse("masked_fill " + std::string(words)));
   }

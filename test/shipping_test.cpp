@@ -52,6 +52,11 @@ TEST_F(Shipping, NeedsNoCompilerAndTakesAnyCompilersBinaryThatLoads) {
   const auto engine = Engine::open(production({sandbox_.cache(), second.cache_dir}));
   run_small(*engine);
   EXPECT_EQ(engine->counters().disk_hits, 1);
+
+  Binaries(make_compiler("host", building), building, Log("warn")).build(spec.generic());
+  const auto fallen_back = Engine::open(production({sandbox_.cache()}));
+  run_small(*fallen_back);
+  EXPECT_EQ(fallen_back->generic_problems(), 1);
 }
 
 TEST_F(Shipping, AMissSaysWhatIsWrongWithEachDirectory) {
@@ -67,6 +72,8 @@ TEST_F(Shipping, AMissSaysWhatIsWrongWithEachDirectory) {
              {"typo (No such file or directory)", "file (Not a directory)",
               "empty (it has no entries)", "old (it has entries of hipkiln 0.1.0; warm it again",
               "cache (it has only other kernels)"}));
+  fs::copy(sandbox_.cache(), old.root(), fs::copy_options::recursive);
+  EXPECT_TRUE(misses(production({old.root()}), {"old (it has only other kernels)"}));
 
   fs::remove_all(sandbox_.cache());
   warm(small_problem());
@@ -92,6 +99,16 @@ TEST_F(Shipping, ASelfContainedDirectoryHasWhatTheLayersHold) {
   EXPECT_EQ(warm(manifest, {"--self-contained"}).count("failed"), 2);
 }
 
+TEST_F(Shipping, ADirectoryWhoseFolderIsALinkIsNotSelfContained) {
+  warm(small_problem());
+  const fs::path folder = sandbox_.entries().at(0).path.parent_path();
+  fs::rename(folder, sandbox_.path("elsewhere"));
+  fs::create_symlink(sandbox_.path("elsewhere"), folder);
+  const Outcome outcome = warm(small_problem(), {"--self-contained"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(mentions(outcome.errors, {"symbolic link"}));
+}
+
 TEST_F(Shipping, CheckSaysWhatWouldMissAndNeedsNoCompiler) {
   warm(small_problem(5));
   run_small(*Engine::open(sandbox_.settings(Jit::generic)), 7);
@@ -104,6 +121,11 @@ TEST_F(Shipping, CheckSaysWhatWouldMissAndNeedsNoCompiler) {
       mentions(outcome.errors, {"input:1: " + small_problem(6), "would run the generic Select",
                                 "input:2: gather", "no cache holds its Gather kernel"}));
   EXPECT_EQ(sandbox_.entries().size(), 2);
+
+  hipkiln_.variables.push_back("HIPKILN_CACHE_PATH=" + sandbox_.path("typo"));
+  const Outcome mistyped = warm(small_problem(5), {"--check"});
+  EXPECT_EQ(mistyped.status, 1);
+  EXPECT_TRUE(mentions(mistyped.errors, {"typo: No such file"}));
 }
 
 TEST_F(Shipping, FallingBackToAGenericKernelIsCountedAndLogged) {
@@ -174,8 +196,9 @@ class TwoUsers : public Shipping {
 };
 
 TEST_F(TwoUsers, OfOneGroupEachReadAddAndReplaceEntries) {
-  for (const mode_t mask : {022, 077}) {
-    const std::string root = sandbox_.path(fmt::format("cache/{}", mask));
+  for (const auto& way : {std::pair{022, "cache/a"}, {077, "cache/b"}, {022, "cache/slash/"}}) {
+    const mode_t mask = way.first;
+    const std::string root = sandbox_.path(way.second);
     EXPECT_TRUE(succeeds_as(60001, mask, [&] { return open(root).put(entry("first")).empty(); }));
     EXPECT_TRUE(succeeds_as(60002, mask, [&] {
       return open(root).find(entry("first").key) && open(root).put(entry("second")).empty() &&

@@ -93,7 +93,7 @@ TEST(CInterface, GivesALaunchAStatusThatKeepsItsContext) {
   hipkiln_launch_status* status = nullptr;
   ASSERT_EQ(hipkiln_open_with_options("host", options.data(), &context), HIPKILN_SUCCESS);
   ASSERT_EQ(hipkiln_prepare(context, kGather, &plan), HIPKILN_SUCCESS);
-  ASSERT_EQ(hipkiln_status_create(context, &status), HIPKILN_SUCCESS);
+  ASSERT_EQ(hipkiln_launch_status_create(context, &status), HIPKILN_SUCCESS);
 
   std::array<float, 3> data{};
   std::int32_t index = 2;
@@ -105,10 +105,10 @@ TEST(CInterface, GivesALaunchAStatusThatKeepsItsContext) {
   EXPECT_EQ(hipkiln_check(context, nullptr), HIPKILN_SUCCESS);
   hipkiln_release(plan);
   hipkiln_close(context);
-  EXPECT_EQ(hipkiln_status_check(status, nullptr), HIPKILN_BAD_INDEX);
+  EXPECT_EQ(hipkiln_launch_status_check(status, nullptr), HIPKILN_BAD_INDEX);
   EXPECT_TRUE(mentions(hipkiln_last_error(), {"index 2", "gather"}));
-  EXPECT_EQ(hipkiln_status_poll(status), HIPKILN_SUCCESS);
-  hipkiln_status_release(status);
+  EXPECT_EQ(hipkiln_launch_status_poll(status), HIPKILN_SUCCESS);
+  hipkiln_launch_status_release(status);
 }
 
 }  // namespace

@@ -30,16 +30,17 @@ class Warm : public testing::Test {
 
 TEST_F(Warm, ARecordedRunIsWarmedAndThenCompilesNothing) {
   const std::string problem =
-      "index_select.backward index=i32:1100 grad_output=f32:1100x2 grad_input=f32:300x2 dim=0";
+      "index_reduce input=f32:300x2 index=i32:1100 source=f32:1100x2 dim=0 reduce=sum";
   Command application(sandbox_);
   application.variables = {"HIPKILN_CACHE_DIR=" + sandbox_.path("first"),
                            "HIPKILN_RECORD=" + sandbox_.path("recorded")};
-  ASSERT_EQ(application({"run", problem, "--device", "host"}).status, 0);
-  EXPECT_EQ(warm(read_file(sandbox_.path("recorded"))).count("compiled"), 3);
+  const int kernels = application({"run", problem, "--device", "host", "--json"}).count("compiled");
+  ASSERT_GT(kernels, 1);
+  EXPECT_EQ(warm(read_file(sandbox_.path("recorded"))).count("compiled"), kernels);
 
   application.variables = {"HIPKILN_CACHE_PATH=" + sandbox_.cache(), "HIPKILN_JIT=off"};
   const Outcome served = application({"run", problem, "--device", "host", "--verify", "--json"});
-  EXPECT_EQ(served.count("cached"), 3);
+  EXPECT_EQ(served.count("cached"), kernels);
   EXPECT_EQ(served.count("compiled"), 0);
 }
 
@@ -50,7 +51,7 @@ TEST_F(Warm, TheGoldenManifestOpensWhole) {
 }
 
 TEST_F(Warm, EachDistinctKernelIsCompiledOnce) {
-  const std::string twin = "masked_fill input=i32:1x5 mask=bool:5 value=9\n";
+  const std::string twin = "masked_fill input=i32:1x2x5 mask=bool:5 value=9\n";
   const Outcome first = hipkiln_({"warm", sandbox_.write("a b;$(c)", lengths({5, 6, 5})), "-",
                                   "--json", "--target", "host", "--target", "HOST"},
                                  twin);
@@ -97,7 +98,8 @@ TEST_F(Warm, RefusesWhatIsNoManifestAndBadOptions) {
 }
 
 TEST_F(Warm, ShardsShareOutTheWork) {
-  const std::string manifest = lengths({1, 2, 3}) + "masked_fill input=f32:1 mask=bool:1 value=2\n";
+  const std::string manifest =
+      lengths({5, 6, 7}) + "masked_fill input=f32:2x5 mask=bool:5 value=2\n";
   int problems = 0;
   int kernels = 0;
   for (const char* shard : {"2/2", "1/2"}) {
@@ -121,21 +123,21 @@ TEST_F(Warm, AWorkerThatCrashesFailsItsOwnProblemOnly) {
   EXPECT_TRUE(fs::is_empty(sandbox_.path("tmp")));
 }
 
-constexpr std::string_view kHangOnSix =
-    R"(if grep -q 'row_length = 6;' "$1"; then tail --pid=$PPID -f /dev/null; exit; fi)";
-
-TEST_F(Warm, AWorkerThatHangsIsStopped) {
-  hipkiln_.variables.push_back(scripted_compiler(sandbox_, kHangOnSix));
+TEST_F(Warm, AWorkerThatHangsIsStoppedWithItsCompiler) {
+  const std::string lock = sandbox_.path("held by the compiler");
+  hipkiln_.variables.push_back(scripted_compiler(sandbox_, "flock '" + lock + "' sleep 600"));
   const Outcome outcome = warm(lengths({6}), {"--timeout", "0.5"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_TRUE(mentions(outcome.errors, {small_problem(6), "took over 0.5 s"}));
+  EXPECT_EQ(run_process({"flock", "--timeout", "60", lock, "true"}).failure, "");
   EXPECT_TRUE(fs::is_empty(sandbox_.path("tmp")));
 }
 
 TEST_F(Warm, AnInterruptLeavesASoundCacheAndARerunCarriesOn) {
-  // As Ctrl-C does, this reaches the whole process group, which setsid has made the command's own.
+  // As Ctrl-C does, this reaches the command's process group, which setsid has made its own.
   hipkiln_.variables.push_back(
-      scripted_compiler(sandbox_, R"(if grep -q 'row_length = 6;' "$1"; then kill -INT 0; fi)"));
+      scripted_compiler(sandbox_, R"(if grep -q 'row_length = 6;' "$1"; then
+    read -r _ _ _ _ _ session _ </proc/$$/stat; kill -INT -"$session"; sleep 600; fi)"));
   std::vector<std::string> line = hipkiln_.line(
       {"warm", sandbox_.write("list", lengths({5, 6, 7})), "--target", "host", "-j", "1"});
   line.insert(line.begin(), {"setsid", "env", "--default-signal=INT"});

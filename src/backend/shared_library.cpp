@@ -34,6 +34,11 @@ std::vector<LoadedObject> loaded_objects() {
   return objects;
 }
 
+void* load(const char* path, int flags) {
+  const ForkDelay delay;
+  return dlopen(path, RTLD_LAZY | flags);
+}
+
 std::string_view contents_of(const dl_phdr_info& object, const ElfW(Phdr) & segment) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
   return {reinterpret_cast<const char*>(object.dlpi_addr + segment.p_vaddr), segment.p_filesz};
@@ -97,7 +102,7 @@ std::vector<SharedLibrary> SharedLibrary::all_in_process(std::string_view stem, 
   std::vector<SharedLibrary> copies;
   for (const LoadedObject& object : loaded_objects()) {
     if (!fs::path(object.name).filename().native().starts_with(std::string(stem) + ".so")) continue;
-    if (void* handle = dlopen(object.name.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
+    if (void* handle = load(object.name.c_str(), RTLD_NOLOAD)) {
       copies.push_back({handle, failure});
     }
   }
@@ -110,7 +115,7 @@ std::optional<SharedLibrary> SharedLibrary::in_process(std::string_view stem, St
 }
 
 SharedLibrary SharedLibrary::open(const std::string& path, Status failure) {
-  if (void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) return {handle, failure};
+  if (void* handle = load(path.c_str(), RTLD_LOCAL)) return {handle, failure};
   const std::string error = dlerror();
   if (says_absent(error, path)) throw Absent(failure, error);
   fail(failure, "cannot load {}: {}", path, error);
@@ -156,7 +161,7 @@ SharedLibrary SharedLibrary::find(const Search& search,
 std::optional<SharedLibrary> SharedLibrary::provider_of(const char* symbol) const {
   Dl_info info{};
   if (dladdr(dlsym(handle_, symbol), &info) == 0) return std::nullopt;
-  return SharedLibrary(dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD), failure_);
+  return SharedLibrary(load(info.dli_fname, RTLD_NOLOAD), failure_);
 }
 
 SharedLibrary::Symbol SharedLibrary::operator[](const char* symbol) const {

@@ -109,7 +109,7 @@ int hipkiln_poll(hipkiln_context* context) {
   return guarded([&] { required(context, "context")->context.poll(); });
 }
 
-int hipkiln_status_create(hipkiln_context* context, hipkiln_launch_status** out) {
+int hipkiln_launch_status_create(hipkiln_context* context, hipkiln_launch_status** out) {
   return guarded([&] {
     *required(out, "out") = nullptr;
     *out = new hipkiln_launch_status{hipkiln::LaunchStatus(required(context, "context")->context)};
@@ -125,15 +125,15 @@ int hipkiln_launch_with_status(const hipkiln_plan* plan, void* const* tensors, s
   });
 }
 
-int hipkiln_status_check(hipkiln_launch_status* status, void* stream) {
+int hipkiln_launch_status_check(hipkiln_launch_status* status, void* stream) {
   return guarded([&] { required(status, "status")->status.check(stream); });
 }
 
-int hipkiln_status_poll(hipkiln_launch_status* status) {
+int hipkiln_launch_status_poll(hipkiln_launch_status* status) {
   return guarded([&] { required(status, "status")->status.poll(); });
 }
 
-void hipkiln_status_release(hipkiln_launch_status* status) { delete status; }
+void hipkiln_launch_status_release(hipkiln_launch_status* status) { delete status; }
 
 int hipkiln_counter(hipkiln_context* context, const char* name, double* out) {
   return guarded([&] {

@@ -152,9 +152,11 @@ void Engine::choose_kernel(Program::Stage& stage) {
     module = kernels_.get(spec, last_resort);
   } else {
     const bool full = may_compile && kernels_.size() >= limits_.modules;
-    module = full ? kernels_.loaded(spec) : kernels_.get(spec, may_compile ? give_up : last_resort);
+    module = full ? kernels_.loaded(spec) : kernels_.get(spec, give_up);
     stage.generic = module == nullptr;
     if (stage.generic) module = kernels_.get(spec.generic(), last_resort);
+    // With nothing to fall back on, a binary that the driver refuses is the cause to report.
+    if (module == nullptr) module = kernels_.get(spec, last_resort);
   }
   if (module == nullptr) {
     fail(Status::miss, "compiling is off, and {}", binaries_.explain_miss(spec));

@@ -13,8 +13,13 @@
 namespace hipkiln {
 namespace {
 
-// Which of a line's other words are scalars is known only with its operator's signature.
-std::pair<std::size_t, std::string> split_line(std::string_view line) {
+struct SplitLine {
+  std::size_t hash;  // Of the operator, and the tensors that have sizes.
+  std::string
+      rest;  // Which of these words are scalars is known only with the operator's signature.
+};
+
+SplitLine split_line(std::string_view line) {
   std::string fixed;
   std::string rest;
   for (const std::string_view word : words_of(line.substr(0, line.find('#')))) {
@@ -85,7 +90,10 @@ bool Recorder::read_new_lines(const File& file) {
   return bytes > 0 && pread(file.get(), &last, 1, bytes - 1) == 1 && last != '\n';
 }
 
-void Recorder::note(std::string_view line) { lines_.insert(split_line(line)); }
+void Recorder::note(std::string_view line) {
+  auto [hash, rest] = split_line(line);
+  lines_.emplace(hash, std::move(rest));
+}
 
 bool Recorder::has(std::string_view line, const Signature& signature) const {
   const auto [hash, rest] = split_line(line);

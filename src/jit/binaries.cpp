@@ -57,7 +57,9 @@ std::vector<std::string> Binaries::find(const KernelSpec& spec) {
 std::string Binaries::copy_up(const KernelSpec& spec) {
   if (owns(spec)) return "";
   const std::optional<cache::Entry> entry = store_.find(key_of(spec));
-  return entry ? store_.put(*entry) : "its entry has gone from the cache";
+  if (!entry) return "its entry has gone from the cache";
+  const std::string failure = store_.put(*entry);
+  return failure.empty() && !owns(spec) ? "its folder in the cache is a symbolic link" : failure;
 }
 
 Binaries::Built Binaries::build(const KernelSpec& spec) {

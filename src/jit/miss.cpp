@@ -50,8 +50,8 @@ std::string why_it_lacks(const cache::Directory& directory, std::span<const cach
   for (const cache::StoredFile& file : sample) {
     if (const auto entry = directory.read(file.path)) releases.insert(release_of(entry->label));
   }
-  releases.erase(HIPKILN_VERSION);
-  if (releases.empty()) return sample.empty() ? "it has no entries" : "it has only other kernels";
+  if (sample.empty()) return "it has no entries";
+  if (releases.empty() || releases.contains(HIPKILN_VERSION)) return "it has only other kernels";
   return fmt::format("it has entries of hipkiln {}; warm it again with this release, {}",
                      join(releases, " and "), HIPKILN_VERSION);
 }

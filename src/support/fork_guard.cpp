@@ -14,16 +14,19 @@ std::atomic<unsigned> forks{0};
 constexpr int kForking = -1;
 std::atomic<int> delays{0};
 
+// A library's constructor may fork, and must not wait for the scope that is loading it.
+thread_local int own_delays = 0;
+
 void wait_for_delays() {
-  for (int none = 0; !delays.compare_exchange_weak(none, kForking); none = 0) {
+  for (int own = own_delays; !delays.compare_exchange_weak(own, kForking); own = own_delays) {
     std::this_thread::yield();
   }
 }
 
 [[maybe_unused]] const int registered = pthread_atfork(
-    wait_for_delays, [] { delays = 0; },
+    wait_for_delays, [] { delays = own_delays; },
     [] {
-      delays = 0;
+      delays = own_delays;
       ++forks;
     });
 
@@ -40,8 +43,12 @@ ForkDelay::ForkDelay() {
        open = delays) {
     std::this_thread::yield();
   }
+  ++own_delays;
 }
 
-ForkDelay::~ForkDelay() { --delays; }
+ForkDelay::~ForkDelay() {
+  --own_delays;
+  --delays;
+}
 
 }  // namespace hipkiln

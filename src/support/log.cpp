@@ -50,8 +50,7 @@ Log::Log(std::string_view level)
   const std::string name = lower_case(level);
   logger_->set_level(spdlog::level::from_str(name));
   if (logger_->level() == spdlog::level::off && name != "off") {
-    refuse("the log level {} is not trace, debug, info, warn, error, critical or off",
-           quote(level));
+    refuse("the log level {} is not debug, info, warn, error or off", quote(level));
   }
   logger_->set_pattern("%n: %l: %v");
 }

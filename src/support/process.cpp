@@ -55,7 +55,10 @@ Process::Process(const std::vector<std::string>& command, Channel kind) {
 }
 
 Process::~Process() {
-  if (id_ != 0) kill(id_, SIGKILL);
+  if (id_ != 0) {
+    kill(-id_, SIGKILL);
+    kill(id_, SIGKILL);
+  }
   wait();
 }
 

@@ -9,7 +9,8 @@
 
 namespace hipkiln {
 
-// A program started with no shell between. It is killed if it still runs at destruction.
+// A program started with no shell between. If it still runs at destruction it is killed, with the
+// process group that it may lead.
 class Process {
  public:
   enum class Channel {

@@ -46,8 +46,8 @@ std::string local_time(std::chrono::system_clock::time_point when) {
   return text.data();
 }
 
-// Part of the source's digest and of each half of the toolchain's. Descriptors do not tell entries
-// apart: they leave out some of what goes into a kernel, and all of its text.
+// Enough of the file's name to tell apart entries of one descriptor, which may still differ in
+// their source, their options or their compiler.
 std::string short_name(const StoredFile& file) {
   const std::string name = file.path.stem();
   const std::size_t toolchain = name.find('-') + 1;
@@ -78,7 +78,7 @@ ExitStatus cache_list(bool json) {
         rows.push_back({{"path", file.path.string()},
                         {"bytes", file.size},
                         {"last_use", local_time(file.last_use)},
-                        {"sound", entry.has_value()},
+                        {"sound", entry && !directory.open_to_everyone(file.path)},
                         {"target", label.target},
                         {"compiler", label.compiler},
                         {"kernel", label.kernel}});

@@ -99,10 +99,12 @@ class CommandLine {
     add(cache, "clear", "Remove every entry of the writable cache", cache_clear);
     add(cache, "prune", "Remove damaged entries, and the least recently used past the size limit",
         [&] { return cache_prune(max_size_); })
-        .add_option("--max-size", max_size_, "Such as 500M; by default HIPKILN_CACHE_MAX_SIZE");
+        .add_option("--max-size", max_size_,
+                    "What to keep, such as 500M; 0 keeps nothing. By default the size limit");
   }
 
-  CLI::App app_{"Runtime-compiled GPU kernels: your own, and masking and indexing", "hipkiln"};
+  CLI::App app_{"Runtime-compiled GPU kernels: your own, and masking, indexing and scatter",
+                "hipkiln"};
   std::function<ExitStatus()> command_;
   RunRequest run_;
   WarmRequest warm_;

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <list>
+#include <optional>
 
 #include "cli/interruption.h"
 #include "support/replacing_file.h"
@@ -24,12 +26,20 @@ fs::path resolved(fs::path path) {
   return error ? path : whole;
 }
 
-// A device, a pipe or our own standard output can only be written into.
+// Our own output or errors, if the path leads there. Opening it again would lose its position.
+std::optional<int> own_descriptor(const std::string& path) {
+  std::error_code error;
+  if (fs::equivalent(path, "/dev/stdout", error)) return STDOUT_FILENO;
+  if (fs::equivalent(path, "/dev/stderr", error)) return STDERR_FILENO;
+  return std::nullopt;
+}
+
+// A device, a pipe or our own output can only be written into.
 bool is_stream(const std::string& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (status.type() == fs::file_type::not_found) return false;
-  return !fs::is_regular_file(status) || fs::equivalent(path, "/dev/stdout", error);
+  return !fs::is_regular_file(status) || own_descriptor(path);
 }
 
 template <class Work>
@@ -53,7 +63,8 @@ void write_all_or_none(std::span<const OutputFile> outputs) {
   for (const OutputFile& output : outputs) {
     if (!is_stream(output.path)) continue;
     naming_failures(output, [&] {
-      File file = File::open(output.path, O_WRONLY | O_TRUNC);
+      const std::optional<int> own = own_descriptor(output.path);
+      File file = own ? File(dup(*own)) : File::open(output.path, O_WRONLY);
       file.write(output.bytes);
       file.close();
     });

@@ -75,12 +75,16 @@ void verify(const Description& problem, Tensors& tensors, std::optional<HostRun>
   if (wrong) throw std::runtime_error("verification failed: " + *wrong);
 }
 
-TensorFiles only_new(TensorFiles files) {
+// A failed run's outputs help to find the fault, but must neither replace a file nor hide the
+// cause.
+void write_new_files(Tensors& tensors, TensorFiles files) try {
   for (std::string& path : files) {
     std::error_code absent;
     if (std::filesystem::is_regular_file(path, absent)) path.clear();
   }
-  return files;
+  tensors.write(files);
+} catch (const std::runtime_error& error) {
+  fmt::print(stderr, "hipkiln: {}\n", error.what());
 }
 
 std::string_view verification_of(const Description& problem, const Device& device) {
@@ -148,7 +152,7 @@ ExitStatus run(const RunRequest& request) {
     engine->poll();
     if (request.verify) verify(problem, tensors, host_run);
   } catch (const std::exception&) {
-    tensors.write(only_new(outputs));  // They help to find the fault, but must replace nothing.
+    write_new_files(tensors, outputs);
     throw;
   }
   std::optional<Timing> timing;

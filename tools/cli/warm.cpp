@@ -65,6 +65,13 @@ class Warming {
   }
 
   void check() {
+    // The writable cache might hold the kernels here, and hide a mistyped path until production.
+    for (const std::string& root : settings_.cache_path) {
+      if (const std::error_code error = cache::Directory(root).listing_error()) {
+        throw std::runtime_error(
+            fmt::format("cannot read the cache {}: {}", root, error.message()));
+      }
+    }
     for (const Missing& missing : count_cached()) {
       Binaries& binaries = by_target_.at(missing.target);
       const KernelSpec spec = missing.kernel->name.spec(catalog_);

@@ -26,7 +26,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-class Worker {
+class Warmer {
  public:
   [[nodiscard]] const std::optional<std::size_t>& job() const { return job_; }
   [[nodiscard]] int channel() const { return job_ ? process_->channel().get() : -1; }
@@ -101,11 +101,11 @@ void run_in_workers(std::span<const Job> jobs, int worker_count,
   constexpr int kDeadlineCheckMilliseconds = 100;
   const Interruption interruption;
   const std::optional<TemporaryDirectory> temporary = make_temporary_directory();
-  std::vector<Worker> workers(std::min<std::size_t>(worker_count, jobs.size()));
+  std::vector<Warmer> workers(std::min<std::size_t>(worker_count, jobs.size()));
   std::size_t started = 0;
   for (std::size_t ended = 0; ended < jobs.size();) {
     std::vector<pollfd> channels;
-    for (Worker& worker : workers) {
+    for (Warmer& worker : workers) {
       if (!worker.job() && started < jobs.size()) {
         worker.start(started, jobs[started], temporary ? temporary->path() : "");
         ++started;
@@ -129,6 +129,7 @@ ExitStatus serve_as_worker(const std::string& temporary_directory) {
   if (!temporary_directory.empty()) setenv("TMPDIR", temporary_directory.c_str(), 1);
 
   keep_compilers_from_caching();
+  setpgid(0, 0);  // So that a compiler that it has started is stopped with it.
 
   // Whatever a compiler prints must not be taken for an answer.
   const File answers(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));

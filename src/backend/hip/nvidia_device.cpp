@@ -121,7 +121,9 @@ Gpus ask_driver(const Cuda& cuda) {
   cuda.library.refuse_if_forked();
   const int result = cuda.initialize(0);
   if (result == kErrorNoDevice) return {.absence = "the driver finds none"};
-  if (result == kErrorStubLibrary) return {.absence = cuda.library.path() + " is a stub"};
+  if (result == kErrorStubLibrary) {
+    throw SharedLibrary::Absent(Status::device, cuda.library.path() + " is a stub");
+  }
   cuda.check(result, "cuInit");
   Gpus gpus;
   cuda.check(cuda.hipGetDeviceCount(&gpus.count), "cuDeviceGetCount");

@@ -23,15 +23,12 @@ std::string run_compiler(const std::vector<std::string>& command) {
   return result.output;
 }
 
-template <class Work>
-std::string explaining_failures(Work work) {
-  try {
-    return work();
-  } catch (const std::system_error& error) {
-    const bool absent = error.code() == std::errc::no_such_file_or_directory;
-    fail(Status::compile, "the host back end {} {}",
-         absent ? "needs a C++ compiler, but" : "cannot compile:", error.what());
-  }
+std::string version_of(const std::string& program) try {
+  return run_compiler({program, "--version"});
+} catch (const std::system_error& error) {
+  const bool absent = error.code() == std::errc::no_such_file_or_directory;
+  fail(Status::compile, "the host back end {} {}",
+       absent ? "needs a C++ compiler, but" : "cannot compile:", error.what());
 }
 
 class HostCompiler final : public Compiler {
@@ -39,17 +36,21 @@ class HostCompiler final : public Compiler {
   HostCompiler(std::string program, Toolchain toolchain)
       : Compiler(std::move(toolchain)), program_(std::move(program)) {}
 
-  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
-    return explaining_failures([&] {
-      const TemporaryDirectory directory;
-      const std::string input = directory.path() / "kernel.cpp";
-      const std::string output = directory.path() / "kernel.so";
-      File::open(input, O_WRONLY | O_CREAT).write(source);
-      std::vector<std::string> command{program_, input, "-o", output};
-      for (const std::string& option : toolchain().options_for(dialect)) command.push_back(option);
-      run_compiler(command);
-      return File::open(output, O_RDONLY).read(UINT32_MAX);
-    });
+  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override try {
+    const TemporaryDirectory directory;
+    const std::string input = directory.path() / "kernel.cpp";
+    const std::string output = directory.path() / "kernel.so";
+    File::open(input, O_WRONLY | O_CREAT).write(source);
+    std::vector<std::string> command{program_, input, "-o", output};
+    for (const std::string& option : toolchain().options_for(dialect)) command.push_back(option);
+    const std::string log = run_compiler(command);
+    // An application that ignores SIGCHLD hides the compiler's exit status.
+    if (!std::filesystem::exists(output)) {
+      fail(Status::compile, "the host compiler {} failed\n{}", quote(program_), log);
+    }
+    return File::open(output, O_RDONLY).read(UINT32_MAX);
+  } catch (const std::system_error& error) {
+    fail(Status::compile, "the host back end cannot compile: {}", error.what());
   }
 
  private:
@@ -85,9 +86,7 @@ Toolchain host_toolchain(const Settings& settings) {
 }
 
 std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
-  const std::string version = explaining_failures([&] {
-    return run_compiler({settings.host_compiler, "--version"});
-  });
+  const std::string version = version_of(settings.host_compiler);
   Toolchain toolchain = host_toolchain(settings);
   toolchain.name = split(version, '\n').front();
   // Machines of two kinds may share a cache, and their compilers a name.

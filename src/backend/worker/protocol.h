@@ -26,7 +26,7 @@ struct Message {
 bool send(const File& socket, std::uint8_t tag, std::string_view body);
 std::optional<Message> receive(const File& socket);
 
-// A worker of another release, or one that has found another compiler, comes to another.
+// A worker of another release, or one that has found another compiler, has a different fingerprint.
 std::string fingerprint_of(const Toolchain& toolchain);
 
 }  // namespace hipkiln::worker

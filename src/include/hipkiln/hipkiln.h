@@ -61,13 +61,13 @@ HIPKILN_API int hipkiln_poll(hipkiln_context* context);
 
 /* A status keeps the bad index of some launches, such as one request's, apart from all others. It
  * is cheap to make. Like a workspace, it must outlive those launches' work. */
-HIPKILN_API int hipkiln_status_create(hipkiln_context* context, hipkiln_launch_status** out);
+HIPKILN_API int hipkiln_launch_status_create(hipkiln_context* context, hipkiln_launch_status** out);
 HIPKILN_API int hipkiln_launch_with_status(const hipkiln_plan* plan, void* const* tensors,
                                            size_t count, void* workspace, void* stream,
                                            hipkiln_launch_status* status);
-HIPKILN_API int hipkiln_status_check(hipkiln_launch_status* status, void* stream);
-HIPKILN_API int hipkiln_status_poll(hipkiln_launch_status* status);
-HIPKILN_API void hipkiln_status_release(hipkiln_launch_status* status);
+HIPKILN_API int hipkiln_launch_status_check(hipkiln_launch_status* status, void* stream);
+HIPKILN_API int hipkiln_launch_status_poll(hipkiln_launch_status* status);
+HIPKILN_API void hipkiln_launch_status_release(hipkiln_launch_status* status);
 
 /* Any counter by its name, such as "compiles". */
 HIPKILN_API int hipkiln_counter(hipkiln_context* context, const char* name, double* out);
