@@ -142,14 +142,16 @@ Gpus ask_runtime(const Hip& hip, bool has_driver) {
 }  // namespace
 
 Gpus find_gpus(const Settings& settings) {
-  const bool has_driver = access(kDriverFile, F_OK) == 0;
+  // The file is opened as the runtime will open it. An emulator provides it to that call alone.
+  const File driver = File::try_open(kDriverFile, O_RDWR);
+  const int error = errno;
+  const bool has_driver = driver || access(kDriverFile, F_OK) == 0;
   if (!SharedLibrary::in_process(kRuntime, Status::device)) {
     // Loading the runtime is slow, so it is spared where there is nothing to find.
     if (!has_driver && access(kWslDriverFile, F_OK) != 0) {
       return {.absence = fmt::format("there is no {}", kDriverFile)};
     }
-    if (has_driver && !File::try_open(kDriverFile, O_RDWR)) {
-      const int error = errno;
+    if (has_driver && !driver) {
       fail(Status::device, "cannot open {}: {}{}", kDriverFile,
            std::generic_category().message(error),
            error == EACCES ? "; join its group, which is usually render or video" : "");
