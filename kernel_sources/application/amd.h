@@ -3,6 +3,9 @@
 
 #include "kernel_sources/application/gpu.h"
 
+// vendor/amd.h forces inlining from there on, which is not for an application's own functions.
+#pragma clang attribute pop
+
 namespace kiln {
 template <class Coordinates>
 KILN_DEVICE dim3 numbers_of(const Coordinates& coordinates) {
