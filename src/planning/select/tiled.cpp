@@ -33,7 +33,7 @@ bool turns(const Axis& across, const Axis& down, std::size_t operand) {
 
 Count turning_bytes(const Axis& across, const Axis& down, DType dtype) {
   Count bytes = 0;
-  for (std::size_t operand = 0; operand < kOperands; ++operand) {
+  for (std::size_t operand = 0; operand < kiln::SelectWalk::kOperands; ++operand) {
     if (turns(across, down, operand)) bytes += operand == kMask ? 1 : width_of(dtype);
   }
   return bytes;
@@ -43,7 +43,7 @@ Count turning_bytes(const Axis& across, const Axis& down, DType dtype) {
 // element at a time, with neighbouring threads far apart, so narrower ones that align do better.
 Count pack_length(const Axis& across, const Axis& down, const Axes& planes, bool turning,
                   Count length) {
-  for (std::size_t operand = 0; operand < kOperands; ++operand) {
+  for (std::size_t operand = 0; operand < kiln::SelectWalk::kOperands; ++operand) {
     if (turns(across, down, operand) != turning) continue;
     if ((turning ? down : across).strides[operand] == 0) continue;
     length = std::gcd(length, (turning ? across : down).strides[operand]);
