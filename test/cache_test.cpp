@@ -173,8 +173,13 @@ TEST_F(Cache, TheKeyFollowsEveryConstantAndTheTemplate) {
   const KernelSpec spec = completed(small_problem()).schedule().steps().at(0).spec;
   for (std::size_t i = 0; i < spec.layout.size(); ++i) {
     KernelSpec changed = spec;
-    ++changed.layout[i].value;
-    EXPECT_NE(source_digest(changed), source_digest(spec)) << spec.layout[i].name;
+    Field& field = changed.layout[i];
+    const bool is_walk = field.kind == Field::Kind::walk;
+    for (std::int64_t& number : is_walk ? std::span(field.axes) : std::span(&field.value, 1)) {
+      ++number;
+      EXPECT_NE(source_digest(changed), source_digest(spec)) << field.name;
+      --number;
+    }
   }
   // The digest is that of the three parts that are compiled.
   const std::string source = render(spec);
