@@ -48,15 +48,23 @@ struct MaskedSum : SumWalk {
     return item;
   }
 
+  // A choice between whole packs would go through scratch memory on AMD.
+  static KILN_DEVICE Pack<Bits, kPackLength> grad_where(const Item& item, bool mask) {
+    Pack<Bits, kPackLength> pack{};
+    KILN_UNROLL
+    for (u32 i = 0; i < kPackLength; ++i) {
+      pack.put(i, (item.mask.get(i) != 0) == mask ? item.grad.get(i) : 0);
+    }
+    return pack;
+  }
+
   static KILN_DEVICE void add(const Arguments& args, const Layout& layout, const Item& item,
                               Total& total) {
     if (!layout.has_mask) return total.template add<Input>(item.grad);
-    const auto where = [&](bool mask) {
-      return mask ? choose(item.mask, item.grad, {}) : choose(item.mask, {}, item.grad);
-    };
-    total.template add<Input>(where(layout.wanted));
+    total.template add<Input>(grad_where(item, layout.wanted));
     if (layout.has_rest) {
-      store(args.rest + item.row[kRest], layout.rest_step, item.piece, where(!layout.wanted));
+      store(args.rest + item.row[kRest], layout.rest_step, item.piece,
+            grad_where(item, !layout.wanted));
     }
   }
 
