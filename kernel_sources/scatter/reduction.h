@@ -70,9 +70,8 @@ struct Reduction {
     if (adds()) return add(earlier, later);
     if constexpr (kFloat) {
       if (layout.reduce == kProd) return earlier * later;
-            // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
+      // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
       if (earlier != earlier) return earlier;  // A later NaN fails either comparison, and wins.
-
     } else {
       if (layout.reduce == kProd) {
         return static_cast<i64>(static_cast<u64>(earlier) * static_cast<u64>(later));
