@@ -28,6 +28,7 @@ index_select.backward index=i64:16777216 grad_output=f32:16777216x4 grad_input=f
 gather.backward index=i64:8192x1 grad_output=bf16:8192x1 grad_input=bf16:8192x50257 dim=1
 gather.backward index=i64:1000000 grad_output=f16:1000000 grad_input=f16:1000000 dim=0
 gather.backward index=i64:10000000 grad_output=f16:10000000 grad_input=f16:1000000 dim=0
+scatter input=f32:1000000 index=i64:1000000 source=f32:1000000 dim=0 reduce=max
 gather_nd.backward index=i64:512x2 grad_output=f16:512x85742 grad_input=f16:1x512x85742
 index_reduce input=f32:7000x256 index=i64:14000 source=f32:14000x256 dim=0 reduce=max
 """
@@ -36,6 +37,9 @@ index_reduce input=f32:7000x256 index=i64:14000 source=f32:14000x256 dim=0 reduc
 # shared memory for the largest. A specialized one leaves room for a second block on its CU.
 GENERIC_LIMITS = {"private_segment_fixed_size": 0, "vgpr_spill_count": 0}
 LIMITS = GENERIC_LIMITS | {"sgpr_spill_count": 0, "group_segment_fixed_size": 32 * 1024}
+
+# No kernel asks for these: they mean an unknown kind of memory, or a loop in place of an atomic.
+SLOW_ATOMIC = re.compile(r"flat_atomic_\w+|global_atomic_cmpswap_(x2|b64)")
 
 # The global accesses that must be as wide as a pack, where a template's packs are full.
 WIDE_ACCESSES = {
@@ -87,8 +91,10 @@ class Kernel:
         for name, limit in (GENERIC_LIMITS if self.is_generic else LIMITS).items():
             if used[name] > limit:
                 yield f"{name} is {used[name]}"
+        instructions = self.read_with("llvm-objdump", "-d")
+        if slow := SLOW_ATOMIC.search(instructions):
+            yield f"it has {slow[0]}"
         if self.streams:
-            instructions = self.read_with("llvm-objdump", "-d")
             for access in WIDE_ACCESSES[self.template]:
                 if not re.search(rf"global_{access}_(dwordx4|b128)", instructions):
                     yield f"it has no 16-byte global {access}"
