@@ -33,13 +33,21 @@ gather_nd.backward index=i64:512x2 grad_output=f16:512x85742 grad_input=f16:1x51
 index_reduce input=f32:7000x256 index=i64:14000 source=f32:14000x256 dim=0 reduce=max
 """
 
-# A generic kernel holds a whole layout in scalar registers, which spill to vector ones, and has
-# shared memory for the largest. A specialized one leaves room for a second block on its CU.
-GENERIC_LIMITS = {"private_segment_fixed_size": 0, "vgpr_spill_count": 0}
-LIMITS = GENERIC_LIMITS | {"sgpr_spill_count": 0, "group_segment_fixed_size": 32 * 1024}
+# A generic kernel holds a whole layout in scalar registers, which spill to vector ones; ROCm 7 may
+# then reserve scratch memory that no instruction uses. It also has shared memory for the largest
+# layout, where a specialized one leaves room for a second block on its CU.
+GENERIC_LIMITS = {"vgpr_spill_count": 0}
+LIMITS = GENERIC_LIMITS | {
+    "private_segment_fixed_size": 0,
+    "sgpr_spill_count": 0,
+    "group_segment_fixed_size": 32 * 1024,
+}
 
-# No kernel asks for these: they mean an unknown kind of memory, or a loop in place of an atomic.
-SLOW_ATOMIC = re.compile(r"flat_atomic_\w+|global_atomic_cmpswap_(x2|b64)")
+# No kernel asks for these. They mean scratch memory, an atomic on an unknown kind of memory, and a
+# loop in place of an atomic.
+SLOW_INSTRUCTION = re.compile(
+    r"\b((scratch|buffer)_(load|store)_\w+|flat_atomic_\w+|global_atomic_cmpswap_(x2|b64))"
+)
 
 # The global accesses that must be as wide as a pack, where a template's packs are full.
 WIDE_ACCESSES = {
@@ -92,7 +100,7 @@ class Kernel:
             if used[name] > limit:
                 yield f"{name} is {used[name]}"
         instructions = self.read_with("llvm-objdump", "-d")
-        if slow := SLOW_ATOMIC.search(instructions):
+        if slow := SLOW_INSTRUCTION.search(instructions):
             yield f"it has {slow[0]}"
         if self.streams:
             for access in WIDE_ACCESSES[self.template]:
