@@ -23,7 +23,7 @@ class Replacement final : public c10::OperatorKernel {
   Replacement(const c10::OperatorHandle& op, c10::DeviceType device_type, Serve serve, Tally& tally,
               Launchers& launchers);
 
-  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack) const;
+  void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack);
 
  private:
   // Why it was not served, if it was not.

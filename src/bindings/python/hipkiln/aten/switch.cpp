@@ -1,7 +1,5 @@
 #include <pthread.h>
 
-#include <deque>
-
 #include "operators.h"
 #include "replacement.h"
 
@@ -67,10 +65,10 @@ class DispatcherSwitch final : public Switch {
     for (const auto& [name, serve, overloads] : served_operators()) {
       for (const std::string_view overload : overloads) {
         const c10::OperatorHandle op = find_overload(overload);
-        kernels_.push_back(c10::KernelFunction::makeFromBoxedFunctor(
-            std::make_unique<Replacement>(op, type, serve, tallies_[name], launchers_)));
+        auto kernel = c10::KernelFunction::makeFromBoxedFunctor(
+            std::make_unique<Replacement>(op, type, serve, tallies_[name], launchers_));
         registrations.push_back(c10::Dispatcher::singleton().registerImpl(
-            op.operator_name(), dispatch_key_of(type), kernels_.back(), std::nullopt, nullptr,
+            op.operator_name(), dispatch_key_of(type), std::move(kernel), std::nullopt, nullptr,
             "hipkiln.torch.enable"));
       }
     }
@@ -93,7 +91,6 @@ class DispatcherSwitch final : public Switch {
  private:
   Launchers launchers_;
   std::map<std::string, Tally> tallies_;
-  std::deque<c10::KernelFunction> kernels_;  // Another thread may be in one that is disabled.
   std::map<std::string, std::vector<c10::RegistrationHandleRAII>> registrations_;
 };
 
