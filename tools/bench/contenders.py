@@ -13,7 +13,7 @@ from hipkiln._runtime import context_named
 Setting = Callable[[], AbstractContextManager[object]]
 Work = Callable[[int], object]  # It takes the number of the repeat.
 
-ROUNDS = 9
+LEAST_ROUNDS, WANTED_ROUNDS = 9, 50
 
 
 def heading(device: str) -> str:
@@ -39,11 +39,11 @@ def _seconds_each(work: Work, repeats: range, device: str) -> float:
 
 
 def seconds_of(
-    contenders: Mapping[str, tuple[Setting, Work]], device: str, round_seconds: float
+    contenders: Mapping[str, tuple[Setting, Work]], device: str, seconds: float
 ) -> dict[str, float]:
-    """The median of rounds in which all take turns, so that a drifting clock favours none.
+    """The median of short rounds in which all take turns, so that a drifting clock favours none.
 
-    All get the same repeats, and none gets one twice.
+    All get the same repeats, which take the first about that many seconds, and none gets one twice.
     """
 
     def warm_up(repeats: range) -> None:
@@ -58,9 +58,10 @@ def seconds_of(
 
     setting, work = next(iter(contenders.values()))
     with setting():
-        count = max(2, round(round_seconds / _seconds_each(work, range(6, 9), device)))
+        repeats = round(seconds / _seconds_each(work, range(6, 9), device))
+    count = max(2, repeats // WANTED_ROUNDS)
     times: dict[str, list[float]] = {name: [] for name in contenders}
-    for first in range(9, 9 + ROUNDS * count, count):
+    for first in range(9, 9 + max(repeats, LEAST_ROUNDS * count), count):
         for name, (setting, work) in contenders.items():
             with setting():
                 times[name].append(_seconds_each(work, range(first, first + count), device))

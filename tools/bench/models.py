@@ -16,7 +16,7 @@ from contenders import Setting, expect_close, heading, seconds_of
 from determinism import deterministic_mode, is_refusal
 from trainings import GROUPS, Recipe, Training
 
-ROUND_SECONDS = 0.1
+SECONDS_EACH = 1.5
 STEPS_COMPARED = 5
 PEERS = ("default", "deterministic")
 
@@ -73,7 +73,7 @@ def measure(name: str, start: Callable[[], Training], device: str) -> dict[str, 
     if has_deterministic_mode(name, training):
         settings["deterministic"] = deterministic_mode
     contenders = {key: (setting, training.step) for key, setting in settings.items()}
-    seconds = seconds_of(contenders, device, ROUND_SECONDS)
+    seconds = seconds_of(contenders, device, SECONDS_EACH)
     speed_ups = {peer: seconds[peer] / seconds["enabled"] for peer in PEERS if peer in seconds}
     print_row(
         name,

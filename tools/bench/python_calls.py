@@ -15,7 +15,7 @@ import hipkiln.torch
 from contenders import Setting, Work, expect_close, heading, seconds_of
 
 ROWS, WIDTH, INDICES = 1000, 64, 200
-ROUND_SECONDS = 0.02
+SECONDS_EACH = 0.25
 
 # It takes `torch` or `hipkiln.torch`.
 Call = Callable[[Any], Tensor]
@@ -77,7 +77,7 @@ def microseconds_of_each(device: str, backward: bool) -> dict[str, dict[str, flo
             contenders["function"] = nullcontext, work_of(partial(call, hipkiln.torch), leaves)
         for contender in contenders.values():
             expect_close(name, outcome_of(*contender), outcome_of(nullcontext, theirs))
-        seconds = seconds_of(contenders, device, ROUND_SECONDS)
+        seconds = seconds_of(contenders, device, SECONDS_EACH)
         figures[name] = {contender: 1e6 * each for contender, each in seconds.items()}
     figures["mean"] = {
         contender: statistics.geometric_mean(times[contender] for times in figures.values())
