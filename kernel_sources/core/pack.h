@@ -9,6 +9,9 @@
 
 namespace kiln {
 
+// Whether what is written is worth a place in the cache.
+enum Reuse : u32 { kMayBeRead, kUnreadSoon };
+
 // Elements stay in whole words until they are used, so that several loads can be in flight.
 template <class T, u32 length>
 struct Pack {
@@ -65,6 +68,7 @@ struct Pack {
     return pack;
   }
 
+  template <Reuse reuse = kMayBeRead>
   KILN_DEVICE void write(void* address) const {
     if constexpr (kBytes == 1) {
       *static_cast<u8*>(address) = static_cast<u8>(word[0]);
@@ -77,7 +81,11 @@ struct Pack {
         Words<kCount> words;
         KILN_UNROLL
         for (u32 i = 0; i < kCount; ++i) words.word[i] = word[access * kCount + i];
-        static_cast<Words<kCount>*>(address)[access] = words;
+        if constexpr (reuse == kUnreadSoon && kCount == 4) {
+          write_past_cache(static_cast<Words<4>*>(address) + access, words);
+        } else {
+          static_cast<Words<kCount>*>(address)[access] = words;
+        }
       }
     }
   }
@@ -173,11 +181,11 @@ KILN_DEVICE Pack<T, length> load(const T* row, Offset step, Piece piece, bool wh
   return pack;
 }
 
-template <u32 length, class T>
+template <u32 length, Reuse reuse = kMayBeRead, class T>
 KILN_DEVICE void store(T* row, Offset step, Piece piece, const Pack<T, length>& pack) {
   T* first = row + piece.first * step;
   if (piece.count == length && step == 1 && __builtin_expect(pack.reaches(first), true)) {
-    pack.write(first);
+    pack.template write<reuse>(first);
     return;
   }
   KILN_UNROLL

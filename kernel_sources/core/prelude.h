@@ -10,7 +10,7 @@
 //   Thread                    a thread's place, with its barriers, ballot and shuffle
 //   lane_count                of a LaneSet
 //   Words, kAnyAlignment      up to 16 bytes that move in one access
-//   multiply_high, prefetch
+//   multiply_high, prefetch, write_past_cache
 //   fetch_add, atomic_add, atomic_max, atomic_or, compare_swap
 //   claim, publish            the two ends of writing a BadIndex
 #pragma once

@@ -99,6 +99,11 @@ const std::vector<Case>& case_table() {
        "Gather"},
       {"gather_nd input=i64:4x5 index=i64:2", "Gather"},
 
+      // Slabs of a table with many rows: whole packs; then batches, tuples and realigned rows
+      {"index_select input=i64:16400x256 index=i64:24601 dim=0", "GatherSlabs", some_bad},
+      {"gather_nd input=f64:2x130x127x257:1,257,33410,1 index=i32:2x24800x2 batch_dims=1",
+       "GatherSlabs"},
+
       // Tiles in shared memory: several rows, tiles and strips of a row, copies, rounds and splits
       {"index_select.backward index=i64:16 grad_output=f16:16x40 grad_input=f16:30x40 dim=0",
        "ScatterTile", some_bad},

@@ -14,6 +14,7 @@ constexpr std::array kForwardSamples{
     "where condition=bool input={0} other={0}",
     "where condition=bool input={0}:512x512:1,512 other={0}",
     "gather input={0} index=i32 dim=0",
+    "index_select input={0}:65536x1024 index=i32:1000000 dim=0",
 };
 constexpr std::string_view kSumSample =
     "where.backward condition=bool grad_output={0}:1000000 grad_input={0}";

@@ -1,6 +1,7 @@
 #include "planning/gather/gather.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "planning/core/row.h"
 #include "problem/dtype.h"
@@ -12,24 +13,87 @@ namespace {
 using enum kiln::GatherWalk::Operand;
 
 // Updates that pick from the same part of a large table find it in the cache only if they run
-// close together in time. So rows are cut into strips, and all updates of a strip go first.
-void order_for_reuse(Row& row, Axes& rows, const Indexing& indexing) {
+// close together in time. So the table is taken in parts: strips of long rows, or else slabs.
+
+bool is_update(const Axis& axis) { return axis.strides[kInput] == 0; }
+
+Count update_count(const Axes& rows) {
+  Count count = 1;
+  for (const Axis& axis : rows) count *= is_update(axis) ? axis.size : 1;
+  return count;
+}
+
+// Cuts the rows into strips and has all updates of a strip go first, if that pays.
+bool cut_into_strips(Row& row, Axes& rows, const Indexing& indexing) {
   constexpr Count kCacheBytes = 8 << 20;
-  const auto is_update = [](const Axis& axis) { return axis.strides[kInput] == 0; };
-  Axes updates;
-  std::copy_if(rows.begin(), rows.end(), std::back_inserter(updates), is_update);
   const Count choices = count_of(indexing.components);
-  if (row.step(kInput) == 0 || 4 * count_of(updates) < choices) return;
+  if (row.step(kInput) == 0 || 4 * update_count(rows) < choices) return false;
 
   const Count pack_bytes = row.pack_length * width_of(indexing.table.dtype);
   const Count wanted = kCacheBytes / choices / pack_bytes / 32 * 32;
-  if (wanted * pack_bytes < 512 || row.packs < 2 * wanted) return;
+  if (wanted * pack_bytes < 512 || row.packs < 2 * wanted) return false;
   const Count strips = ceil_div(row.packs, wanted);
   const Count packs = round_up(ceil_div(row.packs, strips), 32);
   row.ragged |= strips * packs != row.packs;
   row.packs = packs;
   rows.insert(std::stable_partition(rows.begin(), rows.end(), is_update),
               {strips, {{kFirstPack, packs}}});
+  return true;
+}
+
+// The offsets that tuples can select lie below this.
+Count reach_of(const Indexing& indexing) {
+  Count reach = 1;
+  for (const Axis& component : indexing.components) {
+    reach += (component.size - 1) * component.strides[Indexing::Component::kStride];
+  }
+  return reach;
+}
+
+// 1 if slabs do not pay. Each costs a reading of all the tuples, and a larger one misses the cache
+// more often. The limits and the best size between those two were measured on an H100.
+Count slab_count(const Row& row, const Axes& rows, const Indexing& indexing) {
+  constexpr Count kLeastRowBytes = 256;
+  constexpr Count kLeastTableBytes = 32 << 20;
+  constexpr Count kMostTupleBytes = 4 << 20;
+  constexpr double kCacheBytes = 50 << 20;
+  const Count width = width_of(indexing.table.dtype);
+  const Count choices = count_of(indexing.components);
+  const Count table_bytes = std::min(choices * row.axis.size, reach_of(indexing)) * width;
+  const Count tuple_bytes =
+      choices * std::ssize(indexing.components) * width_of(indexing.index.dtype);
+  if (row.step(kInput) != 1 || row.step(kIndex) != 0 || row.axis.size * width < kLeastRowBytes ||
+      table_bytes < kLeastTableBytes || tuple_bytes > kMostTupleBytes ||
+      2 * update_count(rows) < 3 * choices) {
+    return 1;
+  }
+  return ceil_div(table_bytes,
+                  std::lround(std::sqrt(kCacheBytes * static_cast<double>(tuple_bytes))));
+}
+
+void plan_slabs(Schedule& schedule, const Indexing& indexing, const Row& row, const Axes& rows,
+                Count slabs) {
+  Axes updates;
+  Axes batches;
+  for (const Axis& axis : rows) (is_update(axis) ? updates : batches).push_back(axis);
+  const Count chunks = ceil_div(count_of(updates), kiln::kBlockThreads);
+  Layout layout;
+  row.describe(layout);
+  layout.walk("updates", updates, kOperands)
+      .walk("batches", batches, kOperands)
+      .number("output_step", row.step(kOutput))
+      .number("slab_span", ceil_div(reach_of(indexing), slabs))
+      .divisor("slabs", slabs);
+  indexing.describe(layout);
+  add_kernel(schedule,
+             {.file = "gather/slabs.h",
+              .name = "GatherSlabs",
+              .types = {element_type(indexing.table.dtype)},
+              .blocks = chunks * slabs * count_of(batches),
+              .arguments = indexing.arguments({{"input", indexing.table_address},
+                                               {"output", indexing.picked_address},
+                                               {"update_count", bound(count_of(updates))}})},
+             std::move(layout));
 }
 
 }  // namespace
@@ -45,10 +109,10 @@ void plan_gather(Schedule& schedule, const Indexing& indexing) {
            .operands = {kOutput, kInput},
            .realign_to = kOutput});
 
-  order_for_reuse(row, rows, indexing);
+  const Count slabs = cut_into_strips(row, rows, indexing) ? 1 : slab_count(row, rows, indexing);
+  if (slabs > 1) return plan_slabs(schedule, indexing, row, rows, slabs);
 
   Layout layout;
-
   layout.walk("rows", rows, kOperands)
       .number("index_step", row.step(kIndex))
       .number("output_step", row.step(kOutput))
@@ -59,7 +123,6 @@ void plan_gather(Schedule& schedule, const Indexing& indexing) {
              {.file = "gather/gather.h",
               .name = "Gather",
               .types = {element_type(dtype)},
-
               .arguments = indexing.arguments(
                   {{"input", indexing.table_address}, {"output", indexing.picked_address}})},
              std::move(layout), row, count_of(rows), dtype, 2 * kComputeUnits);
