@@ -21,7 +21,7 @@ TEST_P(EveryTemplate, CompilesInBothForms) {
   std::set<std::string_view> waiting;
   for (const KernelSpec& spec : generic_kernels()) waiting.insert(spec.name());
   for (const Case& row : case_table()) {
-    for (const Step& step : completed(row.problem).schedule(row.strategy()).steps()) {
+    for (const Step& step : completed(row.problem).schedule({row.strategy()}).steps()) {
       if (waiting.erase(step.spec.name()) == 0) continue;
       for (const KernelSpec& spec : {step.spec, step.spec.generic()}) {
         const std::string binary = compiler->compile(render(spec), Dialect::builtin);

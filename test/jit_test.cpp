@@ -18,8 +18,8 @@ class JitModes : public OnEachBackend {
     return Engine::open(settings, std::move(device), gate_.guard(std::move(compiler)));
   }
 
-  static Plan prepare(Engine& engine, int length) {
-    return engine.prepare(Problem::parse(small_problem(length)));
+  static Plan prepare(Engine& engine, int length, Recurrence recurrence = Recurrence::expected) {
+    return engine.prepare(Problem::parse(small_problem(length)), recurrence);
   }
 
   Sandbox sandbox_;
@@ -68,6 +68,30 @@ TEST_P(JitModes, BackgroundSpecializesOnlyWhatRecurs) {
   engine->settle();
   EXPECT_EQ(engine->counters().compiles, 2);
   run_small(*engine, 6);
+}
+
+TEST_P(JitModes, ADoubtfulProblemIsSpecializedOnceItHasRecurred) {
+  const auto engine = open(Jit::background);
+  const auto compiles_after = [&](int uses) {
+    for (int use = 0; use < uses; ++use) prepare(*engine, 5, Recurrence::doubtful);
+    engine->settle();
+    return engine->counters().compiles;
+  };
+  EXPECT_EQ(compiles_after(8), 1);
+  EXPECT_EQ(compiles_after(128), 2);
+}
+
+TEST_P(JitModes, AfterManyMissesADoubtfulProblemWaitsForItsCachedKernel) {
+  for (const int length : {1, 2}) run_small(*open(Jit::blocking), length);
+  const auto engine = open(Jit::background, {.fruitless_look_ups = 1});
+  const auto runs_generic = [&](int length) {
+    const std::uint64_t before = engine->generic_problems();
+    prepare(*engine, length, Recurrence::doubtful);
+    return engine->generic_problems() > before;
+  };
+  EXPECT_FALSE(runs_generic(1));
+  EXPECT_TRUE(runs_generic(7000));
+  EXPECT_TRUE(runs_generic(2));
 }
 
 TEST_P(JitModes, FillValuesShareOneProgram) {

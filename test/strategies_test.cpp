@@ -114,7 +114,7 @@ TEST_P(LongSums, DoNotWrapAroundInFixedPoint) {
 TEST(Strategies, AnUnknownOneIsRefused) {
   EXPECT_TRUE(fails(Status::invalid, {"quick", "tile"}, [] {
     return completed("gather.backward index=i32 grad_output=f32 grad_input=f32 dim=0")
-        .schedule("quick");
+        .schedule({"quick"});
   }));
 }
 

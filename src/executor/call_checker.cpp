@@ -24,10 +24,12 @@ std::uint64_t number_of(const void* address) { return reinterpret_cast<std::uint
 
 CallChecker::CallChecker(const Description& problem) {
   const std::vector<std::size_t> operands = problem.present();
+  extents_.reserve(operands.size());
+  pairs_.reserve(operands.size());
   for (const std::size_t i : operands) {
     const std::uint64_t width = width_of(problem.tensor(i).dtype);
     extents_.push_back({problem.name(i), width, std::max(width, problem.operand(i).alignment),
-                        span_of(problem.tensor(i)) * width});
+                        span_of(problem.tensor(i)) * width, is_gapless(problem.tensor(i))});
   }
   for (std::size_t slot = 0; slot < operands.size(); ++slot) {
     const Operand& output = problem.operand(operands[slot]);
@@ -41,8 +43,7 @@ CallChecker::CallChecker(const Description& problem) {
           std::count(output.in_place_of.begin(), output.in_place_of.end(), operands[other]) > 0;
       pairs_.push_back({.output = slot,
                         .other = other,
-                        .may_be_same = in_place && same_layout(written, beside),
-                        .gapless = is_gapless(written) && is_gapless(beside)});
+                        .may_be_same = in_place && same_layout(written, beside)});
     }
   }
 }
@@ -76,7 +77,8 @@ void CallChecker::check(std::span<const void* const> tensors, const void* worksp
     const std::uint64_t other = number_of(tensors[pair.other]);
     const bool meet =
         output < other + extents_[pair.other].bytes && other < output + extents_[pair.output].bytes;
-    if (output == other ? !pair.may_be_same : meet && pair.gapless) {
+    const bool gapless = extents_[pair.output].gapless && extents_[pair.other].gapless;
+    if (output == other ? !pair.may_be_same : meet && gapless) {
       refuse("{} at {} overlaps {} at {}, and is not in place", extents_[pair.output].name,
              tensors[pair.output], extents_[pair.other].name, tensors[pair.other]);
     }

@@ -21,6 +21,7 @@ class CallChecker {
     std::uint64_t width;
     std::uint64_t alignment;
     std::uint64_t bytes;
+    bool gapless;  // Tensors with gaps may interleave, so that only a shared start proves overlap.
   };
 
   // An output, and any other operand.
@@ -28,7 +29,6 @@ class CallChecker {
     std::size_t output;
     std::size_t other;
     bool may_be_same;
-    bool gapless;  // Tensors with gaps may interleave, so that only a shared start proves overlap.
   };
 
   std::vector<Extent> extents_;

@@ -54,7 +54,7 @@ Engine::~Engine() {
   give_back(own_slot_);
 }
 
-Plan Engine::prepare(const Problem& problem) {
+Plan Engine::prepare(const Problem& problem, Recurrence recurrence) {
   refuse_if_forked();
   const std::string& identity = Statement::identity_of(problem);
   std::shared_ptr<const PreparedProblem> prepared = prepared_.find(identity);
@@ -63,7 +63,7 @@ Plan Engine::prepare(const Problem& problem) {
     note_reuse(prepared->program);
   } else {
     const CheckedProblem checked = catalog_.check(problem);
-    std::shared_ptr<PreparedProblem> fresh = prepare_anew(checked, text_of(checked));
+    std::shared_ptr<PreparedProblem> fresh = prepare_anew(checked, text_of(checked), recurrence);
     fresh->catalog_version = version;
     prepared = std::move(fresh);
     prepared_.put(identity, prepared);
@@ -77,14 +77,7 @@ Plan Engine::prepare(const CheckedProblem& problem) {
   for (std::size_t i = 0; i < lasting.attributes.size(); ++i) {
     if (!lasting.signature->attributes[i].shapes_schedule) lasting.attributes[i].reset();
   }
-  return {shared_from_this(), prepare_anew(problem, text_of(lasting))};
-}
-
-void Engine::postpone_specializing(const Plan& plan, Postponement postponement) {
-  Program::Backlog& backlog = plan.prepared_->program->backlog;
-  if (backlog.uses > 0) return;
-  backlog.ripe_at = std::chrono::steady_clock::now() + postponement.time;
-  backlog.ripe_after = postponement.uses;
+  return {shared_from_this(), prepare_anew(problem, text_of(lasting), Recurrence::expected)};
 }
 
 Plan Engine::with_scalars(const Plan& plan,
@@ -105,31 +98,39 @@ void Engine::define(std::string_view name, std::string_view source) {
 }
 
 std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& problem,
-                                                      std::string text) {
+                                                      std::string text, Recurrence recurrence) {
+  auto shared_text = std::make_shared<const std::string>(std::move(text));
   const std::string identity = schedule_identity_of(problem);
   std::shared_ptr<Program> program = programs_.find(identity);
   if (program) {
     note_reuse(program);
   } else {
-    program = build(problem);
+    program = build(problem, shared_text, recurrence);
     programs_.put(identity, program);
   }
-  auto prepared = std::make_shared<PreparedProblem>(problem, std::move(text), program);
+  auto prepared = std::make_shared<PreparedProblem>(problem, std::move(shared_text), program);
   prepared->id = bad_indices_.enroll(prepared->text, program->negative_indices_wrap);
   return prepared;
 }
 
-std::shared_ptr<Program> Engine::build(const CheckedProblem& problem) {
+std::shared_ptr<Program> Engine::build(const CheckedProblem& problem,
+                                       std::shared_ptr<const std::string> text,
+                                       Recurrence recurrence) {
   try {
-    auto program = std::make_shared<Program>(problem, problem.schedule(scatter_strategy_));
+    const bool expected = recurrence == Recurrence::expected;
+    auto program =
+        std::make_shared<Program>(problem, std::move(text),
+                                  problem.schedule({.scatter_strategy = scatter_strategy_,
+                                                    .workspace_serves_fewer = expected}));
     recorder_.record(problem);
     for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
-      choose_kernel(*stage);
+      choose_kernel(*stage, recurrence);
       if (stage->generic) program->backlog.wanted = true;
     }
     if (program->backlog.wanted) {
+      if (!expected) Specializer::wait_for_recurrence(*program);
       ++generic_problems_;
-      log_.info("runs a generic kernel: " + program->text);
+      log_.info("runs a generic kernel: " + *program->text);
     }
     return program;
   } catch (const Error& error) {
@@ -142,19 +143,25 @@ void Engine::note_reuse(const std::shared_ptr<Program>& program) {
   if (specializer_) specializer_->note_use(program);
 }
 
-void Engine::choose_kernel(Program::Stage& stage) {
+// Whether a new problem's specialized kernels are looked for on disk. Once many have been missing,
+// shapes are changing, and the background thread finds the kernels of those that recur.
+bool Engine::reads_cache_for(Recurrence recurrence) const {
+  if (jit_ != Jit::off && kernels_.size() >= limits_.modules) return false;
+  return recurrence == Recurrence::expected || !specializer_ ||
+         generic_problems_ < limits_.fruitless_look_ups;
+}
+
+void Engine::choose_kernel(Program::Stage& stage, Recurrence recurrence) {
   using enum KernelTable::Miss;
   const KernelSpec& spec = stage.step.spec;
-  const bool may_compile = jit_ != Jit::off;
-  const KernelTable::Miss last_resort = may_compile ? compile : give_up_unless_refused;
+  const KernelTable::Miss last_resort = jit_ != Jit::off ? compile : give_up_unless_refused;
   Module module = nullptr;
   if (jit_ == Jit::blocking || !spec.has_generic_form()) {
     module = kernels_.get(spec, last_resort);
   } else {
-    const bool full = may_compile && kernels_.size() >= limits_.modules;
-    module = full ? kernels_.loaded(spec) : kernels_.get(spec, give_up);
+    module = reads_cache_for(recurrence) ? kernels_.get(spec, give_up) : kernels_.loaded(spec);
     stage.generic = module == nullptr;
-    if (stage.generic) module = kernels_.get(spec.generic(), last_resort);
+    if (stage.generic) module = kernels_.get_generic(spec, last_resort);
     // With nothing to fall back on, a binary that the driver refuses is the cause to report.
     if (module == nullptr) module = kernels_.get(spec, last_resort);
   }

@@ -13,6 +13,11 @@
 
 namespace hipkiln {
 
+// Whether a caller counts on using a problem again. One that serves a framework cannot, since a
+// model's shapes may change at every step. Such a problem is specialized only once it has recurred,
+// and its workspace is sized for it alone.
+enum class Recurrence : bool { expected, doubtful };
+
 // What a Context and its plans share: one device, with its kernels and programs.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
@@ -22,7 +27,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  Plan prepare(const Problem& problem);
+  Plan prepare(const Problem& problem, Recurrence recurrence = Recurrence::expected);
 
   // For an operator of another catalog, which must outlive this. The plan's text leaves out what
   // with_scalars can change.
@@ -32,13 +37,6 @@ class Engine : public std::enable_shared_from_this<Engine> {
   // allocation. `value_of` takes an attribute's position.
   static Plan with_scalars(const Plan& plan,
                            const std::function<std::optional<Scalar>(std::size_t)>& value_of);
-
-  // Keeps a new plan on generic kernels until it is used after that time, or that many times.
-  struct Postponement {
-    std::chrono::milliseconds time;
-    unsigned uses;
-  };
-  static void postpone_specializing(const Plan& plan, Postponement postponement);
 
   void define(std::string_view name, std::string_view source);
 
@@ -70,10 +68,13 @@ class Engine : public std::enable_shared_from_this<Engine> {
          std::unique_ptr<Compiler> compiler);
   ~Engine();
 
-  std::shared_ptr<PreparedProblem> prepare_anew(const CheckedProblem& problem, std::string text);
-  std::shared_ptr<Program> build(const CheckedProblem& problem);
+  std::shared_ptr<PreparedProblem> prepare_anew(const CheckedProblem& problem, std::string text,
+                                                Recurrence recurrence);
+  std::shared_ptr<Program> build(const CheckedProblem& problem,
+                                 std::shared_ptr<const std::string> text, Recurrence recurrence);
   void note_reuse(const std::shared_ptr<Program>& program);
-  void choose_kernel(Program::Stage& stage);
+  void choose_kernel(Program::Stage& stage, Recurrence recurrence);
+  [[nodiscard]] bool reads_cache_for(Recurrence recurrence) const;
   void refuse_if_forked() const;
 
   Jit jit_;

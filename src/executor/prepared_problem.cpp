@@ -7,9 +7,10 @@
 
 namespace hipkiln {
 
-PreparedProblem::PreparedProblem(const Description& problem, std::string text,
+PreparedProblem::PreparedProblem(const Description& problem,
+                                 std::shared_ptr<const std::string> text,
                                  std::shared_ptr<Program> program)
-    : program(std::move(program)), text(std::make_shared<std::string>(std::move(text))) {
+    : program(std::move(program)), text(std::move(text)) {
   for (const auto& [attribute, dtype] : this->program->scalars) {
     scalars.push_back(encode(problem.attributes[attribute].value(), dtype));
   }

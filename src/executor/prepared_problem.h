@@ -8,7 +8,8 @@ enum class Overlap : bool { off, on };
 
 // What a Plan holds. Problems that differ only in their scalars share the program.
 struct PreparedProblem {
-  PreparedProblem(const Description& problem, std::string text, std::shared_ptr<Program> program);
+  PreparedProblem(const Description& problem, std::shared_ptr<const std::string> text,
+                  std::shared_ptr<Program> program);
 
   void launch(Device& device, Overlap overlap, std::span<const void* const> tensors,
               void* workspace, void* stream, kiln::BadIndex& slot) const;

@@ -31,15 +31,15 @@ struct Program {
   struct Backlog {
     std::atomic<bool> wanted{false};
     std::atomic<unsigned> uses{0};
-    std::atomic<unsigned> ripe_after{0};  // It waits for that many uses, or for ripe_at.
-    std::atomic<std::chrono::steady_clock::time_point> ripe_at{};
+    unsigned ripe_after = 0;  // It waits for that many uses, or for ripe_at.
+    std::chrono::steady_clock::time_point ripe_at{};
     std::shared_ptr<Program> self;
     Program* next = nullptr;
   };
 
-  Program(const Description& problem, Schedule schedule);
+  Program(const Description& problem, std::shared_ptr<const std::string> text, Schedule schedule);
 
-  std::string text;  // Of the first problem that it served.
+  std::shared_ptr<const std::string> text;  // Of the first problem that it served.
   std::vector<Tensor> tensors;
   CallChecker checker;
   std::size_t workspace_size;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <span>
 
 #include "kernel_sources/core/abi.h"
@@ -9,6 +10,13 @@
 
 namespace hipkiln {
 namespace {
+
+std::size_t words_in(const Field& field) {
+  constexpr std::size_t kDivisorWords = 3;
+  if (field.kind == Field::Kind::walk) return 1 + kiln::kMaxAxes * (kDivisorWords + field.value);
+  if (field.kind == Field::Kind::divisor) return kDivisorWords;
+  return field.kind == Field::Kind::number ? 1 : 0;
+}
 
 // The three words of a kiln::Divisor (Granlund and Montgomery's round-up method). A kernel may
 // read one that is 0, but does not divide by it.
@@ -22,8 +30,8 @@ void append_divisor(std::vector<std::uint64_t>& words, std::uint64_t value) {
 
 void append_walk(std::vector<std::uint64_t>& words, const Field& walk) {
   const std::size_t operands = walk.value;
+  const std::size_t end = words.size() + words_in(walk);
   words.push_back(walk.axes.size() / (1 + operands));
-  const std::size_t end = words.size() + kiln::kMaxAxes * (3 + operands);
   for (std::size_t i = 0; i < walk.axes.size(); ++i) {
     if (i % (1 + operands) == 0) {
       append_divisor(words, walk.axes[i]);
@@ -61,6 +69,7 @@ KernelSpec KernelSpec::generic() const {
 std::vector<std::uint64_t> KernelSpec::layout_argument() const {
   std::vector<std::uint64_t> words;
   if (!has_generic_form()) return words;
+  words.reserve(std::transform_reduce(layout.begin(), layout.end(), 0UL, std::plus(), words_in));
   for (const Field& field : layout) {
     if (field.kind == Field::Kind::number) words.push_back(field.value);
     if (field.kind == Field::Kind::divisor) append_divisor(words, field.value);

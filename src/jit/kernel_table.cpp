@@ -34,6 +34,21 @@ Module KernelTable::get(const KernelSpec& spec, Miss miss) {
                       refusal ? "from the cache, and again after a recompile" : "just compiled");
 }
 
+Module KernelTable::get_generic(const KernelSpec& spec, Miss miss) {
+  // A template has one generic form for its types, so no layout need be made or compared.
+  const KernelSpec key{.source = spec.source, .types = spec.types};
+  std::unique_lock lock(mutex_);
+  if (const auto found = generic_.find(key); found != generic_.end()) {
+    ++memory_hits_;
+    return found->second;
+  }
+  lock.unlock();
+  const Module module = get(spec.generic(), miss);
+  lock.lock();
+  if (module != nullptr) generic_.emplace(key, module);
+  return module;
+}
+
 void KernelTable::wait_for_compiles(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   compile_ended_.wait(lock, stop, [&] { return compiling_.empty(); });

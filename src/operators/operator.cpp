@@ -15,9 +15,8 @@ CheckedProblem::CheckedProblem(const Operator& op, const Statement& statement)
   }
 }
 
-Schedule CheckedProblem::schedule(std::string_view scatter_strategy) const {
-  Schedule schedule(*this);
-  schedule.scatter_strategy = scatter_strategy;
+Schedule CheckedProblem::schedule(Preferences preferences) const {
+  Schedule schedule(*this, preferences);
   op_->plan(*this, schedule);
   return schedule;
 }

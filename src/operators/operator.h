@@ -24,7 +24,7 @@ class CheckedProblem : public Description {
   CheckedProblem(const Operator& op, const Statement& statement);
 
   [[nodiscard]] const Operator& op() const { return *op_; }
-  [[nodiscard]] Schedule schedule(std::string_view scatter_strategy = {}) const;
+  [[nodiscard]] Schedule schedule(Preferences preferences = {}) const;
 
  private:
   const Operator* op_;

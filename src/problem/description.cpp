@@ -25,6 +25,7 @@ std::string text_of(const Attribute& attribute, const Scalar& value) {
 
 std::vector<std::size_t> Description::present() const {
   std::vector<std::size_t> operands;
+  operands.reserve(tensors.size());
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     if (tensors[i]) operands.push_back(i);
   }
@@ -56,16 +57,18 @@ void Description::complete_tensor(std::size_t i) {
 
 std::string text_of(const Description& problem) {
   std::string text = problem.signature->name;
-  for (const std::size_t i : problem.present()) {
-    text += fmt::format(" {}={}", problem.name(i), text_of(problem.tensor(i)));
-  }
+  const auto add_word = [&](const std::string& name, const std::string& value) {
+    text.append(" ").append(name).append("=").append(value);
+  };
+  for (const std::size_t i : problem.present())
+    add_word(problem.name(i), text_of(problem.tensor(i)));
   for (std::size_t i = 0; i < problem.attributes.size(); ++i) {
     const Attribute& attribute = problem.signature->attributes[i];
     if (!problem.attributes[i]) continue;
     // As text, -0 differs from 0.
     const std::string value = text_of(attribute, *problem.attributes[i]);
     if (attribute.default_value && value == text_of(attribute, *attribute.default_value)) continue;
-    text += fmt::format(" {}={}", attribute.name, value);
+    add_word(attribute.name, value);
   }
   return text;
 }

@@ -87,6 +87,7 @@ std::int64_t span_of(const Tensor& tensor) {
 bool strides_nest(const Tensor& tensor) {
   if (element_count(tensor.sizes) == 0) return true;
   std::vector<std::pair<std::int64_t, std::int64_t>> axes;
+  axes.reserve(tensor.sizes.size());
   for (std::size_t axis = 0; axis < tensor.sizes.size(); ++axis) {
     if (tensor.sizes[axis] > 1) axes.emplace_back(tensor.strides[axis], tensor.sizes[axis]);
   }
@@ -117,9 +118,10 @@ std::optional<Shape> broadcast(const Shape& a, const Shape& b) {
 }
 
 Shape strides_over(const Tensor& tensor, const Shape& shape) {
-  Shape strides(shape.size() - tensor.sizes.size());
+  Shape strides(shape.size());
+  const std::size_t missing = shape.size() - tensor.sizes.size();
   for (std::size_t axis = 0; axis < tensor.sizes.size(); ++axis) {
-    strides.push_back(tensor.sizes[axis] == 1 ? 0 : tensor.strides[axis]);
+    if (tensor.sizes[axis] != 1) strides[missing + axis] = tensor.strides[axis];
   }
   return strides;
 }

@@ -16,11 +16,12 @@ constexpr std::string_view kNoWorker = "off";
 
 enum class Vendor : std::uint8_t { any, amd, nvidia };
 
-// What bounds a context's memory.
+// What bounds a context's memory, and its work for problems that come only once.
 struct Limits {
   std::size_t plans = 4096;
   std::size_t modules = 4096;
   std::size_t queued_plans = 64;
+  std::size_t fruitless_look_ups = 256;
 };
 
 // Options with the environment and the defaults filled in, read once.

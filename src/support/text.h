@@ -53,7 +53,7 @@ std::string join(const Range& items, std::string_view separator, Project project
   std::string text;
   std::string_view before;
   for (const auto& item : items) {
-    text += fmt::format("{}{}", before, std::invoke(project, item));
+    text.append(before).append(fmt::format("{}", std::invoke(project, item)));
     before = separator;
   }
   return text;

@@ -82,7 +82,7 @@ CheckedProblem completed(std::string_view problem) {
 
 bool can_serve(std::string_view strategy, std::string_view problem) {
   try {
-    return !completed(problem).schedule(strategy).steps().empty();
+    return !completed(problem).schedule({strategy}).steps().empty();
   } catch (const Error& error) {
     EXPECT_TRUE(mentions(error.what(), {strategy, "cannot serve"}));
     return false;
@@ -91,7 +91,7 @@ bool can_serve(std::string_view strategy, std::string_view problem) {
 
 std::string kernels_of(std::string_view problem, std::string_view scatter_strategy) {
   std::vector<std::pair<std::string_view, int>> runs;
-  for (const Step& step : completed(problem).schedule(scatter_strategy).steps()) {
+  for (const Step& step : completed(problem).schedule({scatter_strategy}).steps()) {
     if (runs.empty() || runs.back().first != step.spec.name())
       runs.emplace_back(step.spec.name(), 0);
     ++runs.back().second;

@@ -7,19 +7,13 @@
 namespace hipkiln {
 namespace {
 
-// The layers of one step often share a shape that no later step has. So a shape recurs only if it
-// outlasts most steps, or is used more often than most models have layers.
-constexpr Engine::Postponement kUntilItRecurs{.time = std::chrono::milliseconds(250), .uses = 128};
-
 class SharedEngine final : public aten::SharedContext {
  public:
   explicit SharedEngine(Engine& engine)
       : engine_(engine.shared_from_this()), log_(Settings::from({}).log) {}
 
   [[nodiscard]] Plan prepare(const Problem& problem) const override {
-    Plan plan = engine_->prepare(problem);
-    Engine::postpone_specializing(plan, kUntilItRecurs);
-    return plan;
+    return engine_->prepare(problem, Recurrence::doubtful);
   }
 
   void poll() const override { engine_->poll(); }

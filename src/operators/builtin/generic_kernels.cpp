@@ -36,7 +36,7 @@ std::vector<KernelSpec> generic_kernels() {
                        std::string_view output = {}) {
     const Statement statement = Statement::parse(fmt::format(fmt::runtime(sample), dtype, output));
     const CheckedProblem problem(*find_builtin(statement.operator_name), statement);
-    for (const Step& step : problem.schedule(strategy).steps()) {
+    for (const Step& step : problem.schedule({strategy}).steps()) {
       const KernelSpec generic = step.spec.generic();
       if (std::count(kernels.begin(), kernels.end(), generic) == 0) kernels.push_back(generic);
     }

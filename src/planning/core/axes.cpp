@@ -29,6 +29,7 @@ Axes axes_over(const Shape& shape, std::initializer_list<OperandStrides> operand
 
 Axes canonical(Axes axes, std::initializer_list<std::size_t> order) {
   std::erase_if(axes, [](const Axis& axis) { return axis.size == 1; });
+  if (axes.size() < 2) return axes;  // Sorting would allocate even so.
   std::stable_sort(axes.begin(), axes.end(), [&](const Axis& a, const Axis& b) {
     for (const std::size_t operand : order) {
       if (a.strides[operand] == b.strides[operand]) continue;
@@ -36,19 +37,20 @@ Axes canonical(Axes axes, std::initializer_list<std::size_t> order) {
     }
     return false;
   });
-  return merged(axes);
+  return merged(std::move(axes));
 }
 
-Axes merged(const Axes& axes) {
-  Axes fewer;
+Axes merged(Axes axes) {
+  std::size_t kept = 0;
   for (const Axis& axis : axes) {
-    if (!fewer.empty() && continues(fewer.back(), axis)) {
-      fewer.back().size *= axis.size;
+    if (kept > 0 && continues(axes[kept - 1], axis)) {
+      axes[kept - 1].size *= axis.size;
     } else {
-      fewer.push_back(axis);
+      axes[kept++] = axis;
     }
   }
-  return fewer;
+  axes.resize(kept);
+  return axes;
 }
 
 Count count_of(const Axes& axes) {

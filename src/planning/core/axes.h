@@ -53,7 +53,7 @@ Axes axes_over(const Shape& shape, std::initializer_list<OperandStrides> operand
 Axes canonical(Axes axes, std::initializer_list<std::size_t> order);
 
 // Merges what all operands allow, and keeps the order.
-Axes merged(const Axes& axes);
+Axes merged(Axes axes);
 
 Count count_of(const Axes& axes);
 

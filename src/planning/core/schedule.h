@@ -50,10 +50,16 @@ struct ScalarArgument {
   DType dtype;
 };
 
+// What the caller asks of the planners.
+struct Preferences {
+  std::string_view scatter_strategy{};  // The one that they must use, if it is not empty.
+  bool workspace_serves_fewer = true;   // It then suits the problem with any fewer indices too.
+};
+
 // The steps that solve one valid problem, and the workspace that they share. Planners fill it.
 class Schedule {
  public:
-  explicit Schedule(const Description& problem);
+  Schedule(const Description& problem, Preferences preferences);
 
   [[nodiscard]] const std::vector<Step>& steps() const& { return steps_; }
   [[nodiscard]] std::vector<Step> steps() && { return std::move(steps_); }
@@ -76,7 +82,7 @@ class Schedule {
   // Says that the steps so far do nothing but copy one operand to another.
   void mark_as_copy(std::size_t from, std::size_t to);
 
-  std::string_view scatter_strategy;   // The one that planners must use, if it is not empty.
+  Preferences preferences;
   bool negative_indices_wrap = false;  // For the range that a bad index's report gives.
 
  private:
