@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "operators/builtin/builtin.h"
+#include "reference/expectation.h"
 #include "support/text.h"
 #include "test/support/harness.h"
 #include "test/support/random_problem.h"
@@ -42,9 +43,23 @@ TEST_P(RandomLayouts, SpecializedKernelsGiveTheSameBits) {
   }
 }
 
+TEST_P(RandomLayouts, FillsMatchTheReference) {
+  for (int seed = 0, fills = 0; fills < seed_count() / 2 && !HasFailure(); ++seed) {
+    Description words = completed(random_scatter(seed));
+    if (!reference::is_scatter(words) || words.get<Reduce>("reduce") != Reduce::assign) continue;
+    Shape& strides = words.tensors[2]->strides;
+    for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= seed >> axis & 1;
+    const std::string problem = text_of(words);
+    if (!kernels_of(problem).ends_with("Fill")) continue;
+    SCOPED_TRACE(problem);
+    const Jit jit = fills++ % 25 == 0 ? Jit::blocking : Jit::generic;
+    trial(seed, Gradients::coarse).run(shared_engine(GetParam(), jit), problem);
+  }
+}
+
 TEST(GenericKernels, AreFewAndServeEveryProblem) {
   const std::vector<KernelSpec> kernels = generic_kernels();
-  EXPECT_LE(kernels.size(), 120);
+  EXPECT_LE(kernels.size(), 128);
   for (int seed = 0; seed < 5000; ++seed) {
     const std::string problem = random_problem(seed);
     for (const Step& step : completed(problem).schedule().steps()) {

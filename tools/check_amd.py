@@ -22,6 +22,8 @@ SAMPLES = b"""
 masked_fill input=f32:4096x4096:1,4096 mask=bool:4096x4096:1,4096 value=0
 where.backward condition=bool:1048576 grad_output=bf16:128x1048576 grad_input=bf16:1
 index_select input=bf16:128256x4096 index=i64:16384 dim=0
+index_select input=f32:200000x256 index=i64:2000000 dim=0
+index_reduce input=f32:7000x256 index=i64:14000 source=f32:14000x256:0,0 dim=0
 index_select.backward index=i64:16384 grad_output=bf16:16384x768 grad_input=bf16:50257x768 dim=0
 index_select.backward index=i64:2048 grad_output=f32:8192x2048 grad_input=f32:8192x8192 dim=1
 index_select.backward index=i64:16777216 grad_output=f32:16777216x4 grad_input=f32:15x4 dim=0
@@ -51,7 +53,9 @@ SLOW_INSTRUCTION = re.compile(
 
 # The global accesses that must be as wide as a pack, where a template's packs are full.
 WIDE_ACCESSES = {
+    "Fill": ("store",),
     "Gather": ("load", "store"),
+    "GatherSlabs": ("load", "store"),
     "MaskedSum": ("load",),
     "ScatterChunks": ("load", "store"),
     "ScatterFew": ("load", "store"),

@@ -271,6 +271,14 @@ const std::vector<Case>& case_table() {
        "include_self=false",
        "Select ShortSort ScatterChunks ScatterFinish"},
 
+      // Updates that agree: one value, one realigned slice, and a lone update for each batch
+      {"scatter input=f32:300x70 index=i64:300x90 source=f32:300x90:0,0 dim=1", "Select Fill",
+       some_bad},
+      {"index_reduce input=f16:40x1027 index=i32:70 source=f16:70x1027:0,1 dim=0", "Select Fill",
+       skewed},
+      {"scatter_nd input=i64:6x9x5x32 index=i32:6x1x2 source=i64:6x1x32 batch_dims=1",
+       "Select Fill"},
+
       // Nothing to pick
       {"index_select.backward index=i64:0 grad_output=f32:0x4 grad_input=f32:3x4:1,5 dim=0",
        "Select"},

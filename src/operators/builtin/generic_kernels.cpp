@@ -10,11 +10,12 @@ namespace {
 
 // Between them these reach every template. Planning them keeps the list of generic kernels from
 // being a second copy of what the planners know.
-constexpr std::array kForwardSamples{
+constexpr std::array kMovingSamples{
     "where condition=bool input={0} other={0}",
     "where condition=bool input={0}:512x512:1,512 other={0}",
     "gather input={0} index=i32 dim=0",
     "index_select input={0}:65536x1024 index=i32:1000000 dim=0",
+    "scatter input={0} index=i32 source={0} dim=0",
 };
 constexpr std::string_view kSumSample =
     "where.backward condition=bool grad_output={0}:1000000 grad_input={0}";
@@ -47,7 +48,7 @@ std::vector<KernelSpec> generic_kernels() {
     add(kSplitSample, "sorted", dtype, output);
   };
   for (const char* dtype : {"i8", "i16", "i32", "i64"}) {
-    for (const char* sample : kForwardSamples) add(sample, {}, dtype);
+    for (const char* sample : kMovingSamples) add(sample, {}, dtype);
     add_scatters(dtype, dtype);
   }
   for (const char* dtype : {"f16", "bf16", "f32", "f64"}) {

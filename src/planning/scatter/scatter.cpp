@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planning/scatter/fill.h"
 #include "planning/scatter/strategies.h"
 #include "problem/dtype.h"
 
@@ -87,6 +88,10 @@ Axes output_walk(Axes destinations) {
 
 void plan_scatter(Schedule& schedule, const Indexing& indexing, kiln::Reduce reduce,
                   kiln::Start start) {
+  const bool forced = !schedule.preferences.scatter_strategy.empty();
+  if (reduce == kiln::kAssign && !forced && updates_agree(indexing)) {
+    return plan_fill(schedule, indexing);
+  }
   Indexing seen = indexing;
   Reduction reduction{indexing.picked.dtype, indexing.table.dtype, reduce, start};
   if (reduce == kiln::kAssign) {
