@@ -168,6 +168,58 @@ def test_a_bags_narrow_gradients_are_summed_wide(mode, device):
     assert torch.autograd.grad(bags.sum(), table)[0][:, 0].tolist() == [expected, 0]
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_long_bags_are_summed_a_share_at_a_time(weighted, device):
+    table = torch.ones(5, 4096, dtype=torch.float64, device=device, requires_grad=True)
+    indices = torch.randint(5, (3, 1400), device=device)  # A row for each would take 131 MiB.
+    weights = torch.rand_like(indices, dtype=table.dtype) if weighted else None
+
+    def gradient():
+        bags = functional.embedding_bag(indices, table, mode="sum", per_sample_weights=weights)
+        return torch.autograd.grad(bags, table, torch.arange(bags.numel()).to(bags).view_as(bags))
+
+    with counting() as counts:
+        ours = gradient()
+    assert counts["served"]["embedding_bag_dense_backward"] == 1
+    torch.testing.assert_close(ours, by_pytorch(gradient, device))
+
+
+def test_a_strided_source_is_read_before_it_is_overwritten(device):
+    rows = torch.arange(2, 500, device=device)
+    writes = [
+        lambda x, source: torch.ops.aten.index_put_(x, [None, rows], source, True),
+        lambda x, source: x.index_copy_(1, rows, source),
+        lambda x, source: x.index_add_(1, rows, source),
+        lambda x, source: x.scatter_(1, rows[:, None].expand_as(source), source),
+    ]
+    for write in writes:
+        x = torch.randn(2, 500, 16, device=device)
+        expected = write(x.clone(), x[:, 1:-1])
+        assert torch.equal(write(x, x[:, 1:-1]), expected)
+
+
+def test_parts_of_one_buffer_are_served(device):
+    buffer = torch.tensor([[5, 5], [1, 1]], device=device)
+    with counting() as counts:
+        buffer[0].index_put_((buffer[1],), torch.tensor([7, 8], device=device))
+        buffer[0].index_add_(0, buffer[1], buffer[1], alpha=2)
+    assert counts == {"served": {"index_put": 1, "index_add": 1}, "passed": {}}
+    assert buffer[0].tolist() == [5, 12]
+
+
+def test_the_compiler_does_not_trace_the_opening_of_a_context(device):
+    ended = python(
+        f"kiln.enable('{device}'); x = torch.ones(2, device='{device}'); i = x.long()\n"
+        "@torch.compile(backend='eager')\n"
+        "def falls_back(x):\n"
+        "    for _ in range(2):\n"
+        "        if x.sum() > 0: x = x[i]\n"
+        "falls_back(x)\n"
+        "print(torch._dynamo.utils.counters['frames']['total'], kiln.stats()['served'])"
+    )
+    assert ended.stdout == "1 {'index': 2}\n", ended.stderr
+
+
 def test_invalid_calls_get_pytorchs_error_and_write_nothing(device):
     x, index = torch.ones(2, device=device), torch.tensor([1, 0], device=device)
     calls = [

@@ -40,6 +40,7 @@ def calls_on(table: Tensor, source: Tensor) -> dict[str, Call]:
         "index_copy": lambda of: of.index_copy(table, 0, distinct_rows, source),
         "index_reduce": lambda of: of.index_reduce(table, 0, rows, source, "amax"),
         "scatter": lambda of: of.scatter(table, 0, distinct, source),
+        "scatter of a number": lambda of: of.scatter(table, 0, elements, 0.5),
         "scatter_add": lambda of: of.scatter_add(table, 0, elements, source),
         "scatter_reduce": lambda of: of.scatter_reduce(table, 0, elements, source, "amax"),
         "embedding": lambda _: functional.embedding(rows, table),

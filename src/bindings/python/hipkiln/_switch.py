@@ -23,9 +23,9 @@ def _load() -> _native.Switch:
         raise RuntimeError(
             f"enable() needs PyTorch {_OLDEST_PYTORCH} or later, but this is {torch.__version__}"
         )
-    switch = _native.load_switch(
-        built_library(), lambda name: _runtime.context_of(torch.device(name))
-    )
+    # Its first call may come from a frame that torch.compile watches.
+    context_of = torch._disable_dynamo(lambda name: _runtime.context_of(torch.device(name)))
+    switch = _native.load_switch(built_library(), context_of)
     _runtime.before_closing.append(switch.release_contexts)
     atexit.register(disable)  # Or a later call would open a context while Python ends.
     return switch

@@ -3,6 +3,7 @@
 #include <ATen/Dispatch.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/ExpandUtils.h>
+#include <ATen/MemoryOverlap.h>
 #include <ATen/TensorIterator.h>
 #include <ATen/native/Resize.h>
 
@@ -60,6 +61,18 @@ at::Tensor Call::deliver(at::Tensor output) const {
   if (destination_ == nullptr || destination_->is_same(output)) return output;
   at::native::resize_output(*destination_, output.sizes());
   return destination_->as_strided_(output.sizes(), output.strides()).copy_(output);
+}
+
+bool Call::overwrites(const at::Tensor& tensor) const {
+  if (!writes_to(tensor)) return false;
+  const at::MemOverlapStatus overlap = at::get_overlap_status(*destination_, tensor);
+  return overlap == at::MemOverlapStatus::Full || overlap == at::MemOverlapStatus::Partial;
+}
+
+at::Tensor Call::kept_apart(const at::Tensor& tensor) const {
+  const bool hidden = writes_to(tensor) && at::get_overlap_status(*destination_, tensor) ==
+                                               at::MemOverlapStatus::TooHard;
+  return hidden ? tensor.clone() : tensor;
 }
 
 at::Tensor Call::constant(const at::Scalar& value, at::ScalarType dtype) const {

@@ -34,10 +34,17 @@ class Call {
   // What the caller gets, once `output` is written.
   [[nodiscard]] at::Tensor deliver(at::Tensor output) const;
 
-  // Whether the call writes to the tensor's storage. A launch cannot see that of a copy.
+  // Whether the call writes to the tensor's storage.
   [[nodiscard]] bool writes_to(const at::Tensor& tensor) const {
     return destination_ != nullptr && destination_->is_alias_of(tensor);
   }
+
+  // Whether it plainly writes over the tensor, which PyTorch refuses. A launch would too, but
+  // cannot see that of a copy.
+  [[nodiscard]] bool overwrites(const at::Tensor& tensor) const;
+
+  // The tensor, or a copy if strides hide whether the call writes over it. PyTorch allows that.
+  [[nodiscard]] at::Tensor kept_apart(const at::Tensor& tensor) const;
 
   // A tensor of rank 0 on the device. Unlike a copy from the host, it can be captured in a graph.
   [[nodiscard]] at::Tensor constant(const at::Scalar& value, at::ScalarType dtype) const;

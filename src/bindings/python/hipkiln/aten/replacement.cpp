@@ -61,7 +61,7 @@ Replacement::Replacement(const c10::OperatorHandle& op, c10::DeviceType device_t
 
 void Replacement::operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys,
                              c10::Stack* stack) {
-  // Another thread may disable it meanwhile.
+  // A call that waits for a compile may outlast disable().
   const auto alive = c10::intrusive_ptr<c10::OperatorKernel>::reclaim_copy(this);
   const at::ArrayRef<c10::IValue> arguments = torch::jit::last(*stack, argument_count_);
   const std::shared_ptr<Launcher> launcher = launchers_.of(device_of(arguments, device_type_));

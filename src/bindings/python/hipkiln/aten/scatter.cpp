@@ -25,7 +25,10 @@ Outcome write(const Call& call, const char* name, const View& source, Reduction 
   if (source.tensor.scalar_type() != input.scalar_type()) return Pass{"the dtypes differ"};
   const at::Tensor output = call.output(input.sizes(), input.scalar_type());
   call.run({name,
-            {{"input", input}, {"index", call.tensor(2)}, {"source", source}, {"output", output}},
+            {{"input", input},
+             {"index", call.kept_apart(call.tensor(2))},
+             {"source", source},
+             {"output", output}},
             {{"dim", call[1].toInt()},
              {"reduce", reduction.name},
              {"include_self", reduction.include_self ? "true" : "false"}}});
@@ -39,7 +42,7 @@ Outcome write_elements(const Call& call, Reduction reduction) {
     const at::Tensor value = call.constant(call[3].toScalar(), call.tensor(0).scalar_type());
     return write(call, "scatter", View::expanded(value, shape), reduction);
   }
-  View source = call.tensor(3);
+  View source = call.kept_apart(call.tensor(3));
   if (source.sizes.empty() && shape.size() == 1) source.add_axis(1, 1);
   if (shape.empty() && source.sizes.size() == 1 && source.sizes[0] > 0) {
     source = {source.tensor, {}, {}};
@@ -55,21 +58,21 @@ Outcome write_elements(const Call& call, Reduction reduction) {
 Outcome index_add(const Call& call) {
   const at::Tensor& source = call.tensor(3);
   const at::Scalar alpha = converted(call[4].toScalar(), source.scalar_type());
-  if (alpha.toDouble() == 1) return write(call, "index_reduce", source, {"sum"});
-  if (call.writes_to(source)) return Pass{"source shares the output's memory"};
+  if (alpha.toDouble() == 1) return write(call, "index_reduce", call.kept_apart(source), {"sum"});
+  if (call.overwrites(source)) return Pass{"source shares the output's memory"};
   return write(call, "index_reduce", source.mul(alpha), {"sum"});
 }
 
 Outcome index_copy(const Call& call) {
   if (call.tensor(2).scalar_type() != at::kLong) return Pass{"index is not of int64"};
-  return write(call, "index_reduce", call.tensor(3), {"assign"});
+  return write(call, "index_reduce", call.kept_apart(call.tensor(3)), {"assign"});
 }
 
 Outcome index_reduce(const Call& call) {
   const Reduction reduction = reduction_named(
       call[4], {{"prod", "prod"}, {"mean", "mean"}, {"amax", "max"}, {"amin", "min"}},
       call[5].toBool());
-  return write(call, "index_reduce", call.tensor(3), reduction);
+  return write(call, "index_reduce", call.kept_apart(call.tensor(3)), reduction);
 }
 
 Outcome scatter(const Call& call) { return write_elements(call, {"assign"}); }

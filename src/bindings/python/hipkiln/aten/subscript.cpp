@@ -41,7 +41,7 @@ class Subscript {
       }
       if (call.tensor(0).size(axis) == 0) return Pass{"an indexed axis is empty"};
       subscript.indexed_axes_.push_back(axis);
-      subscript.indices_.push_back(index);
+      subscript.indices_.push_back(call.kept_apart(index));
     }
     const std::optional<at::DimVector> shape = broadcast_shape(subscript.indices_);
     if (subscript.indices_.empty() || !shape) return Pass{"the indices have no common shape"};
@@ -152,7 +152,7 @@ Outcome with_subscript(const Call& call, const Serve& serve) {
   if (const Pass* pass = std::get_if<Pass>(&found)) return *pass;
   const auto& subscript = std::get<Subscript>(found);
   for (const at::Tensor& index : subscript.indices()) {
-    if (call.writes_to(index)) return Pass{"an index shares the output's memory"};
+    if (call.overwrites(index)) return Pass{"an index shares the output's memory"};
   }
   return serve(subscript);
 }
@@ -179,7 +179,7 @@ Outcome index_put(const Call& call) {
     const at::DimVector shape = subscript.spread_table().sizes;
     if (values.dtype() != call.tensor(0).dtype()) return Pass{"the dtypes differ"};
     if (!at::is_expandable_to(values.sizes(), shape)) return Pass{"values do not broadcast"};
-    const View source = View::expanded(call.resident(values), shape);
+    const View source = View::expanded(call.resident(call.kept_apart(values)), shape);
     const auto [table, tuples] = subscript.operands();
     call.run({"scatter_nd",
               {{"input", table}, {"index", tuples}, {"source", source}, {"output", table}},
