@@ -1,6 +1,7 @@
 // Seeded random layouts. HIPKILN_TEST_SEEDS sets how many.
 
 #include <algorithm>
+#include <set>
 
 #include "operators/builtin/builtin.h"
 #include "reference/expectation.h"
@@ -60,6 +61,11 @@ TEST_P(RandomLayouts, FillsMatchTheReference) {
 TEST(GenericKernels, AreFewAndServeEveryProblem) {
   const std::vector<KernelSpec> kernels = generic_kernels();
   EXPECT_LE(kernels.size(), 128);
+  std::set<std::pair<const Template*, std::vector<std::string_view>>> names;
+  for (const KernelSpec& spec : kernels) {
+    EXPECT_TRUE(names.emplace(spec.source, spec.types).second)
+        << spec.descriptor() << " has two forms";
+  }
   for (int seed = 0; seed < 5000; ++seed) {
     const std::string problem = random_problem(seed);
     for (const Step& step : completed(problem).schedule().steps()) {

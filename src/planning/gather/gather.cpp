@@ -25,12 +25,12 @@ Count update_count(const Axes& rows) {
 
 // Cuts the rows into strips and has all updates of a strip go first, if that pays.
 bool cut_into_strips(Row& row, Axes& rows, const Indexing& indexing) {
-  constexpr Count kCacheBytes = 8 << 20;
+  constexpr Count kStripBytes = 8 << 20;
   const Count choices = count_of(indexing.components);
   if (row.step(kInput) == 0 || 4 * update_count(rows) < choices) return false;
 
   const Count pack_bytes = row.pack_length * width_of(indexing.table.dtype);
-  const Count wanted = kCacheBytes / choices / pack_bytes / 32 * 32;
+  const Count wanted = kStripBytes / choices / pack_bytes / 32 * 32;
   if (wanted * pack_bytes < 512 || row.packs < 2 * wanted) return false;
   const Count strips = ceil_div(row.packs, wanted);
   const Count packs = round_up(ceil_div(row.packs, strips), 32);
@@ -109,8 +109,10 @@ void plan_gather(Schedule& schedule, const Indexing& indexing) {
            .operands = {kOutput, kInput},
            .realign_to = kOutput});
 
-  const Count slabs = cut_into_strips(row, rows, indexing) ? 1 : slab_count(row, rows, indexing);
-  if (slabs > 1) return plan_slabs(schedule, indexing, row, rows, slabs);
+  if (!cut_into_strips(row, rows, indexing)) {
+    const Count slabs = slab_count(row, rows, indexing);
+    if (slabs > 1) return plan_slabs(schedule, indexing, row, rows, slabs);
+  }
 
   Layout layout;
   layout.walk("rows", rows, kOperands)
