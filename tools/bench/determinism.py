@@ -7,9 +7,9 @@ import torch
 
 
 @contextmanager
-def deterministic_mode() -> Iterator[None]:
-    """Without the filling of new tensors that this mode adds, which is no part of an operator."""
-    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
+def deterministic_mode(*, fills: bool = False) -> Iterator[None]:
+    """As PyTorch ships it, the mode also fills new tensors, which is no part of an operator."""
+    torch.utils.deterministic.fill_uninitialized_memory = fills  # type: ignore[attr-defined]
     torch.use_deterministic_algorithms(True)
     try:
         yield

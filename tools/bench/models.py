@@ -18,7 +18,11 @@ from trainings import GROUPS, Recipe, Training
 
 SECONDS_EACH = 1.5
 STEPS_COMPARED = 5
-PEERS = ("default", "deterministic")
+PEERS: dict[str, Setting] = {
+    "default": nullcontext,
+    "deterministic": partial(deterministic_mode, fills=True),
+    "deterministic, unfilled": deterministic_mode,
+}
 
 
 def from_seed(recipe: Recipe, shrink: int, device: str) -> Training:
@@ -69,9 +73,8 @@ def measure(name: str, start: Callable[[], Training], device: str) -> dict[str, 
     enabled = partial(hipkiln.torch.enable, device)
     expect_close(name, first_gradient(start, enabled), first_gradient(start, nullcontext))
     training = start()
-    settings: dict[str, Setting] = {"default": nullcontext, "enabled": enabled}
-    if has_deterministic_mode(name, training):
-        settings["deterministic"] = deterministic_mode
+    peers = PEERS if has_deterministic_mode(name, training) else {"default": PEERS["default"]}
+    settings = peers | {"enabled": enabled}
     contenders = {key: (setting, training.step) for key, setting in settings.items()}
     seconds = seconds_of(contenders, device, SECONDS_EACH)
     speed_ups = {peer: seconds[peer] / seconds["enabled"] for peer in PEERS if peer in seconds}
@@ -95,7 +98,7 @@ def main() -> None:
     print(f"{heading(options.device)}; milliseconds a step\n")
     speed_up_columns = (f"speed-up over {peer}" for peer in PEERS)
     print_row("", *PEERS, "enabled", *speed_up_columns, "default repeats", "enabled repeats")
-    print_row(*["---"] * 8)
+    print_row(*["---"] * (2 * len(PEERS) + 4))
     for group in options.group or GROUPS:
         rows = [
             measure(
@@ -105,7 +108,7 @@ def main() -> None:
         ]
         columns = ([row[peer] for row in rows if peer in row] for peer in PEERS)
         means = (statistics.geometric_mean(column) if column else "" for column in columns)
-        print_row(f"**{group}**, mean", "", "", "", *means, "", "")
+        print_row(f"**{group}**, mean", *[""] * (len(PEERS) + 1), *means, "", "")
     print(f"\nCalls left to PyTorch: {hipkiln.torch.stats()['passed'] or 'none'}")
 
 
