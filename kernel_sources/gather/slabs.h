@@ -5,8 +5,9 @@
 // after another. A block reads the tuples of kThreads updates, lists those that pick from its slab,
 // and copies their rows. So each row comes from memory about once.
 //
-// Layout: a row, which is dense in the input, and output_step; walks over updates and batches; the
-// slabs of a batch, and slab_span, the offsets in each; the indices (core/indices.h).
+// Layout: a row, which is dense in the input, and output_step; walks over updates, and over batches
+// and strips of `packs` packs each; the slabs of a batch, and slab_span, the offsets in each; the
+// indices (core/indices.h).
 #pragma once
 
 #include "kernel_sources/core/indices.h"
@@ -45,8 +46,9 @@ struct GatherSlabs : GatherWalk {
     Pack<Element, kPackLength> pack;
   };
 
-  static KILN_DEVICE void list_moves(const Arguments& args, const Layout& layout, Shared& shared,
-                                     Thread thread) {
+  // Returns the first pack of the block's strip.
+  static KILN_DEVICE Offset list_moves(const Arguments& args, const Layout& layout, Shared& shared,
+                                       Thread thread) {
     const auto [pass, chunk] = divide(thread.block, (args.update_count + kThreads - 1) / kThreads);
     const auto [batch_number, slab] = divide(pass, layout.slabs);
     const Offset number = chunk * kThreads + thread.index;
@@ -66,11 +68,12 @@ struct GatherSlabs : GatherWalk {
     }
     if (slab == 0) indices.report();
     thread.barrier();
+    return batch[kFirstPack];
   }
 
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
-    list_moves(args, layout, shared, thread);
+    const Offset first_pack = list_moves(args, layout, shared, thread);
     const Offset count = shared.move_count * layout.packs;
     for (Offset first = thread.index; first < count; first += kUnroll * kThreads) {
       Item items[kUnroll]{};
@@ -79,7 +82,8 @@ struct GatherSlabs : GatherWalk {
         const auto [move, pack] =
             divide(lesser<Offset>(first + i * kThreads, count - 1), layout.packs);
         items[i].move = shared.moves[move];
-        items[i].piece = piece_of(layout, layout.row_length, pack, args.output + items[i].move.to);
+        items[i].piece =
+            piece_of(layout, layout.row_length, first_pack + pack, args.output + items[i].move.to);
       }
       const bool whole = kPackLength > 1 && !layout.ragged && are_aligned(args.input);
       load_together<Layout>(whole, [&](auto whole) {

@@ -99,10 +99,10 @@ const std::vector<Case>& case_table() {
        "Gather"},
       {"gather_nd input=i64:4x5 index=i64:2", "Gather"},
 
-      // Slabs of a table with many rows: whole packs; then batches, tuples and realigned rows
-      {"index_select input=i64:16400x256 index=i64:24601 dim=0", "GatherSlabs", some_bad},
-      {"gather_nd input=f64:2x130x127x257:1,257,33410,1 index=i32:2x24800x2 batch_dims=1",
-       "GatherSlabs"},
+      // Slabs of a table with many rows: batches; then tuples, and strips of realigned rows
+      {"gather input=i64:2x16400x256:2,256,1 index=i64:2x24601x256:24601,1,0 dim=1", "GatherSlabs",
+       some_bad},
+      {"gather_nd input=f64:130x127x515:257,33410,1 index=i32:24800x2", "GatherSlabs"},
 
       // Tiles in shared memory: several rows, tiles and strips of a row, copies, rounds and splits
       {"index_select.backward index=i64:16 grad_output=f16:16x40 grad_input=f16:30x40 dim=0",

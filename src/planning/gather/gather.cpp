@@ -15,7 +15,9 @@ using enum kiln::GatherWalk::Operand;
 // Updates that pick from the same part of a large table find it in the cache only if they run
 // close together in time. So the table is taken in parts: strips of long rows, or else slabs.
 
-bool is_update(const Axis& axis) { return axis.strides[kInput] == 0; }
+bool is_update(const Axis& axis) {
+  return axis.strides[kInput] == 0 && axis.strides[kFirstPack] == 0;
+}
 
 Count update_count(const Axes& rows) {
   Count count = 1;
@@ -23,22 +25,26 @@ Count update_count(const Axes& rows) {
   return count;
 }
 
-// Cuts the rows into strips and has all updates of a strip go first, if that pays.
-bool cut_into_strips(Row& row, Axes& rows, const Indexing& indexing) {
-  constexpr Count kStripBytes = 8 << 20;
-  const Count choices = count_of(indexing.components);
-  if (row.step(kInput) == 0 || 4 * update_count(rows) < choices) return false;
-
-  const Count pack_bytes = row.pack_length * width_of(indexing.table.dtype);
-  const Count wanted = kStripBytes / choices / pack_bytes / 32 * 32;
-  if (wanted * pack_bytes < 512 || row.packs < 2 * wanted) return false;
+// Cuts the rows into strips of about so many packs, and has all updates of a strip go first.
+void cut_into_strips(Row& row, Axes& rows, Count wanted) {
   const Count strips = ceil_div(row.packs, wanted);
   const Count packs = round_up(ceil_div(row.packs, strips), 32);
   row.ragged |= strips * packs != row.packs;
   row.packs = packs;
   rows.insert(std::stable_partition(rows.begin(), rows.end(), is_update),
               {strips, {{kFirstPack, packs}}});
-  return true;
+}
+
+// The packs in a strip of the whole table that fits the cache, if such strips pay.
+std::optional<Count> cached_strip(const Row& row, const Axes& rows, const Indexing& indexing) {
+  constexpr Count kStripBytes = 8 << 20;
+  const Count choices = count_of(indexing.components);
+  if (row.step(kInput) == 0 || 4 * update_count(rows) < choices) return std::nullopt;
+
+  const Count pack_bytes = row.pack_length * width_of(indexing.table.dtype);
+  const Count wanted = kStripBytes / choices / pack_bytes / 32 * 32;
+  if (wanted * pack_bytes < 512 || row.packs < 2 * wanted) return std::nullopt;
+  return wanted;
 }
 
 // The offsets that tuples can select lie below this.
@@ -50,29 +56,38 @@ Count reach_of(const Indexing& indexing) {
   return reach;
 }
 
-// 1 if slabs do not pay. Each costs a reading of all the tuples, and a larger one misses the cache
-// more often. The limits and the best size between those two were measured on an H100.
-Count slab_count(const Row& row, const Axes& rows, const Indexing& indexing) {
-  constexpr Count kLeastRowBytes = 256;
-  constexpr Count kLeastTableBytes = 32 << 20;
-  constexpr Count kMostTupleBytes = 4 << 20;
-  constexpr double kCacheBytes = 50 << 20;
-  const Count width = width_of(indexing.table.dtype);
-  const Count choices = count_of(indexing.components);
-  const Count table_bytes = std::min(choices * row.axis.size, reach_of(indexing)) * width;
-  const Count tuple_bytes =
-      choices * std::ssize(indexing.components) * width_of(indexing.index.dtype);
-  if (row.step(kInput) != 1 || row.step(kIndex) != 0 || row.axis.size * width < kLeastRowBytes ||
-      table_bytes < kLeastTableBytes || tuple_bytes > kMostTupleBytes ||
-      2 * update_count(rows) < 3 * choices) {
-    return 1;
+// The bytes of a batch's table, and those of a tuple for each of its rows.
+struct Footprint {
+  Footprint(const Row& row, const Indexing& indexing) {
+    const Count choices = count_of(indexing.components);
+    table = std::min(choices * row.axis.size, reach_of(indexing)) * width_of(indexing.table.dtype);
+    tuples = choices * std::ssize(indexing.components) * width_of(indexing.index.dtype);
   }
-  return ceil_div(table_bytes,
-                  std::lround(std::sqrt(kCacheBytes * static_cast<double>(tuple_bytes))));
+
+  Count table;
+  Count tuples;
+};
+
+// The limits are where an H100 starts to gain.
+bool slabs_pay(const Row& row, const Axes& rows, const Indexing& indexing) {
+  const Footprint bytes(row, indexing);
+  return row.step(kInput) == 1 && row.step(kIndex) == 0 &&
+         row.axis.size * width_of(indexing.table.dtype) >= 256 && bytes.table >= 32 << 20 &&
+         bytes.tuples <= 4 << 20 && 2 * update_count(rows) >= 3 * count_of(indexing.components);
 }
 
-void plan_slabs(Schedule& schedule, const Indexing& indexing, const Row& row, const Axes& rows,
-                Count slabs) {
+void plan_slabs(Schedule& schedule, const Indexing& indexing, Row row, Axes rows) {
+  // If all updates pick from one slab, few blocks have work. Strips keep their share of it small.
+  constexpr Count kStripPacks = 128;
+  const Count whole_packs = row.packs;
+  if (row.packs >= 2 * kStripPacks) cut_into_strips(row, rows, kStripPacks);
+
+  // Each slab costs a reading of all the tuples, and a larger one misses the cache more often.
+  constexpr double kCacheBytes = 50 << 20;
+  const Footprint bytes(row, indexing);
+  const Count slab_bytes = std::lround(std::sqrt(kCacheBytes * static_cast<double>(bytes.tuples)));
+  const Count slabs = ceil_div(ceil_div(bytes.table, whole_packs) * row.packs, slab_bytes);
+
   Axes updates;
   Axes batches;
   for (const Axis& axis : rows) (is_update(axis) ? updates : batches).push_back(axis);
@@ -109,9 +124,10 @@ void plan_gather(Schedule& schedule, const Indexing& indexing) {
            .operands = {kOutput, kInput},
            .realign_to = kOutput});
 
-  if (!cut_into_strips(row, rows, indexing)) {
-    const Count slabs = slab_count(row, rows, indexing);
-    if (slabs > 1) return plan_slabs(schedule, indexing, row, rows, slabs);
+  if (const std::optional<Count> packs = cached_strip(row, rows, indexing)) {
+    cut_into_strips(row, rows, *packs);
+  } else if (slabs_pay(row, rows, indexing)) {
+    return plan_slabs(schedule, indexing, row, std::move(rows));
   }
 
   Layout layout;
