@@ -130,7 +130,8 @@ def test_values_strides_and_gradients(op, enabled, device):
         for (form, given, theirs), values in zip(cases, exact, strict=True):
             ours = results_of(form, given)
             assert [facts_of(t) for t in ours] == [facts_of(t) for t in theirs], given
-            for found, own, wanted in zip(ours, theirs, values, strict=True):
+            # The CPU has gradients that a GPU lacks for some dtypes.
+            for found, own, wanted in zip(ours, theirs, values[: len(ours)], strict=True):
                 if not torch.equal(found, own):
                     torch.testing.assert_close(
                         found.cpu(), wanted.to(found.dtype), rtol=error, atol=error, equal_nan=True
