@@ -18,8 +18,8 @@ class JitModes : public OnEachBackend {
     return Engine::open(settings, std::move(device), gate_.guard(std::move(compiler)));
   }
 
-  static Plan prepare(Engine& engine, int length, Recurrence recurrence = Recurrence::expected) {
-    return engine.prepare(Problem::parse(small_problem(length)), recurrence);
+  static Plan prepare(Engine& engine, int length) {
+    return engine.prepare(Problem::parse(small_problem(length)));
   }
 
   Sandbox sandbox_;
@@ -71,14 +71,18 @@ TEST_P(JitModes, BackgroundSpecializesOnlyWhatRecurs) {
 }
 
 TEST_P(JitModes, ADoubtfulProblemIsSpecializedOnceItHasRecurred) {
-  const auto engine = open(Jit::background);
+  const auto engine =
+      open(Jit::background, {.recurrence_time = std::chrono::hours(1), .recurrence_uses = 5});
+  const Plan plan = engine->prepare_doubtful(Problem::parse(small_problem()));
+  const Zeros memory(engine->device(), plan);
   const auto compiles_after = [&](int uses) {
-    for (int use = 0; use < uses; ++use) prepare(*engine, 5, Recurrence::doubtful);
+    for (int use = 0; use < uses; ++use) memory.launch(plan);
+    engine->check(nullptr);
     engine->settle();
     return engine->counters().compiles;
   };
-  EXPECT_EQ(compiles_after(8), 1);
-  EXPECT_EQ(compiles_after(128), 2);
+  EXPECT_EQ(compiles_after(4), 1);
+  EXPECT_EQ(compiles_after(1), 2);
 }
 
 TEST_P(JitModes, AfterManyMissesADoubtfulProblemWaitsForItsCachedKernel) {
@@ -86,7 +90,7 @@ TEST_P(JitModes, AfterManyMissesADoubtfulProblemWaitsForItsCachedKernel) {
   const auto engine = open(Jit::background, {.fruitless_look_ups = 1});
   const auto runs_generic = [&](int length) {
     const std::uint64_t before = engine->generic_problems();
-    prepare(*engine, length, Recurrence::doubtful);
+    engine->prepare_doubtful(Problem::parse(small_problem(length)));
     return engine->generic_problems() > before;
   };
   EXPECT_FALSE(runs_generic(1));

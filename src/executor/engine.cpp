@@ -5,6 +5,13 @@
 #include "support/error.h"
 
 namespace hipkiln {
+namespace {
+
+std::shared_ptr<const std::string> shared_text_of(const Description& problem) {
+  return std::make_shared<const std::string>(text_of(problem));
+}
+
+}  // namespace
 
 std::shared_ptr<Engine> Engine::open(const Settings& settings) {
   std::unique_ptr<Device> device = open_device(settings);
@@ -54,7 +61,7 @@ Engine::~Engine() {
   give_back(own_slot_);
 }
 
-Plan Engine::prepare(const Problem& problem, Recurrence recurrence) {
+Plan Engine::prepare(const Problem& problem) {
   refuse_if_forked();
   const std::string& identity = Statement::identity_of(problem);
   std::shared_ptr<const PreparedProblem> prepared = prepared_.find(identity);
@@ -63,12 +70,19 @@ Plan Engine::prepare(const Problem& problem, Recurrence recurrence) {
     note_reuse(prepared->program);
   } else {
     const CheckedProblem checked = catalog_.check(problem);
-    std::shared_ptr<PreparedProblem> fresh = prepare_anew(checked, text_of(checked), recurrence);
+    std::shared_ptr<PreparedProblem> fresh = prepare_anew(checked, shared_text_of(checked));
     fresh->catalog_version = version;
     prepared = std::move(fresh);
     prepared_.put(identity, prepared);
   }
   return {shared_from_this(), std::move(prepared)};
+}
+
+Plan Engine::prepare_doubtful(const Problem& problem) {
+  refuse_if_forked();
+  const CheckedProblem checked = catalog_.check(problem);
+  const Text text = shared_text_of(checked);
+  return {shared_from_this(), enroll(checked, text, build(checked, text, Recurrence::doubtful))};
 }
 
 Plan Engine::prepare(const CheckedProblem& problem) {
@@ -77,7 +91,7 @@ Plan Engine::prepare(const CheckedProblem& problem) {
   for (std::size_t i = 0; i < lasting.attributes.size(); ++i) {
     if (!lasting.signature->attributes[i].shapes_schedule) lasting.attributes[i].reset();
   }
-  return {shared_from_this(), prepare_anew(problem, text_of(lasting), Recurrence::expected)};
+  return {shared_from_this(), prepare_anew(problem, shared_text_of(lasting))};
 }
 
 Plan Engine::with_scalars(const Plan& plan,
@@ -98,28 +112,31 @@ void Engine::define(std::string_view name, std::string_view source) {
 }
 
 std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& problem,
-                                                      std::string text, Recurrence recurrence) {
-  auto shared_text = std::make_shared<const std::string>(std::move(text));
+                                                      const Text& text) {
   const std::string identity = schedule_identity_of(problem);
   std::shared_ptr<Program> program = programs_.find(identity);
   if (program) {
     note_reuse(program);
   } else {
-    program = build(problem, shared_text, recurrence);
+    program = build(problem, text, Recurrence::expected);
     programs_.put(identity, program);
   }
-  auto prepared = std::make_shared<PreparedProblem>(problem, std::move(shared_text), program);
-  prepared->id = bad_indices_.enroll(prepared->text, program->negative_indices_wrap);
+  return enroll(problem, text, std::move(program));
+}
+
+std::shared_ptr<PreparedProblem> Engine::enroll(const Description& problem, const Text& text,
+                                                std::shared_ptr<Program> program) {
+  auto prepared = std::make_shared<PreparedProblem>(problem, text, std::move(program));
+  prepared->id = bad_indices_.enroll(text, prepared->program->negative_indices_wrap);
   return prepared;
 }
 
-std::shared_ptr<Program> Engine::build(const CheckedProblem& problem,
-                                       std::shared_ptr<const std::string> text,
+std::shared_ptr<Program> Engine::build(const CheckedProblem& problem, const Text& text,
                                        Recurrence recurrence) {
   try {
     const bool expected = recurrence == Recurrence::expected;
     auto program =
-        std::make_shared<Program>(problem, std::move(text),
+        std::make_shared<Program>(problem, text,
                                   problem.schedule({.scatter_strategy = scatter_strategy_,
                                                     .workspace_serves_fewer = expected}));
     recorder_.record(problem);
@@ -128,13 +145,16 @@ std::shared_ptr<Program> Engine::build(const CheckedProblem& problem,
       if (stage->generic) program->backlog.wanted = true;
     }
     if (program->backlog.wanted) {
-      if (!expected) Specializer::wait_for_recurrence(*program);
+      if (!expected) {
+        program->backlog.ripe_at = std::chrono::steady_clock::now() + limits_.recurrence_time;
+        program->backlog.ripe_after = limits_.recurrence_uses;
+      }
       ++generic_problems_;
       log_.info("runs a generic kernel: " + *program->text);
     }
     return program;
   } catch (const Error& error) {
-    fail(error.status(), "{} (in: {})", error.what(), text_of(problem));
+    fail(error.status(), "{} (in: {})", error.what(), *text);
   }
 }
 
@@ -161,7 +181,9 @@ void Engine::choose_kernel(Program::Stage& stage, Recurrence recurrence) {
   } else {
     module = reads_cache_for(recurrence) ? kernels_.get(spec, give_up) : kernels_.loaded(spec);
     stage.generic = module == nullptr;
-    if (stage.generic) module = kernels_.get_generic(spec, last_resort);
+    if (stage.generic)
+      stage.function = kernels_.generic_function(spec, stage.step.symbol, last_resort);
+    if (stage.function != nullptr) return;
     // With nothing to fall back on, a binary that the driver refuses is the cause to report.
     if (module == nullptr) module = kernels_.get(spec, last_resort);
   }

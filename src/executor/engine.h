@@ -13,11 +13,6 @@
 
 namespace hipkiln {
 
-// Whether a caller counts on using a problem again. One that serves a framework cannot, since a
-// model's shapes may change at every step. Such a problem is specialized only once it has recurred,
-// and its workspace is sized for it alone.
-enum class Recurrence : bool { expected, doubtful };
-
 // What a Context and its plans share: one device, with its kernels and programs.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
@@ -27,7 +22,12 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  Plan prepare(const Problem& problem, Recurrence recurrence = Recurrence::expected);
+  Plan prepare(const Problem& problem);
+
+  // For a problem that may never come again, as when a model's shapes change at every step. The
+  // plan is not remembered, is specialized only once it has recurred, and has a workspace that is
+  // sized for it alone.
+  Plan prepare_doubtful(const Problem& problem);
 
   // For an operator of another catalog, which must outlive this. The plan's text leaves out what
   // with_scalars can change.
@@ -64,14 +64,18 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void settle() const;
 
  private:
+  enum class Recurrence : bool { expected, doubtful };
+  using Text = std::shared_ptr<const std::string>;
+
   Engine(const Settings& settings, std::unique_ptr<Device> device,
          std::unique_ptr<Compiler> compiler);
   ~Engine();
 
-  std::shared_ptr<PreparedProblem> prepare_anew(const CheckedProblem& problem, std::string text,
-                                                Recurrence recurrence);
-  std::shared_ptr<Program> build(const CheckedProblem& problem,
-                                 std::shared_ptr<const std::string> text, Recurrence recurrence);
+  std::shared_ptr<PreparedProblem> prepare_anew(const CheckedProblem& problem, const Text& text);
+  std::shared_ptr<PreparedProblem> enroll(const Description& problem, const Text& text,
+                                          std::shared_ptr<Program> program);
+  std::shared_ptr<Program> build(const CheckedProblem& problem, const Text& text,
+                                 Recurrence recurrence);
   void note_reuse(const std::shared_ptr<Program>& program);
   void choose_kernel(Program::Stage& stage, Recurrence recurrence);
   [[nodiscard]] bool reads_cache_for(Recurrence recurrence) const;

@@ -77,13 +77,6 @@ void Specializer::stop() {
   });
 }
 
-// The layers of one step often share a shape that no later step has. So a shape recurs only if it
-// outlasts most steps, or is used more often than most models have layers.
-void Specializer::wait_for_recurrence(Program& program) {
-  program.backlog.ripe_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(250);
-  program.backlog.ripe_after = 128;
-}
-
 void Specializer::note_use(const std::shared_ptr<Program>& program) noexcept {
   Program::Backlog& backlog = program->backlog;
   if (!backlog.wanted.load(std::memory_order_relaxed) || ++backlog.uses < 2) return;

@@ -19,9 +19,6 @@ class Specializer {
   Specializer& operator=(const Specializer&) = delete;
   ~Specializer();
 
-  // Makes a program that no other thread has yet seen wait for more than a second use.
-  static void wait_for_recurrence(Program& program);
-
   // Counts a use, and queues the program at its second. It neither locks nor allocates.
   void note_use(const std::shared_ptr<Program>& program) noexcept;
 

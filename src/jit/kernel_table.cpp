@@ -34,7 +34,8 @@ Module KernelTable::get(const KernelSpec& spec, Miss miss) {
                       refusal ? "from the cache, and again after a recompile" : "just compiled");
 }
 
-Module KernelTable::get_generic(const KernelSpec& spec, Miss miss) {
+Function KernelTable::generic_function(const KernelSpec& spec, const std::string& symbol,
+                                       Miss miss) {
   // A template has one generic form for its types, so no layout need be made or compared.
   const KernelSpec key{.source = spec.source, .types = spec.types};
   std::unique_lock lock(mutex_);
@@ -44,9 +45,11 @@ Module KernelTable::get_generic(const KernelSpec& spec, Miss miss) {
   }
   lock.unlock();
   const Module module = get(spec.generic(), miss);
+  if (module == nullptr) return nullptr;
+  const Function function = device_.find(module, symbol, {});  // None has dynamic shared memory.
   lock.lock();
-  if (module != nullptr) generic_.emplace(key, module);
-  return module;
+  generic_.emplace(key, function);
+  return function;
 }
 
 void KernelTable::wait_for_compiles(const std::stop_token& stop) {

@@ -31,8 +31,8 @@ class KernelTable {
   // From memory, the disk or the compiler; null if it gives up.
   Module get(const KernelSpec& spec, Miss miss);
 
-  // The same for the generic form of a specialized kernel.
-  Module get_generic(const KernelSpec& spec, Miss miss);
+  // The same for the function of a specialized kernel's generic form.
+  Function generic_function(const KernelSpec& spec, const std::string& symbol, Miss miss);
 
   // Waits until no thread is compiling, so that queued work goes after what a caller waits for.
   void wait_for_compiles(const std::stop_token& stop);
@@ -52,7 +52,7 @@ class KernelTable {
   std::mutex mutex_;
   std::condition_variable_any compile_ended_;
   std::unordered_map<KernelSpec, Module, KernelSpec::Hash> loaded_;
-  std::unordered_map<KernelSpec, Module, KernelSpec::Hash> generic_;  // With no layouts.
+  std::unordered_map<KernelSpec, Function, KernelSpec::Hash> generic_;  // With no layouts.
   std::unordered_map<KernelSpec, std::shared_future<Module>, KernelSpec::Hash> compiling_;
   std::atomic<std::size_t> size_{0};
   std::atomic<std::uint64_t> memory_hits_{0};

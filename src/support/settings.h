@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <hipkiln/hipkiln.hpp>
 #include <string>
@@ -22,6 +23,11 @@ struct Limits {
   std::size_t modules = 4096;
   std::size_t queued_plans = 64;
   std::size_t fruitless_look_ups = 256;
+
+  // The layers of one step often share a shape that no later step has. So a shape recurs only if it
+  // outlasts most steps, or is used more often than most models have layers.
+  std::chrono::milliseconds recurrence_time{250};
+  unsigned recurrence_uses = 128;
 };
 
 // Options with the environment and the defaults filled in, read once.

@@ -278,6 +278,28 @@ def test_only_a_shape_that_recurs_is_specialized(device, tmp_path):
     assert ended.stdout == "1 2\n", ended.stderr
 
 
+def test_a_plan_is_kept_once_its_shape_has_come_again(device):
+    def problems_planned(lengths):
+        before = hipkiln.counters(device)["generic_problems"]
+        for length in lengths:
+            x = torch.ones(length, 7, device=device)
+            x.masked_fill(x > 0, 3)
+        return hipkiln.counters(device)["generic_problems"] - before
+
+    assert problems_planned([999] * 3) == 1
+    first, second, *_, last = (problems_planned(range(1000, 1100)) for _ in range(4))
+    assert first == 100
+    assert second >= 36
+    assert last == 0
+
+
+def test_an_expanded_index_shares_the_plans_of_its_list(device):
+    x, edges = graph_of(device, 311, 1777)
+    before = hipkiln.counters(device)["generic_problems"]
+    graph_step(x, edges)
+    assert hipkiln.counters(device)["generic_problems"] - before == 3  # One is masked_fill's.
+
+
 def test_autocast(device):
     x, edges = graph_of(device)
     layer = torch.nn.Linear(8, 8, device=device)

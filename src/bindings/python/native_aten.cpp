@@ -13,7 +13,7 @@ class SharedEngine final : public aten::SharedContext {
       : engine_(engine.shared_from_this()), log_(Settings::from({}).log) {}
 
   [[nodiscard]] Plan prepare(const Problem& problem) const override {
-    return engine_->prepare(problem, Recurrence::doubtful);
+    return engine_->prepare_doubtful(problem);
   }
 
   void poll() const override { engine_->poll(); }

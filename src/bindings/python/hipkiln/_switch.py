@@ -5,6 +5,7 @@ import threading
 from contextlib import AbstractContextManager, ExitStack
 
 import torch
+from torch._compile import _disable_dynamo
 from torch.torch_version import TorchVersion
 
 from . import _native, _runtime
@@ -24,7 +25,7 @@ def _load() -> _native.Switch:
             f"enable() needs PyTorch {_OLDEST_PYTORCH} or later, but this is {torch.__version__}"
         )
     # Its first call may come from a frame that torch.compile watches.
-    context_of = torch._disable_dynamo(lambda name: _runtime.context_of(torch.device(name)))
+    context_of = _disable_dynamo(lambda name: _runtime.context_of(torch.device(name)))
     switch = _native.load_switch(built_library(), context_of)
     _runtime.before_closing.append(switch.release_contexts)
     atexit.register(disable)  # Or a later call would open a context while Python ends.

@@ -15,7 +15,10 @@ namespace hipkiln::aten {
 class SharedContext {
  public:
   virtual ~SharedContext() = default;
+
+  // The context does not remember the plan.
   [[nodiscard]] virtual Plan prepare(const Problem& problem) const = 0;
+
   virtual void poll() const = 0;
   [[nodiscard]] virtual bool wants_debug() const = 0;
   virtual void debug(std::string_view text) const = 0;

@@ -41,16 +41,9 @@ at::Tensor Launcher::empty(at::IntArrayRef sizes, at::ScalarType dtype) const {
 
 Plan Launcher::plan_for(const Request& request) {
   const Request::Key key = request.key();
-  const std::string_view bytes(reinterpret_cast<const char*>(key.data()), key.size_in_bytes());
-  Slot& slot = slots_[std::hash<std::string_view>()(bytes) % slots_.size()];
-  {
-    const std::lock_guard lock(mutex_);
-    if (at::IntArrayRef(slot.key).equals(key)) return *slot.plan;
-  }
-  Plan plan = context_->prepare(request.problem());  // It may compile, so no lock is held.
-  const std::lock_guard lock(mutex_);
-  slot.key.assign(key.begin(), key.end());
-  slot.plan = plan;
+  if (std::optional<Plan> plan = plans_.find(key)) return *std::move(plan);
+  Plan plan = context_->prepare(request.problem());
+  plans_.put(key, plan);
   return plan;
 }
 

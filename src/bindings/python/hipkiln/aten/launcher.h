@@ -1,10 +1,7 @@
 #pragma once
 
-#include <array>
-#include <mutex>
-
 #include "bridge.h"
-#include "request.h"
+#include "plans.h"
 
 namespace hipkiln::aten {
 
@@ -23,20 +20,13 @@ class Launcher {
   [[nodiscard]] const SharedContext& context() const { return *context_; }
 
  private:
-  struct Slot {
-    std::vector<std::int64_t> key;
-    std::optional<Plan> plan;
-  };
-
   Plan plan_for(const Request& request);
   [[nodiscard]] void* current_stream() const;
 
   c10::Device device_;
   c10::Allocator* allocator_;
   std::unique_ptr<SharedContext> context_;
-  std::mutex mutex_;
-  // A key has one slot, so nothing grows. The context still remembers a plan that is pushed out.
-  std::array<Slot, 1024> slots_;
+  Plans plans_;
 };
 
 }  // namespace hipkiln::aten

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "launcher.h"
 
 namespace hipkiln::aten {

@@ -14,6 +14,10 @@ Outcome masked_fill(const Call& call);
 Outcome index_select(const Call& call);
 Outcome gather(const Call& call);
 
+// The list that `index` repeats along every axis of `table` but `dim`, if it does. Graph libraries
+// use both forms for the same edges, and as one problem they take one plan.
+std::optional<View> as_list(const at::Tensor& index, const at::Tensor& table, std::int64_t dim);
+
 // scatter.cpp
 Outcome index_add(const Call& call);
 Outcome index_copy(const Call& call);

@@ -19,19 +19,22 @@ Reduction reduction_named(const c10::IValue& given,
   return {nullptr};
 }
 
-Outcome write(const Call& call, const char* name, const View& source, Reduction reduction) {
+enum class Unit : bool { element, slice };  // What an index names.
+
+Outcome write(const Call& call, Unit unit, const View& source, Reduction reduction) {
   const at::Tensor& input = call.tensor(0);
   if (reduction.name == nullptr) return Pass{"the reduction is unknown"};
   if (source.tensor.scalar_type() != input.scalar_type()) return Pass{"the dtypes differ"};
   const at::Tensor output = call.output(input.sizes(), input.scalar_type());
-  call.run({name,
-            {{"input", input},
-             {"index", call.kept_apart(call.tensor(2))},
-             {"source", source},
-             {"output", output}},
-            {{"dim", call[1].toInt()},
-             {"reduce", reduction.name},
-             {"include_self", reduction.include_self ? "true" : "false"}}});
+  const at::Tensor index = call.kept_apart(call.tensor(2));
+  const std::optional<View> list =
+      unit == Unit::slice ? index : as_list(index, input, call[1].toInt());
+  call.run(
+      {list ? "index_reduce" : "scatter",
+       {{"input", input}, {"index", list.value_or(index)}, {"source", source}, {"output", output}},
+       {{"dim", call[1].toInt()},
+        {"reduce", reduction.name},
+        {"include_self", reduction.include_self ? "true" : "false"}}});
   return output;
 }
 
@@ -40,7 +43,7 @@ Outcome write_elements(const Call& call, Reduction reduction) {
   const at::IntArrayRef shape = call.tensor(2).sizes();
   if (!call[3].isTensor()) {
     const at::Tensor value = call.constant(call[3].toScalar(), call.tensor(0).scalar_type());
-    return write(call, "scatter", View::expanded(value, shape), reduction);
+    return write(call, Unit::element, View::expanded(value, shape), reduction);
   }
   View source = call.kept_apart(call.tensor(3));
   if (source.sizes.empty() && shape.size() == 1) source.add_axis(1, 1);
@@ -50,7 +53,7 @@ Outcome write_elements(const Call& call, Reduction reduction) {
   for (std::size_t axis = 0; axis < std::min(shape.size(), source.sizes.size()); ++axis) {
     source.sizes[axis] = std::min(source.sizes[axis], shape[axis]);
   }
-  return write(call, "scatter", source, reduction);
+  return write(call, Unit::element, source, reduction);
 }
 
 }  // namespace
@@ -58,21 +61,21 @@ Outcome write_elements(const Call& call, Reduction reduction) {
 Outcome index_add(const Call& call) {
   const at::Tensor& source = call.tensor(3);
   const at::Scalar alpha = converted(call[4].toScalar(), source.scalar_type());
-  if (alpha.toDouble() == 1) return write(call, "index_reduce", call.kept_apart(source), {"sum"});
+  if (alpha.toDouble() == 1) return write(call, Unit::slice, call.kept_apart(source), {"sum"});
   if (call.overwrites(source)) return Pass{"source shares the output's memory"};
-  return write(call, "index_reduce", source.mul(alpha), {"sum"});
+  return write(call, Unit::slice, source.mul(alpha), {"sum"});
 }
 
 Outcome index_copy(const Call& call) {
   if (call.tensor(2).scalar_type() != at::kLong) return Pass{"index is not of int64"};
-  return write(call, "index_reduce", call.kept_apart(call.tensor(3)), {"assign"});
+  return write(call, Unit::slice, call.kept_apart(call.tensor(3)), {"assign"});
 }
 
 Outcome index_reduce(const Call& call) {
   const Reduction reduction = reduction_named(
       call[4], {{"prod", "prod"}, {"mean", "mean"}, {"amax", "max"}, {"amin", "min"}},
       call[5].toBool());
-  return write(call, "index_reduce", call.kept_apart(call.tensor(3)), reduction);
+  return write(call, Unit::slice, call.kept_apart(call.tensor(3)), reduction);
 }
 
 Outcome scatter(const Call& call) { return write_elements(call, {"assign"}); }
