@@ -95,7 +95,10 @@ void measure_new_shapes() {
   const auto engine = open(cache, Jit::background);
   Binaries warmer(make_compiler(engine->device().identity().target, Settings::from({})),
                   Settings::from({.cache_dir = cache.path()}), Log("warn"));
-  for (const KernelSpec& spec : generic_kernels()) warmer.build(spec);
+  for (const KernelSpec& spec : generic_kernels()) {
+    const auto is_of_f16 = [](std::string_view type) { return type == "u16" || type == "F16"; };
+    if (std::all_of(spec.types.begin(), spec.types.end(), is_of_f16)) warmer.build(spec);
+  }
 
   const Operands operands(engine->device());
   std::vector<double> samples;
