@@ -4,6 +4,7 @@ import copy
 import re
 import sys
 import unittest
+from itertools import zip_longest
 
 import pytest
 import torch
@@ -129,10 +130,10 @@ def test_values_strides_and_gradients(op, enabled, device):
         kiln.enable(device)
         for (form, given, theirs), values in zip(cases, exact, strict=True):
             ours = results_of(form, given)
-            assert [facts_of(t) for t in ours] == [facts_of(t) for t in theirs], given
-            # The CPU has gradients that a GPU lacks for some dtypes.
-            for found, own, wanted in zip(ours, theirs, values[: len(ours)], strict=True):
-                if not torch.equal(found, own):
+            # On a GPU, PyTorch lacks some gradients of bf16 that the CPU has, and we have some.
+            assert [facts_of(t) for t in ours[: len(theirs)]] == list(map(facts_of, theirs)), given
+            for found, own, wanted in zip_longest(ours, theirs, values[: len(ours)]):
+                if own is None or not torch.equal(found, own):
                     torch.testing.assert_close(
                         found.cpu(), wanted.to(found.dtype), rtol=error, atol=error, equal_nan=True
                     )
