@@ -34,7 +34,7 @@ def by_pytorch(function, device):
 
 
 def graph_step(x, edges):
-    messages = x.index_select(0, edges[0])
+    messages = x.index_select(-2, edges[0])
     pooled = torch.zeros_like(x).scatter_add_(0, edges[1, :, None].expand_as(messages), messages)
     pooled = pooled.masked_fill(pooled > 9, 0)
     return pooled, *torch.autograd.grad(pooled.square().sum(), x)

@@ -14,9 +14,14 @@ Outcome masked_fill(const Call& call);
 Outcome index_select(const Call& call);
 Outcome gather(const Call& call);
 
-// The list that `index` repeats along every axis of `table` but `dim`, if it does. Graph libraries
-// use both forms for the same edges, and as one problem they take one plan.
-std::optional<View> as_list(const at::Tensor& index, const at::Tensor& table, std::int64_t dim);
+// These two are for calls that start with (self, dim, index). Graph libraries spell one problem in
+// several ways, and each spelling would take a plan.
+
+// `dim` from the front, if it is in range.
+std::int64_t indexed_axis(const Call& call);
+
+// The list that `index` repeats along every other axis of self, if it does.
+std::optional<View> as_list(const Call& call, const at::Tensor& index);
 
 // scatter.cpp
 Outcome index_add(const Call& call);

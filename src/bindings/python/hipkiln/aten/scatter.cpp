@@ -27,12 +27,11 @@ Outcome write(const Call& call, Unit unit, const View& source, Reduction reducti
   if (source.tensor.scalar_type() != input.scalar_type()) return Pass{"the dtypes differ"};
   const at::Tensor output = call.output(input.sizes(), input.scalar_type());
   const at::Tensor index = call.kept_apart(call.tensor(2));
-  const std::optional<View> list =
-      unit == Unit::slice ? index : as_list(index, input, call[1].toInt());
+  const std::optional<View> list = unit == Unit::slice ? index : as_list(call, index);
   call.run(
       {list ? "index_reduce" : "scatter",
        {{"input", input}, {"index", list.value_or(index)}, {"source", source}, {"output", output}},
-       {{"dim", call[1].toInt()},
+       {{"dim", indexed_axis(call)},
         {"reduce", reduction.name},
         {"include_self", reduction.include_self ? "true" : "false"}}});
   return output;
