@@ -181,11 +181,12 @@ void Engine::choose_kernel(Program::Stage& stage, Recurrence recurrence) {
   } else {
     module = reads_cache_for(recurrence) ? kernels_.get(spec, give_up) : kernels_.loaded(spec);
     stage.generic = module == nullptr;
-    if (stage.generic)
+    if (stage.generic) {
       stage.function = kernels_.generic_function(spec, stage.step.symbol, last_resort);
-    if (stage.function != nullptr) return;
-    // With nothing to fall back on, a binary that the driver refuses is the cause to report.
-    if (module == nullptr) module = kernels_.get(spec, last_resort);
+      if (stage.function != nullptr) return;
+      // With nothing to fall back on, a binary that the driver refuses is the cause to report.
+      module = kernels_.get(spec, last_resort);
+    }
   }
   if (module == nullptr) {
     fail(Status::miss, "compiling is off, and {}", binaries_.explain_miss(spec));

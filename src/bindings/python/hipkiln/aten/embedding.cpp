@@ -9,7 +9,7 @@ namespace {
 
 enum class BagMode : std::int64_t { sum, mean, max };
 
-// The most that a tensor may take which PyTorch's own kernel does without.
+// The limit on a temporary tensor that PyTorch's own kernel does without.
 constexpr std::int64_t kMostScratchBytes = 128 << 20;
 
 // `terms` has a row for each of the indices, which may have any shape.
