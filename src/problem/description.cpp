@@ -18,8 +18,7 @@ std::string text_of(const Attribute& attribute, const Scalar& value) {
   if (attribute.kind == Attribute::Kind::dtype) {
     return std::string(name_of(static_cast<DType>(std::get<std::int64_t>(value))));
   }
-  const auto* whole = std::get_if<std::int64_t>(&value);
-  return whole != nullptr ? std::to_string(*whole) : hipkiln::text_of(value);
+  return hipkiln::text_of(value);
 }
 
 }  // namespace

@@ -114,7 +114,7 @@ Scalar parse_scalar(std::string_view text) {
 }
 
 std::string text_of(const Scalar& value) {
-  return std::visit([](auto number) { return fmt::format("{}", number); }, value);
+  return std::visit([](auto number) { return formatted(number); }, value);
 }
 
 std::uint64_t encode(const Scalar& value, DType dtype) {

@@ -50,14 +50,6 @@ Shape parse_numbers(std::string_view text, char separator, std::string_view what
   return numbers;
 }
 
-// Every new problem gets its text, so this spares it the code of a formatter.
-void append_part(std::string& text, const Shape& numbers, char separator) {
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    text += i == 0 ? ':' : separator;
-    text += std::to_string(numbers[i]);
-  }
-}
-
 }  // namespace
 
 void complete(Tensor& tensor) {
@@ -145,8 +137,10 @@ Tensor parse_tensor(std::string_view text) {
 
 std::string text_of(const Tensor& tensor) {
   std::string text(name_of(tensor.dtype));
-  append_part(text, tensor.sizes, 'x');
-  if (tensor.strides != contiguous_strides(tensor.sizes)) append_part(text, tensor.strides, ',');
+  if (!tensor.sizes.empty()) text += ":" + join(tensor.sizes, "x");
+  if (!tensor.strides.empty() && tensor.strides != contiguous_strides(tensor.sizes)) {
+    text += ":" + join(tensor.strides, ",");
+  }
   return text;
 }
 

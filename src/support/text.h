@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -48,12 +49,22 @@ std::optional<Number> parse_number(std::string_view text) {
   return number;
 }
 
+// Every new problem gets its text, so its integers are spared the code of a formatter.
+template <class Value>
+std::string formatted(const Value& value) {
+  if constexpr (std::is_same_v<Value, std::int64_t>) {
+    return std::to_string(value);
+  } else {
+    return fmt::format("{}", value);
+  }
+}
+
 template <class Range, class Project = std::identity>
 std::string join(const Range& items, std::string_view separator, Project project = {}) {
   std::string text;
   std::string_view before;
   for (const auto& item : items) {
-    text.append(before).append(fmt::format("{}", std::invoke(project, item)));
+    text.append(before).append(formatted(std::invoke(project, item)));
     before = separator;
   }
   return text;
