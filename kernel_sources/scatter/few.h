@@ -3,8 +3,8 @@
 // memory, and sort that list. Its teams then reduce the runs (runs.h).
 //
 // If every destination is written, a tile is a stretch of them, and its block zeroes those with no
-// run. Otherwise a hash deals them out, so that their number costs nothing, and a lone update,
-// such as one token for a cache, needs no list.
+// run. Otherwise a hash deals them out, so that their number costs nothing, and a lone update
+// needs no list.
 //
 // Layout: runs; tile, and the tiles that cover the destinations; walks over batches and updates;
 // update_limit, kUpdates at most; the indices (core/indices.h).
