@@ -70,6 +70,52 @@ TEST_P(KernelFiles, AnEditIsAMissAndAMoveIsAHit) {
   EXPECT_EQ(compiles_to_give(3), 1);
 }
 
+TEST_P(KernelFiles, HasIncludeSeesWhatIncludeWould) {
+  sandbox_.write("first/Scale.hip", scaling_by("kFactor", R"(
+    #ifndef __has_include
+    #define __has_include(name) 0
+    #endif
+    #if __has_include(<absent.h>) || __has_include("absent.h")
+    #error
+    #elif defined(__has_include) && __has_include ( "tuning.h" ) && \
+        __has_include(<hipkiln/kernel.h>)
+    #include "tuning.h"
+    #else
+    constexpr int kFactor = 2;
+    #endif)"));
+  EXPECT_EQ(compiles_to_give(2), 1);
+  sandbox_.write("first/tuning.h", "constexpr int kFactor = 3;");
+  EXPECT_EQ(compiles_to_give(3), 1);
+
+  sandbox_.write("first/Scale.hip", scaling_by("2", R"(#define HAS(name) __has_include(name)
+    #if HAS("tuning.h")
+    #endif)"));
+  EXPECT_TRUE(fails(Status::compile, {"Scale.hip"}, [&] { scaled(*open()); }));
+}
+
+TEST_P(KernelFiles, AnEditToAHeaderInAngleBracketsIsAMiss) {
+  sandbox_.write("first/Scale.hip", scaling_by("kFactor", "#include <lib/outer.h>"));
+  sandbox_.write("second/lib/outer.h", "constexpr int kFactor = 2;");
+  EXPECT_EQ(compiles_to_give(2), 1);
+  sandbox_.write("second/lib/outer.h", "constexpr int kFactor = 3;");
+  EXPECT_EQ(compiles_to_give(3), 1);
+}
+
+TEST_P(KernelFiles, AnEditToAHeaderThatOnlyTheCompilerFindsIsAMiss) {
+  const ScopedVariable path("CPATH", sandbox_.path("include"));
+  const std::string outer = sandbox_.write("include/lib/outer.h", "#include \"inner.h\"");
+  std::vector<std::string> names{outer};
+  if (GetParam() == Backend::host) names.emplace_back("lib/outer.h");
+  for (const std::string& name : names) {
+    sandbox_.write("first/Scale.hip", scaling_by("kFactor", "#include <" + name + ">"));
+    for (const int factor : {2, 3}) {
+      sandbox_.write("include/lib/inner.h", fmt::format("constexpr int kFactor = {};", factor));
+      EXPECT_EQ(compiles_to_give(factor), 1);
+    }
+    EXPECT_EQ(compiles_to_give(3), 0);
+  }
+}
+
 TEST_P(KernelFiles, WindowsSavesShareTheCleanFilesEntry) {
   sandbox_.write("first/Scale.hip", scaling_by("2 * \\\n 1"));
   EXPECT_EQ(compiles_to_give(2), 1);

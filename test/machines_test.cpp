@@ -150,6 +150,13 @@ TEST_F(Machines, NvrtcGetsTheBuiltinsBesideIt) {
   EXPECT_EQ(hipkiln_({"source", small_problem(), "--target", "sm_90"}).errors, "its builtins\n");
 }
 
+TEST_F(Machines, ALibraryIsFoundUnderItsFullVersionAlone) {
+  install("conda/libnvrtc.so.13.0.88-9a63ab0", kNvrtc, {"MAJOR=13"});
+  install("lib/libcuda.so.1", kCuda, {"VERSION=13000", "INIT=0"});
+  hipkiln_.variables.push_back("HIPKILN_LIBRARY_PATH=" + sandbox_.path("conda"));
+  EXPECT_TRUE(mentions(compiler_of("sm_90"), {"13.0.88-9a63ab0"}));
+}
+
 TEST_F(Machines, Rocm52RefusesToBeCaptured) {
   if (!compiler_for("gfx90a")) GTEST_SKIP() << "there is no hipRTC";
   const std::vector<std::string> variables = hipkiln_.variables;

@@ -3,6 +3,8 @@
 #include "planning/scatter/strategies.h"
 
 #include <cmath>
+#include <numeric>
+#include <random>
 #include <unordered_set>
 
 #include "reference/expectation.h"
@@ -97,6 +99,27 @@ TEST_P(EachStrategy, KeepsTheSmallestSumsBesideTheLargest) {
   }
 }
 
+TEST_P(EachStrategy, GivesAZeroTheSignOfItsTerms) {
+  // Slots 0 to 3 start as -0, and slot 4 as +0.
+  const std::vector<Values> inputs{{-0.0, -0.0, -0.0, -0.0, 0},
+                                   {0, 0, 1, 1, 2, 2, 3, 3, 4},
+                                   {-0.0, -0.0, -0.0, 0, 0, -0.0, 1, -1, -0.0}};
+  const std::vector<std::pair<std::string, std::string>> signs{
+      {"sum", "-++++"}, {"sum include_self=false", "-+++-"}, {"mean", "-++++"}, {"max", "-++++"},
+      {"min", "-----"}, {"max include_self=false", "-+++-"}};
+  for (const char* dtype : {"f16", "bf16", "f32", "f64"}) {
+    for (const auto& [reduce, expected] : signs) {
+      const std::string problem = fmt::format(
+          "scatter input={0}:5 index=i32:9 source={0}:9 dim=0 reduce={1}", dtype, reduce);
+      EXPECT_EQ(join(run_values(engine(Jit::generic), problem, inputs).at(0), "",
+                     [](double value) { return std::signbit(value) ? '-' : '+'; }),
+                expected)
+          << problem;
+    }
+    EXPECT_FALSE(std::signbit(sums(dtype, {0, 0}, {-0.0, -0.0}, 1).at(0))) << "it starts at +0";
+  }
+}
+
 class LongSums : public OnEachBackend {};
 HIPKILN_ON_EACH_BACKEND(LongSums);
 
@@ -109,6 +132,52 @@ TEST_P(LongSums, DoNotWrapAroundInFixedPoint) {
     EXPECT_EQ(run_values(forced, problem, {{1}, {0x1p15}}).at(0).at(1), INFINITY) << strategy;
     EXPECT_EQ(run_values(forced, problem, {{1}, {-0x1p-24}}).at(0).at(1), -0.25) << strategy;
   }
+}
+
+// Slot 0 gets a 1 and many small terms, and the other indices go elsewhere. Equal terms are the
+// worst case, since their roundings cannot cancel. Each is under half a unit of the first word.
+TEST_P(LongSums, AreAsAccurateAsPairwiseSumsAtAnySize) {
+  const auto expect_accurate = [](const char* dtype, int bits, int digits, double small) {
+    const std::size_t count = std::size_t{1} << bits;
+    Values indices(count, 1);
+    Values terms(count, small);
+    std::fill_n(indices.begin(), count / 2, 0);
+    terms[count / 4] = 1;
+    const long double exact = 1 + (count / 2.0L - 1) * small;
+    const std::string problem =
+        fmt::format("gather.backward index=i32:{1} grad_output={0}:{1} grad_input={0}:16384 dim=0",
+                    dtype, count);
+    for (const char* strategy : {"binned", "atomic"}) {
+      for (const Jit jit : {Jit::blocking, Jit::generic}) {
+        const Values result =
+            run_values(shared_engine(GetParam(), jit, strategy), problem, {indices, terms}).at(0);
+        EXPECT_LE(std::abs(result[0] - exact), std::ldexp(bits, -digits))
+            << strategy << " " << problem;
+        EXPECT_EQ(result[1], count / 2.0 * small) << strategy << " " << problem;
+      }
+    }
+  };
+  for (const int bits : {17, 18, 21})
+    expect_accurate("f32", bits, 24, std::ldexp(0.49F, bits - 53));
+  expect_accurate("f64", 22, 53, std::ldexp(0.49, -68));
+}
+
+TEST_P(LongSums, DoNotDependOnTheNumberOfOtherIndices) {
+  constexpr std::size_t kOwn = 10'001;
+  std::mt19937 random;
+  Values terms(kOwn, 1);
+  std::generate(terms.begin() + 1, terms.end(),
+                [&] { return std::uniform_real_distribution<float>(0, 1e-6)(random); });
+  const long double exact = std::accumulate(terms.begin(), terms.end(), 0.0L);
+
+  Values indices(std::size_t{1} << (GetParam() == Backend::gpu ? 26 : 22), 1);
+  std::fill_n(indices.begin(), kOwn, 0);
+  terms.resize(indices.size());
+  const std::string problem =
+      fmt::format("gather.backward index=i32:{0} grad_output=f32:{0} grad_input=f32:{1} dim=0",
+                  indices.size(), indices.size() / 3);
+  Engine& forced = shared_engine(GetParam(), Jit::blocking, "atomic");
+  EXPECT_LE(std::abs(run_values(forced, problem, {indices, terms}).at(0).at(0) - exact), 0x1p-24);
 }
 
 TEST(Strategies, AnUnknownOneIsRefused) {

@@ -114,6 +114,7 @@ TEST(VendorApi, OfNvidiaIsAsItsHeadersSay) {
             CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
   EXPECT_EQ(kCaptureModeGlobal, CU_STREAM_CAPTURE_MODE_GLOBAL);
   EXPECT_EQ(kCaptureModeRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED);
+  EXPECT_EQ(kCaptureStatusNone, CU_STREAM_CAPTURE_STATUS_NONE);
   EXPECT_EQ(kHostAllocPortable, CU_MEMHOSTALLOC_PORTABLE);
   EXPECT_EQ(kHostAllocDeviceMap, CU_MEMHOSTALLOC_DEVICEMAP);
   EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));

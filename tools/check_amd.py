@@ -45,11 +45,12 @@ LIMITS = GENERIC_LIMITS | {
     "group_segment_fixed_size": 32 * 1024,
 }
 
-# No kernel asks for these. They mean scratch memory, an atomic on an unknown kind of memory, and a
-# loop in place of an atomic.
-SLOW_INSTRUCTION = re.compile(
-    r"\b((scratch|buffer)_(load|store)_\w+|flat_atomic_\w+|global_atomic_cmpswap_(x2|b64))"
-)
+# No kernel asks for these. They mean scratch memory, and an atomic on an unknown kind of memory.
+SLOW_INSTRUCTION = re.compile(r"\b((scratch|buffer)_(load|store)_\w+|flat_atomic_\w+)")
+
+# Over PCIe, other atomics do nothing. A maximum is allowed, with a compare-and-swap to back it up.
+BUS_ATOMICS = {"add", "swap", "cmpswap"}
+GLOBAL_ATOMIC = re.compile(r"\bglobal_atomic_(?:[su](?=m))?([a-z]+)(\w*)")
 
 # The global accesses that must be as wide as a pack, where a template's packs are full.
 WIDE_ACCESSES = {
@@ -106,6 +107,15 @@ class Kernel:
         instructions = self.read_with("llvm-objdump", "-d")
         if slow := SLOW_INSTRUCTION.search(instructions):
             yield f"it has {slow[0]}"
+        atomics = {
+            (name, width.endswith(("x2", "64")))
+            for name, width in GLOBAL_ATOMIC.findall(instructions)
+        }
+        for name, wide in atomics:
+            if name not in BUS_ATOMICS and (name != "max" or ("cmpswap", wide) not in atomics):
+                yield f"its atomic {name} would do nothing to host memory"
+        if ("cmpswap", True) in atomics and ("max", True) not in atomics:
+            yield "it has a loop in place of a 64-bit maximum"
         if self.streams:
             for access in WIDE_ACCESSES[self.template]:
                 if not re.search(rf"global_{access}_(dwordx4|b128)", instructions):

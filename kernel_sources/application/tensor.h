@@ -2,7 +2,7 @@
 // them.
 #pragma once
 
-#include "kernel_sources/core/prelude.h"
+#include "kernel_sources/core/bad_index.h"
 
 namespace kiln {
 
@@ -85,22 +85,6 @@ struct Tensor {
     scheduler->stop_at_access(scheduler, &access, sites[0]);
   }
 #endif
-};
-
-struct IndexChecker {
-  KILN_DEVICE bool check(i64 index, i64 size) const {
-    if (__builtin_expect(index >= 0 && index < size, true)) return true;
-    if (claim(bad_index)) {
-      bad_index->value = index;
-      bad_index->extent = size;
-      bad_index->plan = plan;
-      publish(bad_index);
-    }
-    return false;
-  }
-
-  BadIndex* bad_index;
-  u64 plan;
 };
 
 }  // namespace kiln

@@ -51,11 +51,13 @@ struct Dim3 {
 
 // The first bad index since the last report. It lives in host memory that the device can write.
 struct BadIndex {
-  enum State : u32 { kClear, kClaimed, kReady };
+  enum State : u32 { kClear, kClaimed, kReady, kPrinted };
   u32 state;
+  u32 stops;  // Whether a kernel that meets one traps. Only the host sets it.
   u64 plan;
   i64 value;
-  u64 extent;
+  i64 lowest;
+  i64 highest;
 };
 
 }  // namespace kiln

@@ -4,14 +4,14 @@
 // extent; index64 if they are i64; wraps if negative ones count from the end; reports.
 #pragma once
 
+#include "kernel_sources/core/bad_index.h"
 #include "kernel_sources/core/layout.h"
 
 namespace kiln {
 
 struct IndexArguments {
   const void* index;
-  BadIndex* bad_index;
-  u64 plan;
+  BadIndexReporter bad_index;
 };
 
 // What a tuple selects. The offset means nothing unless all of its numbers are in range.
@@ -39,18 +39,16 @@ class IndexReader : ComponentWalk {
   }
 
   KILN_DEVICE void report() const {
-    if (!layout_.reports || __builtin_expect(bad_tuple_ == kNone, true) ||
-        !claim(args_.bad_index)) {
-      return;
-    }
+    if (!layout_.reports || __builtin_expect(bad_tuple_ == kNone, true)) return;
+    i64 bad_value = 0;
+    i64 bad_extent = 0;
     layout_.components.each_axis([&](Offset extent, const Offsets<kOperands>& component) {
       const i64 value = read(bad_tuple_ + component[kInTuple]);
       if (position_of(value, extent) < extent) return;
-      args_.bad_index->value = value;
-      args_.bad_index->extent = extent;
+      bad_value = value;
+      bad_extent = extent;
     });
-    args_.bad_index->plan = args_.plan;
-    publish(args_.bad_index);
+    args_.bad_index.report(bad_value, layout_.wraps ? -bad_extent : 0, bad_extent - 1);
   }
 
  private:

@@ -12,7 +12,10 @@
 //   Words, kAnyAlignment      up to 16 bytes that move in one access
 //   multiply_high, prefetch, write_past_cache
 //   fetch_add, atomic_add, atomic_max, atomic_or, compare_swap
+//   global_max, global_or     the last two for global memory, which may be the host's
+//   nearest_integer           of a float or a double, ties to even
 //   claim, publish            the two ends of writing a BadIndex
+//   stop_device               gets that record printed, and traps
 #pragma once
 
 #include "kernel_sources/core/abi.h"
@@ -34,6 +37,7 @@ template <class Kernel>
 struct Launch {
   typename Kernel::Arguments arguments;
   u64 blocks;
+  u64 releases_next;  // Whether the next kernel is a step of the same plan, and may start early.
 };
 
 }  // namespace kiln

@@ -39,7 +39,7 @@ struct ScatterAtomic : KeyWalk {
     Bound item_count;  // Packs of the workspace to clear, terms, or cells.
   };
   struct Shared {
-    SharedCells<Reduction, kLocalCells, Layout::kMayCount != 0> cells;
+    SharedCellsFor<Reduction, kLocalCells, Layout> cells;
     u32 keys[kLocalCells];
   };
 

@@ -24,7 +24,7 @@ struct BinTerms : KeyWalk {
   static constexpr u32 kBinsEach = Layout::kBinsEach;  // Odd, to keep threads in different banks.
   using Reduction = OrderFree<Source, Output, Layout>;
   using Value = typename Reduction::Value;
-  using Cells = SharedCells<Reduction, kSeats, Layout::kMayCount != 0>;
+  using Cells = SharedCellsFor<Reduction, kSeats, Layout>;
 
   struct Arguments {
     IndexArguments indices;

@@ -6,7 +6,8 @@
 // A wave takes `share` lists at a time. Their parts for this bin differ in length, so it numbers
 // their terms through, and each lane reads every kWave-th, kDepth at a time.
 //
-// Layout: bins (bins.h); share; an order-free reduction; cell_count, for a bin; row_length; the
+// Layout: bins (bins.h); share; an order-free reduction; cell_count, for a bin, with room for
+// kCells counts and kCellWords words; row_length; the
 // walk over the output's elements.
 #pragma once
 
@@ -28,7 +29,7 @@ struct ScatterBinned {
     BinLists<typename Reduction::Value> lists;
     typename Output::Bits* output;
   };
-  using Shared = SharedCells<Reduction, Layout::kCells, Layout::kMayCount != 0>;
+  using Shared = SharedCells<Reduction, Layout::kCellWords, Layout::kCells * Layout::kMayCount>;
 
   const Arguments& args;
   const Layout& layout;

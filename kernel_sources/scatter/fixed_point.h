@@ -31,9 +31,10 @@ struct Infinities {
 };
 
 // The exact sum of up to 2^kExactTermBits f16 terms, each of which is a multiple of 2^-24 under
-// 2^16. The two lowest bits hold the marks.
+// 2^16. The two lowest bits hold the marks. It has no -0, so it serves only sums that start at +0.
+template <u32 most_words>
 struct ExactSum {
-  static KILN_DEVICE Addend<1> encode(float term) {
+  static KILN_DEVICE Addend<most_words> encode(float term) {
     if (!(term > -0x1p16F && term < 0x1p16F)) return {{}, Infinities::marks_of(term)};
     return {{static_cast<u64>(static_cast<i64>(term * 0x1p26F))}, 0};
   }
@@ -47,43 +48,59 @@ struct ExactSum {
 
 // The sum of up to 2^term_bits terms whose range no integer spans. Its scale is the exponent of its
 // largest term, which a first pass leaves in the top bits by raising them to each term's claim. The
-// rest of the first word is the sum. That keeps the largest term whole, and cuts the others at
-// least two bits below its last, which is less than a floating-point addition loses. A second word
-// carries the further digits of f64.
-template <class Float>
+// rest of the first word is the sum, and each further word holds the next digits. A term is rounded
+// to the last word's unit. The planner gives enough words that these errors together stay under
+// the bound of a pairwise floating-point sum.
+template <class Float, u32 most_words>
 class ScaledSum {
  public:
   using Value = typename Float::Sum;
-  static constexpr u32 kWords = sizeof(Value) / 4;
 
-  KILN_DEVICE explicit ScaledSum(u32 term_bits)
-      : first_shift_(kSumBits - 4 - term_bits), second_shift_(62 - term_bits) {}
+  KILN_DEVICE ScaledSum(u32 term_bits, u32 words)
+      : first_shift_(kSumBits - 4 - term_bits), further_shift_(62 - term_bits), words_(words) {}
 
   static KILN_DEVICE u32 claim(Value term) {
-    const u32 exponent = bit_cast<Bits>(term) >> kFractionBits & kNotFinite;
-    return (exponent == 0 ? 1 : exponent) << (kSumBits - 32);
+    const auto bits = bit_cast<Bits>(term);
+    const u32 exponent = bits >> kFractionBits & kNotFinite;
+    const u32 least = bits == kSign ? kMinusZero : kMinusZero + 1;
+    return (exponent < least ? least : exponent) << (kSumBits - 32);
   }
 
   // `top` is the first word's upper half, at any time after the claims.
-  KILN_DEVICE Addend<kWords> encode(Value term, u32 top) const {
+  KILN_DEVICE Addend<most_words> encode(Value term, u32 top) const {
     const u32 exponent = exponent_in(top);
     if (exponent == kNotFinite) return {{}, Infinities::marks_of(term)};
     const Value under_four = term * with_exponent(kNotFinite - exponent);
-    const Value scaled = under_four * with_exponent(kBias + first_shift_);
-    const auto whole = static_cast<i64>(scaled);
-    Addend<kWords> addend{{static_cast<u64>(whole)}, 0};
-    if constexpr (kWords == 2) {
-      addend.words[1] = static_cast<i64>((scaled - whole) * with_exponent(kBias + second_shift_));
+    Value rest = under_four * with_exponent(kBias + first_shift_);
+    Addend<most_words> addend{};
+    KILN_UNROLL
+    for (u32 i = 0; i < most_words; ++i) {
+      if (i >= words_) continue;
+      const i64 whole = nearest_integer(rest);
+      addend.words[i] = whole;
+      rest = (rest - static_cast<Value>(whole)) * with_exponent(kBias + further_shift_);
     }
     return addend;
   }
 
-  KILN_DEVICE Value decode(const u64 (&words)[kWords]) const {
+  KILN_DEVICE Value decode(const u64 (&words)[most_words]) const {
     const u32 exponent = exponent_in(words[0] >> 32);
-    auto scaled = static_cast<Value>(static_cast<i64>(words[0] << kExponentBits) >> kExponentBits);
-    if constexpr (kWords == 2) {
-      scaled += static_cast<i64>(words[1]) * with_exponent(kBias - second_shift_);
+    if (exponent <= kMinusZero) return bit_cast<Value>(kSign);
+
+    // Whole units carry into the word above, so that only the last addition rounds noticeably.
+    i64 carry = 0;
+    Value fraction = 0;
+    KILN_UNROLL
+    for (u32 i = most_words - 1; i > 0; --i) {
+      if (i >= words_) continue;
+      const i64 word = static_cast<i64>(words[i]) + carry;
+      carry = (word + (i64{1} << (further_shift_ - 1))) >> further_shift_;
+      fraction += static_cast<Value>(word - carry * (i64{1} << further_shift_));
+      fraction *= with_exponent(kBias - further_shift_);
     }
+    auto scaled =
+        static_cast<Value>((static_cast<i64>(words[0] << kExponentBits) >> kExponentBits) + carry);
+    if (words_ > 1) scaled += fraction;
     // The exponent that is not finite makes an infinity, which the marks give its sign.
     if (exponent == kNotFinite) scaled = Infinities::sign_of(words[0]);
     return scaled * with_exponent(kBias - first_shift_ - 1) * with_exponent(exponent);
@@ -91,11 +108,15 @@ class ScaledSum {
 
  private:
   using Bits = typename Float::Bits;
-  static constexpr u32 kExponentBits = kWords == 1 ? 8 : 11;
+  static constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
+  static constexpr u32 kExponentBits = sizeof(Value) == 4 ? 8 : 11;
   static constexpr u32 kFractionBits = 8 * sizeof(Value) - 1 - kExponentBits;
   static constexpr u32 kNotFinite = (1U << kExponentBits) - 1;
   static constexpr u32 kBias = kNotFinite / 2;
   static constexpr u32 kSumBits = 64 - kExponentBits;
+
+  // Only -0 claims this exponent, since a sum is -0 only if all of its terms are.
+  static constexpr u32 kMinusZero = 1;
 
   static KILN_DEVICE Value with_exponent(u32 biased) {
     return bit_cast<Value>(Bits{biased} << kFractionBits);
@@ -107,7 +128,8 @@ class ScaledSum {
   }
 
   u32 first_shift_;
-  u32 second_shift_;
+  u32 further_shift_;
+  u32 words_;
 };
 
 }  // namespace kiln

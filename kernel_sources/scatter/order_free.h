@@ -4,7 +4,7 @@
 // the greatest of them. There is no such form of `prod`.
 //
 // Layout: a reduction; claims, if a first pass must find a sum's scale (fixed_point.h); term_bits,
-// for no cell gets more than 2^term_bits terms.
+// for no cell gets more than 2^term_bits terms; the `words` of a cell, kWords at most.
 #pragma once
 
 #include "kernel_sources/scatter/fixed_point.h"
@@ -25,13 +25,14 @@ struct OrderFree : Reduction<Source, Output, Layout> {
   using Base::layout;
   using typename Base::Partial;
   using typename Base::Value;
-  static constexpr u32 kWords = kFloat ? sizeof(Value) / 4 : 1;
+  static constexpr u32 kWords = Layout::kWords;
 
+  KILN_DEVICE u32 words() const { return kWords == 1 ? 1 : layout.words; }
   KILN_DEVICE bool claims() const { return kFloat && layout.claims; }
   KILN_DEVICE bool counted() const { return layout.counted; }
 
   KILN_DEVICE u32 claim(Value term) const {
-    if constexpr (kFloat) return ScaledSum<Partial>::claim(term);
+    if constexpr (kFloat) return ScaledSum<Partial, kWords>::claim(term);
     return 0;
   }
 
@@ -40,9 +41,9 @@ struct OrderFree : Reduction<Source, Output, Layout> {
     if (!this->adds()) return {{key_of(layout.reduce == kMin ? mirrored(term) : term)}, 0};
     if constexpr (kFloat) {
       if constexpr (kMayBeExact) {
-        if (!claims()) return ExactSum::encode(term);
+        if (!claims()) return ExactSum<kWords>::encode(term);
       }
-      return ScaledSum<Partial>(layout.term_bits).encode(term, top);
+      return ScaledSum<Partial, kWords>(layout.term_bits, words()).encode(term, top);
     } else {
       return {{static_cast<u64>(term)}, 0};
     }
@@ -87,9 +88,9 @@ struct OrderFree : Reduction<Source, Output, Layout> {
     }
     if constexpr (kFloat) {
       if constexpr (kMayBeExact) {
-        if (!claims()) return ExactSum::decode(word);
+        if (!claims()) return ExactSum<kWords>::decode(word);
       }
-      return ScaledSum<Partial>(layout.term_bits).decode(cell.words);
+      return ScaledSum<Partial, kWords>(layout.term_bits, words()).decode(cell.words);
     } else {
       return static_cast<i64>(word);
     }

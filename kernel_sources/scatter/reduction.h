@@ -42,10 +42,12 @@ struct Reduction {
   KILN_DEVICE bool writes_all() const { return layout.start == kFromZeros; }
 
   KILN_DEVICE Value identity() const {
-    if (adds() || layout.reduce == kProd) return layout.reduce == kProd;
+    if (layout.reduce == kProd) return 1;
     if constexpr (kFloat) {
+      if (adds()) return F32::widen(0x80000000);  // Adding +0 would turn a -0 into +0.
       return F32::widen(layout.reduce == kMin ? 0x7f800000 : 0xff800000);
     } else {
+      if (adds()) return 0;
       return static_cast<i64>((u64{1} << 63) - (layout.reduce == kMin));
     }
   }
@@ -72,6 +74,11 @@ struct Reduction {
       if (layout.reduce == kProd) return earlier * later;
       // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
       if (earlier != earlier) return earlier;  // A later NaN fails either comparison, and wins.
+      if (earlier == later) {                  // -0 counts as less than +0.
+        const auto a = bit_cast<typename Partial::Bits>(earlier);
+        const auto b = bit_cast<typename Partial::Bits>(later);
+        return Partial::widen(layout.reduce == kMax ? a & b : a | b);
+      }
     } else {
       if (layout.reduce == kProd) {
         return static_cast<i64>(static_cast<u64>(earlier) * static_cast<u64>(later));
@@ -87,6 +94,7 @@ struct Reduction {
       total = combine(widen<Output>(old), total);
       ++count;
     }
+    if (layout.start == kFromZeros) total = add(0, total);
     if (layout.reduce != kMean) return Output::round(total);
     if constexpr (kFloat) {
       return Output::round(total / static_cast<Value>(count));

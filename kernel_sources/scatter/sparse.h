@@ -18,7 +18,7 @@ struct ScatterSparse {
   static constexpr u32 kDepth = Layout::kDepth;
   static constexpr u32 kNoElement = ~0U;
   using Reduction = OrderFree<Source, Output, Layout>;
-  using Cells = SharedCells<Reduction, Layout::kCells, Layout::kMayCount != 0>;
+  using Cells = SharedCellsFor<Reduction, Layout::kCells, Layout>;
   using OwnTile = Tile<typename Source::Bits, Layout>;
 
   struct Arguments {

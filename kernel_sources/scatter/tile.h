@@ -27,7 +27,7 @@ struct ScatterTile {
     TermArguments<typename Source::Bits> terms;
     Results<typename Reduction::Base> results;
   };
-  using Shared = SharedCells<Reduction, kOwned * kThreads, Layout::kMayCount != 0>;
+  using Shared = SharedCellsFor<Reduction, kOwned * kThreads, Layout>;
 
   const Arguments& args;
   const Layout& layout;

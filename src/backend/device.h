@@ -15,10 +15,21 @@ namespace hipkiln {
 using Module = void*;
 using Function = void*;
 
+// Programmatic dependent launch: whether a kernel may start before the one ahead of it ends, and
+// wait by itself.
+enum class Overlap : std::uint8_t { off, outside_graphs, on };
+
+// How a kernel stops the work behind it (stop_device in kernel_sources/vendor/).
+enum class Traps : std::uint8_t {
+  never,       // A launch has ended when it returns, so it can fail by itself.
+  printing,    // The kernel prints its bad index.
+  after_host,  // The kernel waits for the library to print it.
+};
+
 struct Launch {
   Function function;
   Geometry geometry;
-  bool overlaps;  // Whether it may start before the kernel ahead of it ends, and wait by itself.
+  Overlap overlap;
   const void* arguments;
   const void* layout;
 };
@@ -32,12 +43,13 @@ class Device {
     std::string target;
   };
 
-  Device() = default;
+  explicit Device(Traps traps) : traps_(traps) {}
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
 
   [[nodiscard]] virtual const Identity& identity() const = 0;
+  [[nodiscard]] Traps traps() const { return traps_; }
   virtual Module load(std::string binary) = 0;
 
   // Readies the function for launches of this geometry.
@@ -51,7 +63,7 @@ class Device {
 
   // More places for kernels to note a bad index in. They live as long as the device, and kernels
   // and the host reach them at the same address.
-  virtual std::span<kiln::BadIndex> add_slots(std::size_t count) = 0;
+  virtual std::span<kiln::BadIndex> add_records(std::size_t count) = 0;
 
   // The rest serves the tools and the tests; the library itself owns no device memory.
 
@@ -64,6 +76,9 @@ class Device {
   virtual Memory allocate(std::size_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual Replay capture(const Work& work) = 0;
+
+ private:
+  Traps traps_;
 };
 
 std::unique_ptr<Device> open_device(const Settings& settings);

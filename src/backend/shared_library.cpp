@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstring>
 #include <filesystem>
@@ -81,6 +82,21 @@ std::vector<std::string> directories_of(const SharedLibrary::Places& places) {
   return directories;
 }
 
+// The usual names. A directory that the user has named may have only a longer one, such as
+// libhiprtc.so.6.3.42134-9a63ab0.
+std::vector<std::string> files_to_try(const SharedLibrary::Search& search, std::size_t directory) {
+  std::vector<std::string> files = search.files;
+  if (directory >= search.places.named.size()) return files;
+  std::error_code unreadable;
+  for (const auto& item : fs::directory_iterator(search.places.named[directory], unreadable)) {
+    const std::string name = item.path().filename();
+    const auto extends = [&](const std::string& usual) { return name.starts_with(usual + "."); };
+    if (std::any_of(search.files.begin(), search.files.end(), extends)) files.push_back(name);
+  }
+  std::sort(files.begin() + std::ssize(search.files), files.end());
+  return files;
+}
+
 // As against a file that is there but lacks what it depends on, or cannot be opened just now.
 bool says_absent(const std::string& loader_error, const std::string& path) {
   return loader_error.starts_with(path + ": ") &&
@@ -138,7 +154,7 @@ SharedLibrary SharedLibrary::find(const Search& search,
   const std::vector<std::string> directories = directories_of(search.places);
   std::optional<std::string> first_failure;
   for (std::size_t i = 0; i < directories.size(); ++i) {
-    for (const std::string& file : search.files) {
+    for (const std::string& file : files_to_try(search, i)) {
       try {
         if (fits(open(fs::path(directories[i]) / file, search.failure))) return *best;
       } catch (const Absent&) {

@@ -41,7 +41,7 @@ const std::string& Context::property(std::string_view name) const {
 
 struct LaunchStatus::Slot {
   explicit Slot(std::shared_ptr<Engine> owner)
-      : engine(std::move(owner)), place(engine->borrow_slot()) {}
+      : engine(std::move(owner)), place(engine->borrow_record()) {}
   Slot(const Slot&) = delete;
   Slot& operator=(const Slot&) = delete;
   ~Slot() { engine->give_back(place); }

@@ -11,6 +11,11 @@ std::shared_ptr<const std::string> shared_text_of(const Description& problem) {
   return std::make_shared<const std::string>(text_of(problem));
 }
 
+Overlap overlap_of(const Settings& settings) {
+  if (!settings.launch_overlap) return Overlap::off;
+  return settings.overlap_in_graphs ? Overlap::on : Overlap::outside_graphs;
+}
+
 }  // namespace
 
 std::shared_ptr<Engine> Engine::open(const Settings& settings) {
@@ -33,7 +38,8 @@ std::shared_ptr<Engine> Engine::open(const Settings& settings, std::unique_ptr<D
 Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
                std::unique_ptr<Compiler> compiler)
     : jit_(settings.jit),
-      overlap_(settings.launch_overlap ? Overlap::on : Overlap::off),
+      overlap_(overlap_of(settings)),
+      on_bad_index_(settings.bad_index),
       scatter_strategy_(settings.scatter_strategy),
       limits_(settings.limits),
       log_(settings.log),
@@ -47,7 +53,7 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
                   {"compiler", binaries_.toolchain().name},
                   {"worker", settings.worker}},
       bad_indices_(*device_),
-      own_slot_(bad_indices_.borrow_slot()),
+      own_record_(bad_indices_.borrow_record()),
       recorder_(settings.record, log_),
       prepared_(limits_.plans),
       programs_(limits_.plans) {
@@ -58,7 +64,8 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
 Engine::~Engine() {
   specializer_.reset();
   device_->drain();
-  give_back(own_slot_);
+  if (const auto cause = bad_indices_.cause_of_stop()) log_.error("the GPU stopped: " + *cause);
+  give_back(own_record_);
 }
 
 Plan Engine::prepare(const Problem& problem) {
@@ -82,7 +89,8 @@ Plan Engine::prepare_doubtful(const Problem& problem) {
   refuse_if_forked();
   const CheckedProblem checked = catalog_.check(problem);
   const Text text = shared_text_of(checked);
-  return {shared_from_this(), enroll(checked, text, build(checked, text, Recurrence::doubtful))};
+  return {shared_from_this(),
+          enroll(checked, text, build(checked, text, Recurrence::doubtful), OnBadIndex::stop)};
 }
 
 Plan Engine::prepare(const CheckedProblem& problem) {
@@ -121,13 +129,15 @@ std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& prob
     program = build(problem, text, Recurrence::expected);
     programs_.put(identity, program);
   }
-  return enroll(problem, text, std::move(program));
+  return enroll(problem, text, std::move(program), on_bad_index_);
 }
 
 std::shared_ptr<PreparedProblem> Engine::enroll(const Description& problem, const Text& text,
-                                                std::shared_ptr<Program> program) {
+                                                std::shared_ptr<Program> program,
+                                                OnBadIndex action) {
   auto prepared = std::make_shared<PreparedProblem>(problem, text, std::move(program));
-  prepared->id = bad_indices_.enroll(text, prepared->program->negative_indices_wrap);
+  prepared->on_bad_index = action;
+  prepared->id = bad_indices_.enroll(text, action);
   return prepared;
 }
 
@@ -195,35 +205,49 @@ void Engine::choose_kernel(Program::Stage& stage, Recurrence recurrence) {
 }
 
 void Engine::launch(const PreparedProblem& prepared, std::span<const void* const> tensors,
-                    void* workspace, void* stream, kiln::BadIndex* slot) {
+                    void* workspace, void* stream, kiln::BadIndex* record) {
   refuse_if_forked();
+  std::optional<std::string> earlier = bad_indices_.cause_of_stop();
+  if (!earlier && record == nullptr) earlier = bad_indices_.take(own_record_);
+  if (earlier) throw EarlierBadIndex("an earlier call was at fault: " + *earlier);
+
+  kiln::BadIndex of_this_call{};
+  of_this_call.stops = 1;
+  if (prepared.on_bad_index == OnBadIndex::stop) {
+    record = device_->traps() == Traps::never ? &of_this_call : &bad_indices_.stopping_record();
+  }
   prepared.launch(*device_, overlap_, tensors, workspace, stream,
-                  slot != nullptr ? *slot : own_slot_);
+                  record != nullptr ? *record : own_record_);
+  if (const auto report = bad_indices_.take(of_this_call)) throw Error(Status::bad_index, *report);
   if (specializer_) specializer_->note_use(prepared.program);
 }
 
-void Engine::check(void* stream, kiln::BadIndex* slot) {
+void Engine::check(void* stream, kiln::BadIndex* record) {
   refuse_if_forked();
-  device_->wait(stream);
-  poll(slot);
-}
-
-void Engine::poll(kiln::BadIndex* slot) {
-  refuse_if_forked();
-  if (const auto report = bad_indices_.take(slot != nullptr ? *slot : own_slot_)) {
-    throw Error(Status::bad_index, *report);
+  try {
+    device_->wait(stream);
+  } catch (const Error&) {
+    if (!bad_indices_.cause_of_stop()) throw;
   }
+  poll(record);
 }
 
-kiln::BadIndex& Engine::borrow_slot() {
+void Engine::poll(kiln::BadIndex* record) {
   refuse_if_forked();
-  return bad_indices_.borrow_slot();
+  std::optional<std::string> report = bad_indices_.cause_of_stop();
+  if (!report) report = bad_indices_.take(record != nullptr ? *record : own_record_);
+  if (report) throw Error(Status::bad_index, *report);
 }
 
-void Engine::give_back(kiln::BadIndex& slot) {
+kiln::BadIndex& Engine::borrow_record() {
+  refuse_if_forked();
+  return bad_indices_.borrow_record();
+}
+
+void Engine::give_back(kiln::BadIndex& record) {
   if (fork_guard_.forked()) return;
-  if (const auto report = bad_indices_.take(slot)) log_.error("never collected: " + *report);
-  bad_indices_.give_back(slot);
+  if (const auto report = bad_indices_.take(record)) log_.error("never collected: " + *report);
+  bad_indices_.give_back(record);
 }
 
 Counters Engine::counters() const {

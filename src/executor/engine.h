@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "executor/bad_index_log.h"
+#include "executor/bad_indices.h"
 #include "executor/prepared_problem.h"
 #include "executor/recent.h"
 #include "executor/recorder.h"
@@ -26,7 +26,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   // For a problem that may never come again, as when a model's shapes change at every step. The
   // plan is not remembered, is specialized only once it has recurred, and has a workspace that is
-  // sized for it alone.
+  // sized for it alone. A bad index always stops it, as PyTorch's callers count on that.
   Plan prepare_doubtful(const Problem& problem);
 
   // For an operator of another catalog, which must outlive this. The plan's text leaves out what
@@ -40,15 +40,15 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   void define(std::string_view name, std::string_view source);
 
-  // A null slot stands for the context's own.
+  // A null record stands for the context's own.
   void launch(const PreparedProblem& prepared, std::span<const void* const> tensors,
-              void* workspace, void* stream, kiln::BadIndex* slot = nullptr);
-  void check(void* stream, kiln::BadIndex* slot = nullptr);
-  void poll(kiln::BadIndex* slot = nullptr);
+              void* workspace, void* stream, kiln::BadIndex* record = nullptr);
+  void check(void* stream, kiln::BadIndex* record = nullptr);
+  void poll(kiln::BadIndex* record = nullptr);
 
   // Where launches report apart from all others. Giving it back logs what was never collected.
-  kiln::BadIndex& borrow_slot();
-  void give_back(kiln::BadIndex& slot);
+  kiln::BadIndex& borrow_record();
+  void give_back(kiln::BadIndex& record);
 
   template <class Value>
   using ByName = std::map<std::string, Value, std::less<>>;
@@ -73,7 +73,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   std::shared_ptr<PreparedProblem> prepare_anew(const CheckedProblem& problem, const Text& text);
   std::shared_ptr<PreparedProblem> enroll(const Description& problem, const Text& text,
-                                          std::shared_ptr<Program> program);
+                                          std::shared_ptr<Program> program, OnBadIndex action);
   std::shared_ptr<Program> build(const CheckedProblem& problem, const Text& text,
                                  Recurrence recurrence);
   void note_reuse(const std::shared_ptr<Program>& program);
@@ -83,6 +83,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
 
   Jit jit_;
   Overlap overlap_;
+  OnBadIndex on_bad_index_;
   std::string scatter_strategy_;
   Limits limits_;
   ForkGuard fork_guard_;
@@ -92,8 +93,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Binaries binaries_;
   KernelTable kernels_;
   ByName<std::string> properties_;
-  BadIndexLog bad_indices_;
-  kiln::BadIndex& own_slot_;
+  BadIndices bad_indices_;
+  kiln::BadIndex& own_record_;
   Recorder recorder_;
   Recent<std::shared_ptr<const PreparedProblem>> prepared_;  // By the problem as it was stated.
   Recent<std::shared_ptr<Program>> programs_;                // By what shapes its schedule.

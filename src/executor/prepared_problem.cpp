@@ -17,7 +17,7 @@ PreparedProblem::PreparedProblem(const Description& problem,
 }
 
 void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const void* const> tensors,
-                             void* workspace, void* stream, kiln::BadIndex& slot) const try {
+                             void* workspace, void* stream, kiln::BadIndex& record) const try {
   program->checker.check(tensors, workspace, program->workspace_size);
 
   // Both arrays are long, and only the words that are set are read.
@@ -25,7 +25,7 @@ void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const vo
   std::array<std::uint64_t, Argument::kBaseCount> bases;
   std::transform(tensors.begin(), tensors.end(), bases.begin(), word_of);
   bases[Argument::kWorkspace] = word_of(workspace);
-  bases[Argument::kBadIndex] = word_of(&slot);
+  bases[Argument::kBadIndex] = word_of(&record);
   bases[Argument::kPlan] = id;
   bases[Argument::kZero] = 0;
   std::copy(scalars.begin(), scalars.end(), &bases[Argument::kFirstScalar]);
@@ -34,14 +34,17 @@ void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const vo
     const Step& step = stage->step;
     if (step.geometry.empty()) continue;
     if (step.copy && bases[step.copy->from] == bases[step.copy->to]) continue;
+    // Only a built-in kernel knows to wait for the one ahead of it.
+    const Overlap own_overlap =
+        step.spec.source->dialect == Dialect::builtin ? overlap : Overlap::off;
+    bases[Argument::kReleasesNext] = own_overlap != Overlap::off && stage->has_successor;
     std::array<std::uint64_t, kMaxArguments> words;
     std::transform(step.arguments.begin(), step.arguments.end(), words.begin(),
                    [&](const Argument& argument) { return bases[argument.base] + argument.value; });
-    // Only a built-in kernel knows to wait for the one ahead of it.
-    const bool overlaps = overlap == Overlap::on && step.spec.source->dialect == Dialect::builtin;
-    device.launch({stage->function.load(std::memory_order_acquire), step.geometry, overlaps,
+    device.launch({stage->function.load(std::memory_order_acquire), step.geometry, own_overlap,
                    words.data(), stage->layout.data()},
                   stream);
+    if (device.traps() == Traps::never && record.stops != 0 && record.state != record.kClear) break;
   }
 } catch (const Error& error) {
   fail(error.status(), "{} (in: {})", error.what(), *text);

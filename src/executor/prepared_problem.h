@@ -4,19 +4,18 @@
 
 namespace hipkiln {
 
-enum class Overlap : bool { off, on };
-
 // What a Plan holds. Problems that differ only in their scalars share the program.
 struct PreparedProblem {
   PreparedProblem(const Description& problem, std::shared_ptr<const std::string> text,
                   std::shared_ptr<Program> program);
 
   void launch(Device& device, Overlap overlap, std::span<const void* const> tensors,
-              void* workspace, void* stream, kiln::BadIndex& slot) const;
+              void* workspace, void* stream, kiln::BadIndex& record) const;
 
   std::shared_ptr<Program> program;
   std::shared_ptr<const std::string> text;
   std::vector<std::uint64_t> scalars;
+  OnBadIndex on_bad_index = OnBadIndex::report;
   std::uint64_t catalog_version = 0;  // Its operator's name meant this then.
   std::uint64_t id = 0;               // What its kernels report a bad index under.
 };

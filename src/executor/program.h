@@ -25,6 +25,7 @@ struct Program {
     std::vector<std::uint64_t> layout;
     std::atomic<Function> function{nullptr};
     bool generic = false;
+    bool has_successor = false;  // Whether a later step is sure to be launched.
   };
 
   // What the background compiler keeps in each program, so that queueing one allocates nothing.
@@ -44,7 +45,6 @@ struct Program {
   CallChecker checker;
   std::size_t workspace_size;
   std::vector<ScalarArgument> scalars;
-  bool negative_indices_wrap;
   std::vector<std::unique_ptr<Stage>> stages;
   Backlog backlog;
 };

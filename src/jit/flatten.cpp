@@ -11,6 +11,8 @@
 namespace hipkiln {
 namespace {
 
+constexpr std::string_view kHasInclude = "__has_include";
+
 std::string string_literal(std::string_view text) {
   std::string literal = "\"";
   for (const char c : text) {
@@ -18,6 +20,16 @@ std::string string_literal(std::string_view text) {
     literal += static_cast<unsigned char>(c) < ' ' ? '?' : c;
   }
   return literal + '"';
+}
+
+// Reads the "name" or <name> that the text starts with, and removes it.
+std::optional<Include> take_include(const SourceFile& from, std::string_view& text) {
+  const bool quoted = text.starts_with('"');
+  const std::size_t end = text.find(quoted ? '"' : '>', 1);
+  if ((!quoted && !text.starts_with('<')) || end == std::string_view::npos) return std::nullopt;
+  const Include include{from, text.substr(1, end - 1), quoted};
+  text.remove_prefix(end + 1);
+  return include;
 }
 
 class Flattener {
@@ -55,6 +67,10 @@ class Flattener {
       text += "// " + join(split(directive.written, '\n'), "\n// ");  // A compiler would warn.
     } else if (directive.name == "include") {
       add_include(file, directive, certain);
+    } else if (directive.rest.find(kHasInclude) != std::string::npos) {
+      const auto lines = std::count(directive.written.begin(), directive.written.end(), '\n');
+      text += fmt::format("#{} {}{}", directive.name, with_answers(file, directive),
+                          std::string(lines, '\n'));
     } else {
       text += directive.written;
     }
@@ -66,19 +82,47 @@ class Flattener {
     }
   }
 
+  // The compiler cannot see the files that are put in place here, so it would deny having them.
+  [[nodiscard]] std::string with_answers(const SourceFile& from, const Directive& directive) const {
+    std::string answered;
+    std::string_view rest = directive.rest;
+    for (std::size_t at = 0; (at = rest.find(kHasInclude)) != std::string_view::npos;) {
+      const bool is_defined_here = directive.name == "define" && answered.empty() && at == 0;
+      const bool ends_a_name = at > 0 && is_name_character(rest[at - 1]);
+      answered += rest.substr(0, at);
+      rest.remove_prefix(at + kHasInclude.size());
+      if (is_defined_here || ends_a_name || !trimmed(rest).starts_with('(')) {
+        answered += kHasInclude;
+        continue;
+      }
+      std::string_view after = trimmed(trimmed(rest).substr(1));
+      const std::optional<Include> include = take_include(from, after);
+      if (!include) {
+        answered += R"("__has_include must name its file, in quotes or angle brackets")";
+      } else if (const bool found = find_(*include).has_value(); found || include->quoted) {
+        answered += found ? "(1" : "(0";
+        rest = after;
+      } else {
+        answered += kHasInclude;
+      }
+    }
+    return answered.append(rest);
+  }
+
   // A mistake is left as an #error, since it may stand in a branch that the compiler skips.
   void add_include(const SourceFile& from, const Directive& directive, bool certain) {
-    const std::string_view written = directive.rest;
-    const bool quoted = written.starts_with('"') && written.ends_with('"');
-    if (written.size() < 2 || !(quoted || (written.starts_with('<') && written.ends_with('>')))) {
+    std::string_view rest = directive.rest;
+    const std::optional<Include> include = take_include(from, rest);
+    if (!include || !rest.empty()) {
       text += R"(#error "an include must name its file, in quotes or angle brackets")";
       return;
     }
-    const std::string_view name = written.substr(1, written.size() - 2);
-    const std::optional<SourceFile> file = find_({from, name, quoted});
+    const std::optional<SourceFile> file = find_(*include);
     if (!file) {
-      text += quoted ? "#error " + string_literal(fmt::format("cannot find {} to include", name))
-                     : std::string(directive.written);
+      text +=
+          include->quoted
+              ? "#error " + string_literal(fmt::format("cannot find {} to include", include->name))
+              : std::string(directive.written);
       return;
     }
     const bool is_open = std::find(open_.begin(), open_.end(), file->path) != open_.end();

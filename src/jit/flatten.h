@@ -27,7 +27,7 @@ using FindInclude = std::function<std::optional<SourceFile>(const Include&)>;
 
 // Puts each included file in its directive's place, and keeps every line's file and number. One
 // string is all that the compilers accept alike, and its digest covers everything included.
-// A name in angle brackets that is not found is left to the compiler.
+// A name in angle brackets that is not found is left to the compiler, in __has_include too.
 std::string flatten(const SourceFile& file, const FindInclude& find);
 
 // Makes the next line count as this line of this file.

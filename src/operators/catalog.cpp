@@ -11,7 +11,7 @@
 namespace hipkiln {
 
 // An error would take the built-in operator from every program that shares the kernel path.
-Catalog::Catalog(const Settings& settings) : path_(settings.kernel_path) {
+Catalog::Catalog(const Settings& settings) : path_(settings) {
   static std::atomic_flag warned;  // A process may open many.
   std::vector<std::string> hidden;
   for (const std::filesystem::path& file : path_.list()) {
@@ -33,41 +33,42 @@ CheckedProblem Catalog::check(const Problem& problem) {
   return {find(statement.operator_name), statement};
 }
 
-const KernelFile& Catalog::find_kernel(std::string_view name) {
-  const std::string key = lower_case(name);
+const KernelFile& Catalog::find_kernel(std::string_view name, Reread reread) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = by_name_.find(key); found != by_name_.end()) return *found->second;
-
+  const auto found = by_name_.find(lower_case(name));
+  if (found != by_name_.end() && (reread == Reread::no || !found->second.is_file)) {
+    return *found->second.kernel;
+  }
   const std::optional<std::filesystem::path> file = path_.find(name);
   if (!file && find_builtin(name) == nullptr) refuse_unknown(name);
   const std::string own_name = file ? file->stem().string() : std::string(name);
   expect_kernel_name(own_name);
-  kernels_.emplace_back(own_name, read_source(file.value(), own_name + ".hip"), path_);
-  return *(by_name_[key] = &kernels_.back());
+  return add(own_name, read_source(file.value(), own_name + ".hip"));
 }
 
 const KernelFile& Catalog::define(std::string_view name, std::string_view source) {
   expect_kernel_name(name);
-  std::list<KernelFile> fresh;
-  const KernelFile& defined =
-      fresh.emplace_back(name, source_from_memory(source, std::string(name) + ".hip"), path_);
+  const std::lock_guard lock(mutex_);
+  return add(name, source_from_memory(source, std::string(name) + ".hip"));
+}
+
+const KernelFile& Catalog::add(std::string_view name, const SourceFile& source) {
+  const KernelFile& fresh = kernels_.emplace_back(name, source, path_);
 
   // An application that defines its kernels at every use must not grow, or load them again.
-  const std::lock_guard lock(mutex_);
-  const auto same = std::find_if(kernels_.begin(), kernels_.end(), [&](const KernelFile& kernel) {
-    return kernel.source().digest == defined.source().digest;
-  });
-  const KernelFile* kernel = same != kernels_.end() ? &*same : &defined;
-  if (kernel == &defined) kernels_.splice(kernels_.end(), fresh);
-  const KernelFile* previous = std::exchange(by_name_[lower_case(name)], kernel);
-  if (previous != nullptr && previous != kernel) ++version_;
-  return *kernel;
+  const KernelFile& kernel = *std::find_if(
+      kernels_.begin(), kernels_.end(),
+      [&](const KernelFile& known) { return known.source().digest == fresh.source().digest; });
+  if (&kernel != &fresh) kernels_.pop_back();
+  const Named previous = std::exchange(by_name_[lower_case(name)], {&kernel, !source.path.empty()});
+  if (previous.kernel != nullptr && previous.kernel != &kernel) ++version_;
+  return kernel;
 }
 
 void Catalog::refuse_unknown(std::string_view name) const {
   std::vector<std::string> names;
   for (const Operator& op : builtin_operators()) names.push_back(op.signature.name);
-  for (const auto& [key, kernel] : by_name_) names.push_back(kernel->header().name);
+  for (const auto& [key, named] : by_name_) names.push_back(named.kernel->header().name);
   for (const std::filesystem::path& file : path_.list()) {
     if (!by_name_.contains(lower_case(file.stem().native()))) names.push_back(file.stem());
   }

@@ -12,7 +12,7 @@
 namespace hipkiln {
 
 // Finds operators by name: the built-in ones, kernels defined from memory, and those on the kernel
-// path, each of which is read once. They all live as long as it does. Thread-safe.
+// path. They all live as long as it does. Thread-safe.
 class Catalog {
  public:
   // Warns of a file on the kernel path that a built-in operator hides.
@@ -21,8 +21,11 @@ class Catalog {
   [[nodiscard]] const Operator& find(std::string_view name);
   [[nodiscard]] CheckedProblem check(const Problem& problem);
 
+  // Whether a file that has been read is read again, in case it was edited.
+  enum class Reread : bool { no, yes };
+
   // Refuses a built-in operator's name.
-  [[nodiscard]] const KernelFile& find_kernel(std::string_view name);
+  [[nodiscard]] const KernelFile& find_kernel(std::string_view name, Reread reread = Reread::no);
 
   // Takes the place of any kernel of this name. A source that is refused changes nothing.
   const KernelFile& define(std::string_view name, std::string_view source);
@@ -33,12 +36,18 @@ class Catalog {
   [[nodiscard]] const KernelPath& path() const { return path_; }
 
  private:
+  struct Named {
+    const KernelFile* kernel = nullptr;
+    bool is_file = false;
+  };
+
+  const KernelFile& add(std::string_view name, const SourceFile& source);
   [[noreturn]] void refuse_unknown(std::string_view name) const;
 
   KernelPath path_;
   std::mutex mutex_;
   std::list<KernelFile> kernels_;  // Plans may still use one whose name has been defined again.
-  std::map<std::string, const KernelFile*> by_name_;  // In lower case.
+  std::map<std::string, Named> by_name_;  // In lower case.
   std::atomic<std::uint64_t> version_{0};
 };
 

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 using Paths = std::vector<std::string>;
 
 constexpr std::array<std::string_view, 4> kJitNames{"blocking", "background", "generic", "off"};
+constexpr std::array<std::string_view, 2> kBadIndexNames{"stop", "report"};
 constexpr std::array<std::string_view, 3> kVendorNames{"any", "amd", "nvidia"};
 constexpr std::array<std::string_view, 2> kSwitchNames{"off", "on"};
 
@@ -35,6 +36,9 @@ Value parse_name(std::string_view text, const std::array<std::string_view, count
 void read(std::string_view text, std::string& value) { value = text; }
 void read(std::string_view text, std::uint64_t& bytes) { bytes = parse_size(text); }
 void read(std::string_view text, Jit& jit) { jit = parse_name<Jit>(text, kJitNames); }
+void read(std::string_view text, OnBadIndex& action) {
+  action = parse_name<OnBadIndex>(text, kBadIndexNames);
+}
 void read(std::string_view text, Vendor& vendor) {
   vendor = parse_name<Vendor>(text, kVendorNames);
 }
@@ -51,6 +55,9 @@ std::string show(std::uint64_t bytes) {
   return bytes == kNoSizeLimit ? "no limit" : readable_size(bytes);
 }
 std::string show(Jit jit) { return std::string(kJitNames.at(static_cast<std::size_t>(jit))); }
+std::string show(OnBadIndex action) {
+  return std::string(kBadIndexNames.at(static_cast<std::size_t>(action)));
+}
 std::string show(Vendor vendor) {
   return std::string(kVendorNames.at(static_cast<std::size_t>(vendor)));
 }
@@ -60,7 +67,7 @@ std::string show(const Paths& paths) { return join(paths, ":"); }
 struct Option {
   std::string_view name;
   std::variant<std::string Settings::*, std::uint64_t Settings::*, Jit Settings::*,
-               Vendor Settings::*, bool Settings::*, Paths Settings::*>
+               OnBadIndex Settings::*, Vendor Settings::*, bool Settings::*, Paths Settings::*>
       member;
 
   [[nodiscard]] std::string variable() const { return "HIPKILN_" + upper_case(name); }
@@ -71,6 +78,7 @@ constexpr std::array kOptions{
     Option{"cache_path", &Settings::cache_path},
     Option{"cache_max_size", &Settings::cache_max_size},
     Option{"jit", &Settings::jit},
+    Option{"bad_index", &Settings::bad_index},
     Option{"launch_overlap", &Settings::launch_overlap},
     Option{"kernel_path", &Settings::kernel_path},
     Option{"record", &Settings::record},

@@ -37,6 +37,7 @@ struct Settings {
   std::vector<std::string> cache_path;
   std::uint64_t cache_max_size = std::uint64_t{1} << 30;
   Jit jit = Jit::blocking;
+  OnBadIndex bad_index = OnBadIndex::report;
   bool launch_overlap = true;
   std::vector<std::string> kernel_path;
   std::string record;
@@ -50,6 +51,7 @@ struct Settings {
   std::string rocm_path;
   std::string cuda_path;
   std::string host_compiler;
+  bool overlap_in_graphs = true;
   int host_wave = 32;
   bool check_accesses = false;   // Of applications' kernels, on the host.
   std::string scatter_strategy;  // Forces one, for the tests and the benchmark.

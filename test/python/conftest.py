@@ -8,7 +8,7 @@ import hipkiln.torch
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    for name in ("HIPKILN_CACHE_PATH", "HIPKILN_RECORD", "HIPKILN_LOG"):
+    for name in ("HIPKILN_BAD_INDEX", "HIPKILN_CACHE_PATH", "HIPKILN_RECORD", "HIPKILN_LOG"):
         os.environ.pop(name, None)
     os.environ["HIPKILN_JIT"] = "generic"  # Specializing would be most of the time.
     kept = os.environ.get("HIPKILN_TEST_CACHE")

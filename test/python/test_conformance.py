@@ -147,9 +147,8 @@ def test_values_strides_and_gradients(op, enabled, device):
 def test_errors_stay_pytorchs(op, enabled, device):
     for case in op.error_inputs(device):
         sample = case.sample_input
-        # A bad index, which PyTorch's CPU kernels find at once, is our IndexError.
+        # A bad index, which PyTorch's CPU kernels find too, is our IndexError.
         with pytest.raises(
             (case.error_type, IndexError), match=f"{case.error_regex}|allowed range"
         ):
             op(sample.input, *sample.args, **sample.kwargs)
-            hipkiln.check()

@@ -51,13 +51,19 @@ def test_a_with_block_leaves_the_switch_as_it_found_it(device):
     def is_on():
         with counting() as counts:
             torch.where(x > 0, x, x)
-        return counts["served"] == {"where": 1}
+        served = counts["served"] == {"where": 1}
+        assert served == kiln.is_enabled() == kiln.is_enabled(x.device)
+        return served
 
     with kiln.enable(device):
         assert is_on()
     assert is_on()
+    with kiln.disable():
+        assert not is_on()
+    assert is_on()
     kiln.disable()
-    assert not is_on()
+    with kiln.disable():
+        assert not is_on()
     with pytest.raises(KeyError), kiln.enable(x.device):
         assert is_on()
         raise KeyError
@@ -250,16 +256,65 @@ def test_invalid_calls_get_pytorchs_error_and_write_nothing(device):
     assert x.tolist() == [1, 1]
 
 
-def test_a_bad_index_is_raised_once_and_the_process_goes_on(device):
-    x, good, bad = (torch.tensor(values, device=device) for values in ([1.0, 2.0], [1], [2]))
-    assert x[bad].item() == 0
-    with pytest.raises(IndexError, match="index 2 is outside the allowed range -2 to 1"):
-        hipkiln.check()
-    assert x.index_add(0, bad, x[:1]).tolist() == [1, 2]
-    with pytest.raises(IndexError):
-        x.gather(0, good)
-    assert x.gather(0, good).item() == 2
-    hipkiln.check()
+def test_indices_that_broadcast_are_not_copied(device):
+    m = torch.randn(300, 300, device=device)
+    i, j = torch.randint(300, (2, 2000), device=device)
+    with torch.profiler.profile(profile_memory=True) as profile:
+        block = m[i[:, None], j]
+        m[i[:, None], j] = 5
+    events = profile.events()
+    assert max(max(e.cpu_memory_usage, e.device_memory_usage) for e in events) < 1.1 * block.nbytes
+    assert m[i[7], j[9]] == 5 != block[7, 9]
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="it takes two GPUs")
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_a_write_takes_indices_from_two_gpus(device):
+    x = torch.zeros(2, 2, device="cuda:0")
+    x[torch.tensor([1], device="cuda:0"), torch.tensor([0], device="cuda:1")] = 3
+    assert x.tolist() == [[0, 0], [3, 0]]
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_negative_indices_wrap_where_deterministic_mode_has_them_wrap(device):
+    x, index = torch.zeros(3, device=device), torch.tensor([-1], device=device)
+
+    def results():
+        writes = (x.index_add, x.index_copy, x.scatter, x.scatter_add)
+        return [write(0, index, x[:1] + 1).tolist() for write in writes]
+
+    torch.use_deterministic_algorithms(True)
+    try:
+        assert results() == by_pytorch(results, device) == [[0, 0, 1]] * 4
+    finally:
+        torch.use_deterministic_algorithms(False)
+
+
+def test_without_a_workspace_only_a_call_that_would_not_repeat_fails(device):
+    ended = python(
+        f"""
+import resource
+kiln.enable("{device}")
+with torch.device("{device}"):
+    x, index = torch.zeros(30_000_000), torch.arange(20_000_000)
+    ones = torch.ones(1).expand(20_000_000)
+largest = lambda: x.scatter_reduce_(0, index, ones, "amax")
+for call in (largest, lambda: x.scatter_add_(0, index, ones), x.zero_):
+    call()
+if "{device}" == "cuda":
+    torch.cuda.empty_cache()
+    room = torch.cuda.memory_reserved() + (32 << 20)
+    torch.cuda.set_per_process_memory_fraction(room / torch.cuda.mem_get_info()[1])
+else:
+    torch.set_num_threads(1)
+    room = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + (32 << 20)
+    resource.setrlimit(resource.RLIMIT_AS, (room, room))
+print(largest()[19_999_999:20_000_001].tolist(), kiln.stats()["passed"])
+x.scatter_add_(0, index, ones)
+"""
+    )
+    assert ended.stdout == "[1.0, 0.0] {'scatter_reduce': 1}\n", ended.stderr
+    assert "memory" in ended.stderr.splitlines()[-1]
 
 
 def test_only_a_shape_that_recurs_is_specialized(device, tmp_path):
@@ -269,7 +324,7 @@ def test_only_a_shape_that_recurs_is_specialized(device, tmp_path):
         "    for rows in row_counts:\n"
         f"        x = torch.ones(rows, 3, device='{device}')\n"
         "        for layer in range(8): x.masked_fill(x > 0, 2)\n"
-        f"    hipkiln._runtime.context_named('{device}').settle()\n"
+        f"    kiln._runtime.context_named('{device}').settle()\n"
         f"    return int(hipkiln.counters('{device}')['compiles'])\n"
         "print(compiles_after(range(100, 200)), compiles_after([100] * 20))",
         HIPKILN_CACHE_DIR=str(tmp_path),
@@ -363,6 +418,29 @@ def test_a_graph_captures_shapes_that_are_new(device):
     expected = graph_step(x.detach().requires_grad_(), edges)
     expected[0].detach()[edges[0, :3]] = 1.5
     torch.testing.assert_close(captured, expected, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_a_capture_may_reuse_memory_that_other_streams_have_used(device):
+    ended = python(
+        """
+kiln.enable()
+x, index = torch.ones(9000, 64, device="cuda"), torch.arange(9000, device="cuda") % 500
+side, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+with torch.cuda.graph(graph):
+    for _ in range(3):
+        total = torch.zeros_like(x).index_add_(0, index, x[index])
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            first = total[index[:1]]
+            total.record_stream(side)
+        torch.cuda.current_stream().wait_stream(side)
+graph.replay()
+print(first[0, 0].item())
+""",
+        PYTORCH_CUDA_ALLOC_CONF="graph_capture_record_stream_reuse:True",
+    )
+    assert ended.stdout == "18.0\n", ended.stderr
 
 
 @pytest.mark.parametrize("device", ["cuda"], indirect=True)

@@ -12,7 +12,11 @@ from torch.testing._internal.two_tensor import TwoTensor
 import hipkiln
 import hipkiln.torch as kiln
 
-FUNCTIONS = [name for name in kiln.__all__ if name not in ("kernel", "enable", "disable", "stats")]
+FUNCTIONS = [
+    name
+    for name in kiln.__all__
+    if name not in ("kernel", "enable", "is_enabled", "disable", "stats")
+]
 MOVERS = ("where", "masked_fill", "index_select", "gather", "gather_nd", "scatter", "index_copy")
 
 

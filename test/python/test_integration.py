@@ -3,6 +3,7 @@
 import importlib.metadata
 import json
 import os
+import pickle
 import runpy
 import subprocess
 import sys
@@ -103,24 +104,28 @@ def test_work_goes_on_the_current_stream():
         kiln.gather(data, 0, index.cpu())
 
 
-def test_a_bad_index_is_raised_once_and_the_process_goes_on(device):
-    data, good, bad = (torch.tensor(values, device=device) for values in ([1.0, 2.0], [1], [2]))
-    assert kiln.gather(data, 0, bad).item() == 0
-    with pytest.raises(IndexError, match="index 2 is outside the allowed range 0 to 1"):
-        hipkiln.check()
-    kiln.gather(data, 0, bad).item()
-    with pytest.raises(IndexError):
-        kiln.gather(data, 0, good)
-    assert kiln.gather(data, 0, good).item() == 2
-    hipkiln.check()
+def test_fx_records_each_function_as_one_node(device):
+    def step(table, index):
+        rows = kiln.index_select(table, 0, index, bounds="ignore")
+        rows = kiln.masked_fill(kiln.where(rows > 0, rows, 2), rows > 1, value=0.25)
+        return kiln.index_add(table, 0, index, source=rows)
+
+    traced = torch.fx.symbolic_trace(step)
+    assert {kiln.where, kiln.index_add} < {node.target for node in traced.graph.nodes}
+    arguments = inputs(device)
+    torch.testing.assert_close(traced(*arguments), step(*arguments), rtol=0, atol=0)
 
 
-def test_a_bad_index_that_is_never_collected_is_logged_at_exit(device):
-    ended = python(
-        f"with torch.device('{device}'): kiln.gather(torch.ones(2), 0, torch.tensor([5]))"
-    )
-    assert ended.returncode == 0
-    assert "never collected: index 5" in ended.stderr
+def test_a_fill_value_that_overflows_is_refused_on_any_device(device):
+    x = torch.ones(2, dtype=torch.float16, device=device)
+    with pytest.raises(RuntimeError, match="overflow"):
+        kiln.masked_fill(x, x > 0, torch.tensor(1e9, device=device))
+
+
+def test_functions_that_an_earlier_release_pickled_are_found():
+    assert pickle.loads(b"chipkiln._kernel\nkernel\n.") is kiln.kernel
+    assert pickle.loads(b"chipkiln._scatters\nindex_add\n.") is kiln.index_add
+    assert pickle.dumps(kiln.index_add, 0).startswith(b"chipkiln.torch\nindex_add\n")
 
 
 def test_a_context_tells_of_its_device_and_its_kernels(device):
@@ -141,6 +146,7 @@ def test_the_log_callback_hears_other_threads_and_the_exit():
         "kiln.gather(torch.ones(2), 0, torch.tensor([5]))",
         HIPKILN_JIT="",
         HIPKILN_LOG="debug",
+        HIPKILN_BAD_INDEX="report",
         HIPKILN_CACHE_DIR="/dev/null/cache",
     )
     assert (ended.returncode, ended.stderr) == (0, "")
@@ -160,7 +166,8 @@ def test_a_forked_worker_opens_its_own_context_and_logs_its_own_bad_index():
         "import multiprocessing\n"
         "pick = lambda i: print(int(kiln.gather(torch.tensor([7]), 0, torch.tensor([i]))))\n"
         "pick(0)\n"
-        "multiprocessing.get_context('fork').Process(target=pick, args=(9,)).start()"
+        "multiprocessing.get_context('fork').Process(target=pick, args=(9,)).start()",
+        HIPKILN_BAD_INDEX="report",
     )
     assert ended.stdout.split() == ["7", "0"]
     assert "never collected: index 9" in ended.stderr

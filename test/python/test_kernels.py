@@ -78,10 +78,6 @@ def test_inout_writes_in_place_and_counts_a_version(device):
     torch.testing.assert_close(qkv, wanted)
     assert qkv._version > 0
 
-    kernel("rotary")(qkv[:, :, :2], qkv[:, :, 2:3], rest[0] + 7, *rest[1:])
-    with pytest.raises(IndexError, match="0 to 6"):
-        hipkiln.check()
-
 
 def test_a_source_with_sizes_and_types_as_keywords(device):
     ramp = kernel("ramp", RAMP)
@@ -235,7 +231,7 @@ def test_tensors_without_memory_do_not_reach_a_kernel(device):
         rms_norm(view, weight)
 
 
-def test_an_error_names_no_scalar_of_an_earlier_call(device):
+def test_an_error_names_no_scalar_of_an_earlier_call():
     source = """
     #pragma hipkiln output y  f32[]
     #pragma hipkiln scalar at i64
@@ -243,6 +239,26 @@ def test_an_error_names_no_scalar_of_an_earlier_call(device):
     extern "C" __global__ void probe(const Args a) { a.y() = a.check_index(a.at, 5); }
     """
     probe = kernel("probe", source)
-    assert [probe(at=at, device=device).item() for at in (3, 7)] == [1, 0]
-    with pytest.raises(IndexError, match=r"index 7 .*\(in: probe y=f32\)"):
-        hipkiln.check()
+    assert probe(at=3, device="cpu").item() == 1
+    with pytest.raises(IndexError, match=r"index 7 .* 0 to 4 \(in: probe y=f32\)"):
+        probe(at=7, device="cpu")
+
+
+def test_an_edited_file_is_read_again_and_earlier_functions_keep_theirs(
+    device, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HIPKILN_KERNEL_PATH", str(tmp_path))
+    (tmp_path / "step.hip").write_text(
+        """
+        #pragma hipkiln output y i32[]
+        #pragma hipkiln launch blocks=1 threads=1
+        #include "value.h"
+        extern "C" __global__ void step(const Args a) { a.y() = kValue; }
+        """
+    )
+    steps = []
+    for value in (1, 2, 1):
+        (tmp_path / "value.h").write_text(f"constexpr int kValue = {value};")
+        steps.append(kernel("step"))
+    assert [step(device=device).item() for step in steps] == [1, 2, 1]
+    assert steps[0] is steps[2]

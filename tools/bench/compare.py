@@ -66,7 +66,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--operator", action="append", help="such as gather.backward; repeatable")
     parser.add_argument("--peer", action="append", choices=PEERS, help="repeatable; default all")
     parser.add_argument("--library", type=Path, default=BUILT)
-    parser.add_argument("--baseline", type=Path, help="another build, timed with launch overlap on")
+    parser.add_argument("--baseline", type=Path, help="another build of the library")
     parser.add_argument(
         "--strategies", action="store_true", help="also force each scatter strategy"
     )
@@ -82,12 +82,11 @@ def strategies_of() -> list[str]:
 
 def setups_of(arguments: argparse.Namespace, chosen: list[str], empty: str) -> dict[str, Setup]:
     own = Setup(arguments.library).changed(HIPKILN_JIT="blocking", HIPKILN_LAUNCH_OVERLAP="off")
-    overlap = own.changed(HIPKILN_LAUNCH_OVERLAP="on")
     setups = {"hipkiln": own}
-    if "overlap" in chosen or arguments.baseline:
-        setups["overlap"] = overlap
+    if "overlap" in chosen:
+        setups["overlap"] = own.changed(HIPKILN_LAUNCH_OVERLAP="on")
     if arguments.baseline:
-        setups["baseline"] = Setup(arguments.baseline, overlap.variables)
+        setups["baseline"] = Setup(arguments.baseline, own.variables)
     if "generic" in chosen:  # It would take any specialized kernel that it found in a cache.
         setups["generic"] = own.changed(
             HIPKILN_JIT="generic", HIPKILN_CACHE_DIR=empty, HIPKILN_CACHE_PATH=""

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 import torch
 
 import hipkiln.torch
-from hipkiln._runtime import context_named
+from hipkiln.torch._runtime import context_named
 
 Setting = Callable[[], AbstractContextManager[object]]
 Work = Callable[[int], object]  # It takes the number of the repeat.

@@ -153,8 +153,8 @@ void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) 
     for (const Argument& argument : step.arguments)
       arguments.push_back(bases[argument.base] + argument.value);
     const Module module = device.load(binaries.find(step.spec).at(0));
-    launches.push_back({device.find(module, step.symbol, step.geometry), step.geometry, false,
-                        arguments.data(), bases.data()});
+    launches.push_back({device.find(module, step.symbol, step.geometry), step.geometry,
+                        Overlap::off, arguments.data(), bases.data()});
   }
 
   const auto per_kernel = [&](auto call) {

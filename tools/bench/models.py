@@ -1,28 +1,26 @@
-"""A training step's wall time with and without enable(), and whether two runs end alike."""
+"""A training step's time and peak memory under each setting, and whether two runs end alike."""
 
 import argparse
+import multiprocessing
 import os
 import statistics
-import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 
 import torch
 from torch import Tensor
+from torch._inductor import config as inductor
 
 import hipkiln.torch
-from contenders import Setting, expect_close, heading, seconds_of
-from determinism import deterministic_mode, is_refusal
+from contenders import Setting, Work, expect_close, heading, seconds_of
+from determinism import deterministic_mode
 from trainings import GROUPS, Recipe, Training
 
-SECONDS_EACH = 1.5
+SECONDS_EACH = 1.0
 STEPS_COMPARED = 5
-PEERS: dict[str, Setting] = {
-    "default": nullcontext,
-    "deterministic": partial(deterministic_mode, fills=True),
-    "deterministic, unfilled": deterministic_mode,
-}
+PEERS = ("default", "deterministic", "compiled")
+MEASURED_FOR_MEMORY = ("default", "compiled", "enabled")
 
 
 def from_seed(recipe: Recipe, shrink: int, device: str) -> Training:
@@ -34,7 +32,7 @@ def from_seed(recipe: Recipe, shrink: int, device: str) -> Training:
 def first_gradient(start: Callable[[], Training], setting: Setting) -> Tensor:
     training = start()
     with setting():
-        training.loss(0).backward()
+        training.loss(*training.batch(0)).backward()
     gradients = (weights.grad for weights in training.model.parameters())
     return torch.cat([gradient.flatten() for gradient in gradients if gradient is not None])
 
@@ -51,16 +49,23 @@ def repeats(start: Callable[[], Training], setting: Setting) -> bool:
     return torch.equal(weights_after(start, setting), weights_after(start, setting))
 
 
-def has_deterministic_mode(name: str, training: Training) -> bool:
-    try:
-        with deterministic_mode():
-            training.step(0)
-    except RuntimeError as error:
-        if not is_refusal(error):
-            raise
-        print(f"{name} has no deterministic mode: {error}", file=sys.stderr)
-        return False
-    return True
+def peak_mebibytes(setting: Setting, work: Work) -> int:
+    torch.cuda.reset_peak_memory_stats()
+    with setting():
+        work(0)
+    return torch.cuda.max_memory_allocated() >> 20
+
+
+def fill_caches(start: Callable[[], Training], device: str) -> None:
+    """Compiles for one model, beside the processes that do so for the others."""
+    inductor.compile_threads = 1
+    inductor.autotune_local_cache = False  # Its timings on a shared GPU must not be kept.
+    training = start()
+    compiled = training.compiled()
+    for number in range(3):
+        compiled.step(number)
+        with hipkiln.torch.enable(device):
+            training.step(number)
 
 
 def print_row(*cells: object) -> None:
@@ -68,22 +73,26 @@ def print_row(*cells: object) -> None:
     print(f"| {' | '.join(texts)} |", flush=True)
 
 
-def measure(name: str, start: Callable[[], Training], device: str) -> dict[str, float]:
-    """Prints the model's row, and returns the speed-up over each peer that can train it."""
+def measure(name: str, start: Callable[[], Training], device: str) -> list[float]:
+    """Prints the model's row, and returns the speed-up over each peer."""
     enabled = partial(hipkiln.torch.enable, device)
     expect_close(name, first_gradient(start, enabled), first_gradient(start, nullcontext))
+    torch.compiler.reset()
     training = start()
-    peers = PEERS if has_deterministic_mode(name, training) else {"default": PEERS["default"]}
-    settings = peers | {"enabled": enabled}
-    contenders = {key: (setting, training.step) for key, setting in settings.items()}
+    contenders: dict[str, tuple[Setting, Work]] = {
+        "default": (nullcontext, training.step),
+        "deterministic": (partial(deterministic_mode, fills=True), training.step),
+        "compiled": (nullcontext, training.compiled().step),
+        "enabled": (enabled, training.step),
+    }
     seconds = seconds_of(contenders, device, SECONDS_EACH)
-    speed_ups = {peer: seconds[peer] / seconds["enabled"] for peer in PEERS if peer in seconds}
-    print_row(
-        name,
-        *(1e3 * seconds[key] if key in seconds else "refused" for key in (*PEERS, "enabled")),
-        *(speed_ups.get(peer, "") for peer in PEERS),
-        *("yes" if repeats(start, setting) else "no" for setting in (nullcontext, enabled)),
-    )
+    speed_ups = [seconds[peer] / seconds["enabled"] for peer in PEERS]
+    peaks = [
+        peak_mebibytes(*contenders[key]) if device == "cuda" else "" for key in MEASURED_FOR_MEMORY
+    ]
+    runs = ((start, nullcontext), (start, enabled), (lambda: start().compiled(), enabled))
+    alike = ("yes" if repeats(*run) else "no" for run in runs)
+    print_row(name, *(1e3 * each for each in seconds.values()), *speed_ups, *peaks, *alike)
     return speed_ups
 
 
@@ -92,23 +101,36 @@ def main() -> None:
     parser.add_argument("--group", choices=GROUPS, action="append", help="[all of them]")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--shrink", type=int, default=1, help="divides the data's sizes")
+    parser.add_argument("--jobs", type=int, default=0, help="processes that compile beforehand")
     options = parser.parse_args()
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # Deterministic mode asks for it.
-
-    print(f"{heading(options.device)}; milliseconds a step\n")
-    speed_up_columns = (f"speed-up over {peer}" for peer in PEERS)
-    print_row("", *PEERS, "enabled", *speed_up_columns, "default repeats", "enabled repeats")
-    print_row(*["---"] * (2 * len(PEERS) + 4))
-    for group in options.group or GROUPS:
-        rows = [
-            measure(
-                name, partial(from_seed, recipe, options.shrink, options.device), options.device
-            )
+    groups = {
+        group: {
+            name: partial(from_seed, recipe, options.shrink, options.device)
             for name, recipe in GROUPS[group].items()
-        ]
-        columns = ([row[peer] for row in rows if peer in row] for peer in PEERS)
-        means = (statistics.geometric_mean(column) if column else "" for column in columns)
-        print_row(f"**{group}**, mean", *[""] * (len(PEERS) + 1), *means, "", "")
+        }
+        for group in options.group or GROUPS
+    }
+    inductor.autotune_local_cache = False  # It is part of the key of what the jobs compile.
+    if options.jobs:
+        starts = [start for group in groups.values() for start in group.values()]
+        with multiprocessing.get_context("spawn").Pool(options.jobs) as pool:
+            pool.map(partial(fill_caches, device=options.device), starts, chunksize=1)
+
+    print(f"{heading(options.device)}; milliseconds a step, and peak MiB\n")
+    columns = [
+        *PEERS,
+        "enabled",
+        *(f"speed-up over {peer}" for peer in PEERS),
+        *(f"MiB, {key}" for key in MEASURED_FOR_MEMORY),
+        *(f"{key} repeats" for key in ("default", "enabled", "compiled and enabled")),
+    ]
+    print_row("", *columns)
+    print_row(*["---"] * (1 + len(columns)))
+    for group, models in groups.items():
+        rows = [measure(name, start, options.device) for name, start in models.items()]
+        means = map(statistics.geometric_mean, zip(*rows, strict=True))
+        print_row(f"**{group}**, mean", *[""] * (len(PEERS) + 1), *means, *[""] * 6)
     print(f"\nCalls left to PyTorch: {hipkiln.torch.stats()['passed'] or 'none'}")
 
 

@@ -16,7 +16,7 @@ COLUMNS = {
     "over the deterministic peer": ("deterministic", "hipkiln"),
     "over generic": ("generic", "hipkiln"),
     "gain from launch overlap": ("hipkiln", "overlap"),
-    "over the baseline": ("baseline", "overlap"),
+    "over the baseline": ("baseline", "hipkiln"),
 }
 
 
@@ -79,7 +79,7 @@ def _worst_rows(workload: str, results: list[Result]) -> Iterator[str]:
             scatters, "hipkiln", "best"
         ),
         "over the deterministic peer's": _ratios(scatters, "hipkiln", "deterministic"),
-        "over the baseline's": _ratios(results, "overlap", "baseline"),
+        "over the baseline's": _ratios(results, "hipkiln", "baseline"),
     }.items():
         if ratios:
             yield f"\nThe longest times of {workload}, {title}:"

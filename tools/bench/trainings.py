@@ -1,7 +1,7 @@
 """Models as their libraries give them, with synthetic data. None knows of hipkiln."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,28 +11,41 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch_geometric.nn import GAT, GCN, GIN, GraphSAGE, global_add_pool
 
+Batches = Callable[[int], tuple[Tensor, ...]]  # It takes the number of the step.
+
+
+def _no_batch(_: int) -> tuple[Tensor, ...]:
+    return ()
+
 
 @dataclass
 class Training:
     model: nn.Module
-    loss: Callable[[int], Tensor]  # It takes the number of the step.
+    loss: Callable[..., Tensor]  # It takes a batch, unless each step has the same data.
     optimizer: torch.optim.Optimizer
+    batch: Batches = _no_batch
 
     def step(self, number: int) -> None:
         self.optimizer.zero_grad()
-        self.loss(number).backward()
+        self.loss(*self.batch(number)).backward()
         self.optimizer.step()
+
+    def compiled(self) -> "Training":
+        """It trains the same weights."""
+        return replace(self, loss=torch.compile(self.loss))
 
 
 # It takes a number to divide the data's sizes by, and builds on the default device.
 Recipe = Callable[[int], Training]
 
 
-def _with_adam(model: nn.Module, loss: Callable[[int], Tensor]) -> Training:
-    return Training(model, loss, torch.optim.Adam(model.parameters(), lr=1e-4))
+def _with_adam(
+    model: nn.Module, loss: Callable[..., Tensor], batch: Batches = _no_batch
+) -> Training:
+    return Training(model, loss, torch.optim.Adam(model.parameters(), lr=1e-4), batch)
 
 
-def _with_sgd(model: nn.Module, loss: Callable[[int], Tensor]) -> Training:
+def _with_sgd(model: nn.Module, loss: Callable[[], Tensor]) -> Training:
     return Training(model, loss, torch.optim.SGD(model.parameters(), lr=0.01))
 
 
@@ -50,7 +63,7 @@ def _node_classifier(
     edge_index = torch.cat([one_way, one_way.flip(0)], dim=1)
     x, labels = torch.randn(nodes, features), torch.randint(classes, (nodes,))
     model = kind(features, hidden_channels=256, num_layers=3, out_channels=classes)
-    return _with_adam(model, lambda _: functional.cross_entropy(model(x, edge_index), labels))
+    return _with_adam(model, lambda: functional.cross_entropy(model(x, edge_index), labels))
 
 
 def _graph_classifier(shrink: int) -> Training:
@@ -67,14 +80,16 @@ def _graph_classifier(shrink: int) -> Training:
     x, labels = torch.randn(len(graph_of), 32), torch.randint(10, (graphs,))
     model = GIN(32, hidden_channels=128, num_layers=4, out_channels=10, aggr="max")
 
-    def loss(step: int) -> Tensor:
+    def batch_of(step: int) -> tuple[Tensor, ...]:
         first = step * batch % (graphs - batch)
         (node, edge), (node_end, edge_end) = starts[first], starts[first + batch]
-        nodes = model(x[node:node_end], edge_index[:, edge:edge_end] - node)
-        pooled = global_add_pool(nodes, graph_of[node:node_end] - first, batch)
-        return functional.cross_entropy(pooled, labels[first : first + batch])
+        edges, graph = edge_index[:, edge:edge_end] - node, graph_of[node:node_end] - first
+        return x[node:node_end], edges, graph, labels[first : first + batch]
 
-    return _with_adam(model, loss)
+    def loss(nodes: Tensor, edges: Tensor, graph: Tensor, wanted: Tensor) -> Tensor:
+        return functional.cross_entropy(global_add_pool(model(nodes, edges), graph, batch), wanted)
+
+    return _with_adam(model, loss, batch_of)
 
 
 def _dlrm(shrink: int) -> Training:
@@ -85,7 +100,7 @@ def _dlrm(shrink: int) -> Training:
     sparse, dense = _skewed(rows, tables, bags, 20), torch.randn(bags, 13)
     clicks = torch.rand(bags, 1).round()
 
-    def loss(_: int) -> Tensor:
+    def loss() -> Tensor:
         own = bottom(dense)
         looked_up = (table(bag) for table, bag in zip(embeddings, sparse, strict=True))
         features = torch.stack([own, *looked_up], dim=1)
@@ -101,7 +116,7 @@ def _embedding_classifier(shrink: int) -> Training:
     tokens, labels = _skewed(words, texts, 256), torch.randint(20, (texts,))
     return _with_sgd(
         nn.ModuleList([embedding, head]),
-        lambda _: functional.cross_entropy(head(embedding(tokens).mean(1)), labels),
+        lambda: functional.cross_entropy(head(embedding(tokens).mean(1)), labels),
     )
 
 
@@ -120,12 +135,11 @@ def _language_model(family: str, shrink: int) -> Training:
     model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager")
     batches = _skewed(words, 1024, 8, max(4, 256 // shrink))
 
-    def loss(step: int) -> Tensor:
-        tokens = batches[step % len(batches)]
+    def loss(tokens: Tensor) -> Tensor:
         result: Tensor = model(input_ids=tokens, labels=tokens, use_cache=False).loss
         return result
 
-    return _with_adam(model, loss)
+    return _with_adam(model, loss, lambda step: (batches[step % len(batches)],))
 
 
 def _graph_models(nodes: int, edges: int, features: int, classes: int) -> dict[str, Recipe]:

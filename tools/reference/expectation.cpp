@@ -1,10 +1,18 @@
 #include "reference/expectation.h"
 
+#include <bit>
 #include <cmath>
 
 #include "support/text.h"
 
 namespace hipkiln::reference {
+namespace {
+
+double epsilon_of(DType dtype) {
+  return static_cast<double>(unit_in_last_place(sum_type_of(dtype), 1));
+}
+
+}  // namespace
 
 ExpectedOutput::ExpectedOutput(const Tensor& tensor, Operand::Role role)
     : tensor(tensor),
@@ -24,7 +32,12 @@ void ExpectedOutput::set(const Shape& position, std::uint64_t bits) {
 
 void ExpectedOutput::add(const Shape& position, long double term) {
   Sum& sum = sums_[Array(tensor, nullptr).number(position)];
-  sum.total += term;
+  const long double unrounded = sum.in_order + term;
+  sum.in_order =
+      tensor.dtype == DType::f64 ? static_cast<double>(unrounded) : static_cast<float>(unrounded);
+  if (std::isfinite(sum.in_order))
+    sum.slack += static_cast<double>(std::abs(sum.in_order - unrounded));
+  sum.total = sum.terms == 0 && !moved_.empty() ? term : sum.total + term;  // A first -0 stays.
   sum.magnitude += static_cast<double>(std::abs(term));
   sum.coarse &= std::trunc(8 * term) == 8 * term;
   ++sum.terms;
@@ -35,8 +48,14 @@ void ExpectedOutput::combine(const Shape& position, Reduce reduce, long double t
   Sum& sum = sums_[Array(tensor, nullptr).number(position)];
   if (reduce == Reduce::sum || reduce == Reduce::mean || sum.terms == 0) return add(position, term);
   if (reduce == Reduce::prod) {
-    sum = {sum.total * term, static_cast<double>(std::abs(sum.total * term)), sum.terms + 1, false};
-  } else if (std::isnan(term) || (reduce == Reduce::max ? term > sum.total : term < sum.total)) {
+    sum.total *= term;
+    sum.coarse = false;
+    sum.magnitude = static_cast<double>(std::abs(sum.total));
+    sum.slack = ++sum.terms * sum.magnitude * epsilon_of(tensor.dtype) / 2;
+    return;
+  }
+  const bool greater = term == sum.total ? std::signbit(sum.total) : term > sum.total;
+  if (std::isnan(term) || (!std::isnan(sum.total) && greater == (reduce == Reduce::max))) {
     sum.total = term;
   }
 }
@@ -45,9 +64,12 @@ void ExpectedOutput::combine(const Shape& position, Reduce reduce, long double t
 void ExpectedOutput::turn_sums_into_means() {
   for (Sum& sum : sums_) {
     if (sum.terms <= 1) continue;
-    const long double mean = sum.total / sum.terms;
-    sum = sum.is_exact() ? Sum{mean, static_cast<double>(std::abs(mean)), 2, false}
-                         : Sum{mean, sum.magnitude / sum.terms, sum.terms + 1, false};
+    sum.total /= sum.terms;
+    if (sum.is_exact() && sum.total == 0) continue;
+    sum.magnitude =
+        sum.is_exact() ? static_cast<double>(std::abs(sum.total)) : sum.magnitude / sum.terms;
+    sum.slack /= sum.terms;
+    sum.coarse = false;
   }
 }
 
@@ -56,8 +78,8 @@ bool ExpectedOutput::Sum::admits(long double result, DType dtype) const {
   if (result == total) return true;
   if (terms <= 1) return false;
 
-  const long double epsilon = unit_in_last_place(sum_type_of(dtype), 1);
-  const long double summation = is_exact() ? 0 : terms * epsilon * magnitude;
+  const long double pairwise = std::bit_width(terms) * epsilon_of(dtype) * magnitude;
+  const long double summation = is_exact() ? 0 : pairwise + 2 * slack;
   const long double reach = std::abs(total) + summation;
   if (std::isinf(result)) {
     const long double overflow = dtype == DType::f16 ? 65520 : 0x1.fep127L;
@@ -65,6 +87,13 @@ bool ExpectedOutput::Sum::admits(long double result, DType dtype) const {
   }
   return std::isfinite(total) &&
          std::abs(result - total) <= summation + unit_in_last_place(dtype, reach) / 2;
+}
+
+// A scatter's zero has the sign that its terms give it. A gradient may move a -0 or add it to +0.
+bool ExpectedOutput::admits(const Sum& sum, long double result) const {
+  const bool has_sign = !moved_.empty() && sum.total == 0 && (sum.terms == 1 || sum.is_exact());
+  return sum.admits(result, tensor.dtype) &&
+         (!has_sign || std::signbit(result) == std::signbit(sum.total));
 }
 
 std::optional<std::string> ExpectedOutput::mismatch(char* data) const {
@@ -78,7 +107,7 @@ std::optional<std::string> ExpectedOutput::mismatch(char* data) const {
     if (moved && result.bits(position) != moved_[i]) {
       first = fmt::format("[{}] has the bits {:#x}, not {:#x}", join(position, ","),
                           result.bits(position), moved_[i]);
-    } else if (!moved && !sums_[i].admits(result.real(position), tensor.dtype)) {
+    } else if (!moved && !admits(sums_[i], result.real(position))) {
       first = fmt::format("[{}] is {}, not {}", join(position, ","),
                           static_cast<double>(result.real(position)),
                           static_cast<double>(sums_[i].total));

@@ -20,8 +20,8 @@ class ExpectedOutput {
   void combine(const Shape& position, Reduce reduce, long double term);
   void turn_sums_into_means();
 
-  // Describes the first wrong element. Moved bits must match, and a sum must lie within the error
-  // bound of its summation plus one rounding.
+  // Describes the first wrong element. Moved bits must match. A sum may be off by the bound of a
+  // pairwise sum, what adding in order loses, and one rounding.
   [[nodiscard]] std::optional<std::string> mismatch(char* data) const;
 
   static std::uint64_t bytes_for(const Description& problem, std::size_t operand);
@@ -32,6 +32,8 @@ class ExpectedOutput {
   struct Sum {
     long double total = 0;
     double magnitude = 0;
+    double in_order = 0;  // The same total, rounded after each term as a kernel's is.
+    double slack = 0;     // The magnitudes of those roundings' errors.
     std::uint32_t terms = 0;
     bool coarse = true;  // Every term is a multiple of 1/8.
 
@@ -39,6 +41,8 @@ class ExpectedOutput {
     [[nodiscard]] bool is_exact() const { return coarse && magnitude < 0x1p21; }
     [[nodiscard]] bool admits(long double result, DType dtype) const;
   };
+
+  [[nodiscard]] bool admits(const Sum& sum, long double result) const;
 
   std::vector<std::uint64_t> moved_;
   std::vector<Sum> sums_;

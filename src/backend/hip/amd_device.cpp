@@ -26,6 +26,7 @@ std::string name_of_version(int version) {
 struct Hip {
   static constexpr unsigned kMappedMemory =
       kHostMallocPortable | kHostMallocMapped | kHostMallocCoherent;
+  static constexpr Traps kTraps = Traps::after_host;
   static constexpr int kGlobalCapture = kCaptureModeGlobal;
   static constexpr int kRelaxedCapture = kCaptureModeRelaxed;
 

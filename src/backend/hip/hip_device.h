@@ -15,7 +15,10 @@ template <class Api>
 class HipDevice final : public Device {
  public:
   HipDevice(const Api& api, int ordinal)
-      : api_(api), gpu_(api, ordinal), identity_{fmt::format("gpu:{}", ordinal), "", gpu_.target} {
+      : Device(Api::kTraps),
+        api_(api),
+        gpu_(api, ordinal),
+        identity_{fmt::format("gpu:{}", ordinal), "", gpu_.target} {
     const Session session(*this);
     std::array<char, 256> model{};
     check(api_.hipDeviceGetName(model.data(), model.size() - 1, ordinal), "hipDeviceGetName");
@@ -32,7 +35,7 @@ class HipDevice final : public Device {
 
   [[nodiscard]] const Identity& identity() const override { return identity_; }
 
-  std::span<kiln::BadIndex> add_slots(std::size_t count) override {
+  std::span<kiln::BadIndex> add_records(std::size_t count) override {
     const Session session(*this);
     void* memory = nullptr;
     check(api_.hipHostMalloc(&memory, count * sizeof(kiln::BadIndex), Api::kMappedMemory),

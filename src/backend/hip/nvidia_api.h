@@ -16,6 +16,7 @@ constexpr int kFunctionMaxDynamicSharedBytes = 8;
 constexpr int kLaunchProgrammaticSerialization = 6;
 constexpr int kCaptureModeGlobal = 0;
 constexpr int kCaptureModeRelaxed = 2;
+constexpr int kCaptureStatusNone = 0;
 constexpr unsigned kHostAllocPortable = 0x1;
 constexpr unsigned kHostAllocDeviceMap = 0x2;
 
@@ -69,6 +70,7 @@ struct LaunchConfig {
   CALL(get_function_attribute,   cuFuncGetAttribute,   int(int* value, int which, void* function)) \
   CALL(set_function_attribute,   cuFuncSetAttribute,   int(void* function, int which, int value))  \
   CALL(initialize,               cuInit,               int(unsigned flags))                        \
+  CALL(is_capturing,             cuStreamIsCapturing,  int(void* stream, int* status))             \
   CALL(launch_kernel,            cuLaunchKernelEx,     int(const nvidia::LaunchConfig*, void*,     \
                                                            void** parameters, void** extra))       \
   CALL(retain_context,           cuDevicePrimaryCtxRetain,     int(void** context, int device))    \

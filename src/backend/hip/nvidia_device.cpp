@@ -16,6 +16,7 @@ constexpr const char* kDriverFile = "/dev/nvidiactl";
 
 struct Cuda {
   static constexpr unsigned kMappedMemory = kHostAllocPortable | kHostAllocDeviceMap;
+  static constexpr Traps kTraps = Traps::printing;
   static constexpr int kGlobalCapture = kCaptureModeGlobal;
   static constexpr int kRelaxedCapture = kCaptureModeRelaxed;
 
@@ -78,6 +79,13 @@ struct Cuda {
                  fmt::format("asking for {} bytes of shared memory", bytes));
     }
 
+    [[nodiscard]] bool overlaps(Overlap wanted, void* stream) const {
+      if (wanted == Overlap::off || major < 9) return false;
+      int status = kCaptureStatusNone;
+      return wanted == Overlap::on ||
+             (cuda.is_capturing(stream, &status) == 0 && status == kCaptureStatusNone);
+    }
+
     int launch(const Launch& launch, void* stream, void** parameters) const {
       LaunchAttribute overlap{kLaunchProgrammaticSerialization, {1}};
       const auto& [blocks, threads, shared_bytes] = launch.geometry;
@@ -86,7 +94,7 @@ struct Cuda {
                                 .shared_bytes = shared_bytes,
                                 .stream = stream,
                                 .attributes = &overlap,
-                                .attribute_count = launch.overlaps && major >= 9 ? 1U : 0U};
+                                .attribute_count = overlaps(launch.overlap, stream) ? 1U : 0U};
       return cuda.launch_kernel(&config, launch.function, parameters, nullptr);
     }
 

@@ -56,13 +56,15 @@ std::uint64_t physical_memory() {
 
 class HostDevice final : public Device {
  public:
+  HostDevice() : Device(Traps::never) {}
+
   [[nodiscard]] const Identity& identity() const override { return identity_; }
   void wait(void* /*stream*/) override {}
   void drain() noexcept override {}
 
-  std::span<kiln::BadIndex> add_slots(std::size_t count) override {
+  std::span<kiln::BadIndex> add_records(std::size_t count) override {
     const std::lock_guard lock(mutex_);
-    return slots_.emplace_back(count);
+    return records_.emplace_back(count);
   }
 
   Module load(std::string binary) override {
@@ -105,7 +107,7 @@ class HostDevice final : public Device {
   Identity identity_{"host", "CPU", "host"};
   std::mutex mutex_;
   std::vector<Library> libraries_;
-  std::vector<std::vector<kiln::BadIndex>> slots_;
+  std::vector<std::vector<kiln::BadIndex>> records_;
 };
 
 }  // namespace

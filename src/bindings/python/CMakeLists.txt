@@ -6,9 +6,10 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NB_DOMAIN hipkiln NB_SUPPRESS_WARNINGS
                     native.cpp native_aten.cpp native_kernel.cpp)
 target_link_libraries(_native PRIVATE hipkiln-core)
-# hipkiln/aten is built later, as a client of the C++ interface. It finds this module by that name.
+# hipkiln/torch/_switch/aten is built later, as a client of the C++ interface. It finds this module by that name.
 target_link_options(_native PRIVATE LINKER:-soname,libhipkiln-python.so)
 
 install(TARGETS _native hipkiln-worker DESTINATION hipkiln)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/src/include DESTINATION hipkiln)
+install(FILES hipkiln.pth DESTINATION .)
 install(TARGETS hipkiln-cli DESTINATION hipkiln/bin)

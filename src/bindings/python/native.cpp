@@ -51,7 +51,7 @@ Scalar scalar_of(nb::handle number) {
 }
 
 struct BoundPlan {
-  std::shared_ptr<Engine> engine;
+  std::shared_ptr<Engine> engine;  // Its deleter releases the GIL.
   Plan plan;
   const Signature* signature = nullptr;  // Of an application's kernel.
 
@@ -64,7 +64,6 @@ struct BoundPlan {
     });
   }
 
-  // Each launch first reports any bad index that an earlier one has met by now.
   void launch(const nb::tuple& tensors, nb::handle workspace, std::uintptr_t stream,
               nb::handle keywords) const {
     std::array<const void*, kMaxOperands> addresses{};
@@ -79,7 +78,6 @@ struct BoundPlan {
                            : std::optional(with_scalars(nb::cast<nb::dict>(keywords)));
 
     const nb::gil_scoped_release release;
-    engine->poll();
     (changed ? *changed : plan)
         .launch(std::span(addresses).first(count), scratch, std::bit_cast<void*>(stream));
   }
@@ -97,9 +95,17 @@ struct BoundContext {
   }
 };
 
+Settings settings_for_pytorch(const Options& options) {
+  Settings settings = Settings::from(options);
+  if (environment_variable("HIPKILN_JIT").empty()) settings.jit = Jit::background;
+  if (environment_variable("HIPKILN_BAD_INDEX").empty()) settings.bad_index = OnBadIndex::stop;
+  // With graph_capture_record_stream_reuse, some releases fail on a graph's programmatic edges.
+  settings.overlap_in_graphs = false;
+  return settings;
+}
+
 // Closing waits for the background thread, which may want the GIL for the log callback.
-std::shared_ptr<Engine> open_engine(const Options& options) {
-  const Settings settings = Settings::from(options);
+std::shared_ptr<Engine> open_engine(const Settings& settings) {
   const nb::gil_scoped_release release;
   std::shared_ptr<Engine> engine = Engine::open(settings);
   return {engine.get(), [engine](Engine* /*same*/) mutable {
@@ -141,6 +147,8 @@ void set_python_log_callback(const nb::object& callable) {
 void translate(const std::exception_ptr& thrown, void* invalid_type) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const EarlierBadIndex& error) {  // An IndexError would end a loop in silence.
+    PyErr_Format(PyExc_RuntimeError, "%s", error.what());
   } catch (const Error& error) {
     PyObject* type = error.status() == Status::invalid     ? static_cast<PyObject*>(invalid_type)
                      : error.status() == Status::bad_index ? PyExc_IndexError
@@ -167,12 +175,9 @@ void define(nb::module_& module) {
   using Unlocked = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<BoundContext>(module, "Context")
       .def("__init__",
-           [](BoundContext* self, std::string device, bool background,
-              std::vector<std::string> library_path) {
-             new (self) BoundContext{
-                 open_engine({.device = std::move(device),
-                              .jit = background ? std::optional(Jit::background) : std::nullopt,
-                              .library_path = std::move(library_path)})};
+           [](BoundContext* self, std::string device, std::vector<std::string> library_path) {
+             new (self) BoundContext{open_engine(settings_for_pytorch(
+                 {.device = std::move(device), .library_path = std::move(library_path)}))};
            })
       .def("prepare", &BoundContext::prepare, Unlocked())
       .def("prepare_kernel", &BoundContext::prepare_kernel, Unlocked())
@@ -183,8 +188,7 @@ void define(nb::module_& module) {
       .def("poll", [](const BoundContext& self) { self.engine->poll(); });
 
   nb::class_<aten::Switch>(module, "Switch")
-      .def("enable", &aten::Switch::enable)
-      .def("disable", &aten::Switch::disable)
+      .def("set", &aten::Switch::set)
       .def("release_contexts", &aten::Switch::release_contexts)
       .def("stats", &aten::Switch::stats);
   module.def("load_switch", load_python_switch, nb::rv_policy::reference);

@@ -16,7 +16,6 @@ class SharedEngine final : public aten::SharedContext {
     return engine_->prepare_doubtful(problem);
   }
 
-  void poll() const override { engine_->poll(); }
   [[nodiscard]] bool wants_debug() const override { return log_.wants_debug(); }
   void debug(std::string_view text) const override { log_.debug(text); }
 

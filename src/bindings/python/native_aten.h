@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bindings/python/hipkiln/aten/bridge.h"
+#include "bindings/python/hipkiln/torch/_switch/aten/bridge.h"
 #include "executor/engine.h"
 
 namespace hipkiln {

@@ -93,7 +93,8 @@ void define_kernel_class(nb::module_& module) {
   const auto find = [](BoundKernel* self, const std::string& name,
                        const std::optional<std::string>& source) {
     Catalog& catalog = current_catalog();
-    new (self) BoundKernel{source ? &catalog.define(name, *source) : &catalog.find_kernel(name)};
+    new (self) BoundKernel{source ? &catalog.define(name, *source)
+                                  : &catalog.find_kernel(name, Catalog::Reread::yes)};
   };
   nb::class_<BoundKernel>(module, "Kernel")
       .def("__init__", find, nb::arg(), nb::arg().none())

@@ -5,7 +5,7 @@
 /* NOLINTBEGIN(modernize-*): this header is C. */
 #include <stddef.h>
 
-#define HIPKILN_VERSION "0.2.0"
+#define HIPKILN_VERSION "0.3.0"
 #define HIPKILN_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus

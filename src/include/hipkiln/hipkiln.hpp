@@ -37,6 +37,18 @@ class HIPKILN_API Error : public std::runtime_error {
   Status status_;
 };
 
+/// A launch was refused, and queued nothing, because an earlier one has met an index out of range.
+class HIPKILN_API EarlierBadIndex : public Error {
+ public:
+  explicit EarlierBadIndex(const std::string& message) : Error(Status::bad_index, message) {}
+};
+
+/// What an index out of range does. It never touches memory.
+enum class OnBadIndex : std::uint8_t {
+  stop,    ///< A GPU's kernel traps, so nothing after it runs. On the host, the launch fails.
+  report,  ///< The work goes on, and the next check, poll or launch fails, once.
+};
+
 /// What to do when no cache holds a problem's specialized kernel.
 enum class Jit : std::uint8_t {
   blocking,    ///< Compile it now.

@@ -123,7 +123,6 @@ void plan_indexing(const Description& problem, Schedule& schedule, const Indexin
   const Direction direction = direction_of(problem);
   const Tensor& table = indexing.table;
   const bool picks = element_count(indexing.picked.sizes) > 0;
-  schedule.negative_indices_wrap = indexing.wraps;
   if (direction == Direction::scatter) {
     plan_writes(problem, schedule, indexing);
   } else if (direction == Direction::forward) {

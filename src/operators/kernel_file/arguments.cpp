@@ -46,9 +46,11 @@ class StubWriter {
     for (const Header::Tensor& tensor : header_.tensors) add_tensor(tensor);
     for (const Header::Variable& variable : header_.variables) add_variable(variable);
     text_ += line_marker(1, "stub");
-    text_ += R"(  ::kiln::IndexChecker kiln_checker;
+    text_ += R"(  ::kiln::BadIndexReporter kiln_bad_index;
   KILN_DEVICE bool check_index(::int64_t index, ::int64_t size) const {
-    return kiln_checker.check(index, size);
+    if (__builtin_expect(index >= 0 && index < size, true)) return true;
+    kiln_bad_index.report(index, 0, size - 1);
+    return false;
   }
 };
 )";

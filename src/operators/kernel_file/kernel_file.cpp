@@ -26,14 +26,7 @@ void expect_no_header_lines(const SourceFile& included) {
   }
 }
 
-std::optional<SourceFile> find_include(const Include& include, const KernelPath& path) {
-  if (include.quoted) {
-    if (std::optional<SourceFile> file = path.find_include(include)) {
-      expect_no_header_lines(*file);
-      return file;
-    }
-  }
-  const std::string name(include.name);
+std::optional<SourceFile> find_provided(const std::string& name) {
   const auto embedded = [&](const std::string& file) {
     return SourceFile{name, name, find_embedded("kernel_sources/application/" + file).value().text};
   };
@@ -41,6 +34,22 @@ std::optional<SourceFile> find_include(const Include& include, const KernelPath&
   if (name == "hip/hip_fp16.h") return embedded("hip_fp16.h");
   if (has_word(kProvidedHeaders, name)) return SourceFile{name, name, ""};
   return std::nullopt;
+}
+
+std::string text_with_includes(const SourceFile& kernel, const KernelPath& path) {
+  InstalledHeaders installed = path.installed_headers();
+  const std::string text = flatten(kernel, [&](const Include& include) {
+    std::optional<SourceFile> provided = find_provided(std::string(include.name));
+    if (include.quoted || !(provided || is_compilers_own(include.name))) {
+      if (std::optional<SourceFile> file = path.find_include(include)) {
+        expect_no_header_lines(*file);
+        return file;
+      }
+    }
+    if (!provided && !include.quoted) installed.add(include.name);
+    return provided;
+  });
+  return with_dynamic_shared_macros(text) + installed.comment();
 }
 
 Geometry geometry_of(const Header::Launch& launch, const Instance& instance) {
@@ -66,9 +75,7 @@ bool has_empty_axis(const KernelSpec& spec) {
 KernelFile::KernelFile(std::string_view name, const SourceFile& file, const KernelPath& path)
     : header_(
           Header::read(std::string(name), file.path.empty() ? file.name : file.path, file.text)),
-      source_{header_.name, Dialect::application,
-              with_dynamic_shared_macros(flatten(
-                  file, [&](const Include& include) { return find_include(include, path); })),
+      source_{header_.name, Dialect::application, text_with_includes(file, path),
               [this](const KernelSpec& spec) { return stub_of(header_, spec); }},
       operator_{
           signature_of(header_),

@@ -71,7 +71,7 @@ std::optional<fs::path> KernelPath::find(std::string_view name) const {
 
 std::optional<SourceFile> KernelPath::find_include(const Include& include) const {
   std::vector<fs::path> directories(directories_.begin(), directories_.end());
-  if (!include.from.path.empty()) {
+  if (include.quoted && !include.from.path.empty()) {
     directories.insert(directories.begin(), fs::path(include.from.path).parent_path());
   }
   for (const fs::path& directory : directories) {

@@ -6,14 +6,15 @@
 #include <vector>
 
 #include "jit/flatten.h"
+#include "operators/kernel_file/installed_headers.h"
 
 namespace hipkiln {
 
 // The directories in which kernels, and the files that they include, are found.
 class KernelPath {
  public:
-  explicit KernelPath(std::vector<std::string> directories)
-      : directories_(std::move(directories)) {}
+  explicit KernelPath(const Settings& settings)
+      : directories_(settings.kernel_path), compilers_directories_(include_directories(settings)) {}
 
   // Each NAME.hip, but for those that an earlier directory hides.
   [[nodiscard]] std::vector<std::filesystem::path> list() const;
@@ -23,11 +24,16 @@ class KernelPath {
 
   [[nodiscard]] std::optional<SourceFile> find_include(const Include& include) const;
 
+  [[nodiscard]] InstalledHeaders installed_headers() const {
+    return InstalledHeaders(compilers_directories_);
+  }
+
   // For a message: where it looks, and what is wrong with those places.
   [[nodiscard]] std::string describe() const;
 
  private:
   std::vector<std::string> directories_;
+  std::vector<std::filesystem::path> compilers_directories_;
 };
 
 // Both drop a byte-order mark and end lines alike, so that neither changes the cache key.

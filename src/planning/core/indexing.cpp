@@ -18,8 +18,8 @@ Axes Indexing::with_components(Axes outer) const {
 
 std::vector<NamedArgument> Indexing::arguments(std::initializer_list<NamedArgument> rest) const {
   std::vector<NamedArgument> all{{"indices.index", index_address},
-                                 {"indices.bad_index", {Argument::kBadIndex}},
-                                 {"indices.plan", {Argument::kPlan}}};
+                                 {"indices.bad_index.record", {Argument::kBadIndex}},
+                                 {"indices.bad_index.plan", {Argument::kPlan}}};
   all.insert(all.end(), rest.begin(), rest.end());
   return all;
 }

@@ -53,13 +53,14 @@ void add_kernel(Schedule& schedule, Kernel kernel, Layout layout) {
       .symbol = symbol_of(source),
       .geometry = Geometry::folded(kernel.blocks, kernel.threads),
       .arguments = {}};
-  step.arguments.reserve(kernel.arguments.size() + 1);
+  step.arguments.reserve(kernel.arguments.size() + 2);
   for (const auto& [member, word] : kernel.arguments) {
     const Count position = std::ssize(step.arguments);
     step.spec.layout.push_back({member, Field::Kind::argument, position, position});
     step.arguments.push_back(word);
   }
   step.arguments.push_back(bound(kernel.blocks));
+  step.arguments.push_back({Argument::kReleasesNext});
   schedule.add(std::move(step));
 }
 

@@ -17,6 +17,7 @@ struct Argument {
     kWorkspace = kMaxOperands,
     kBadIndex,
     kPlan,
+    kReleasesNext,
     kZero,
     kFirstScalar,
     kBaseCount = kFirstScalar + kMaxAttributes,
@@ -83,7 +84,6 @@ class Schedule {
   void mark_as_copy(std::size_t from, std::size_t to);
 
   Preferences preferences;
-  bool negative_indices_wrap = false;  // For the range that a bad index's report gives.
 
  private:
   std::array<std::size_t, kMaxOperands> slots_{};

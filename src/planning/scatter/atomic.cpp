@@ -59,7 +59,7 @@ std::optional<Estimate> estimate_atomic(const Scattering& scatter) {
   if (scatter.elements() > INT32_MAX) return std::nullopt;  // Keys have 32 bits.
   const Cells cells(scatter);
   const Count claims = cells.reduction.claims ? 1 : 0;
-  const Count atomics = cells.reduction.word_bytes / 8 + (cells.reduction.counted ? 1 : 0);
+  const Count atomics = cells.reduction.least_words() + (cells.reduction.counted ? 1 : 0);
   const Count together = scatter.stretch_length();
   const Count sectors = scatter.terms() / together * ceil_div(together, kSectorCells);
   const Count zeroed = cells.hashed && scatter.reduction.writes_all() ? scatter.output_bytes() : 0;
@@ -95,7 +95,7 @@ void plan_atomic(Schedule& schedule, const Scattering& scatter) {
         items_per_thread(all, visits ? most_terms_per_thread(scatter, numbering) : 4);
     Layout layout;
     zeros.describe(layout);
-    cells.reduction.describe(layout);
+    cells.reduction.describe(layout, kiln::kMostTermBits);
     layout.constant("kDepth", std::min<Count>(each, 2), 1)
         .constant("kLocalCells", visits ? std::min<Count>(each, 4) * kThreads : kThreads,
                   2 * kThreads)

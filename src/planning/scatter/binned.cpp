@@ -102,7 +102,7 @@ void plan_binned(Schedule& schedule, const Scattering& scatter) {
   listing.arguments.push_back({"row_terms", bound(row_terms)});
   Layout layout;
   bins.describe(layout);
-  OrderFree(scatter.reduction, bits_in(bins.section - 1)).describe(layout);
+  OrderFree(scatter.reduction, bits_in(bins.section - 1)).describe(layout, kiln::kTileRoundBits);
   layout.constant("kDepth", bins.section / kThreads, kListBytes / bins.term_bytes() / kThreads)
       .constant("kBinsEach", ceil_div(bins.count + 1, kThreads) | 1, kMostBinsEach)
       .divisor("seats", bins.section / 2)
@@ -120,10 +120,11 @@ void plan_binned(Schedule& schedule, const Scattering& scatter) {
   const Count lane_terms = std::min<Count>(bins.share(), 32) * bins.section / bins.count / 32;
   layout = Layout();
   bins.describe(layout);
-  bins.reduction.describe(layout);
+  bins.reduction.describe(layout, kiln::kMostTermBits);
   layout.constant("kDepth", std::min<Count>(lane_terms + 1, 8), 1)
       .constant("kWrites", std::min<Count>(bins.cells / kThreads, 4), 1)
-      .constant("kCells", bins.cells, Bins::most_cells(bins.reduction.word_bytes))
+      .constant("kCells", bins.cells, Bins::most_cells(8 * bins.reduction.least_words()))
+      .constant("kCellWords", bins.cells * bins.reduction.words, kiln::kSharedBytes / 8)
       .number("cell_count", bins.cells)
       .number("share", bins.share())
       .number("row_length", bins.row_length)

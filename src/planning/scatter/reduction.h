@@ -43,15 +43,19 @@ struct OrderFree {
   // The same, for a cell that takes all of a slot's terms and is never emptied on the way.
   static bool serves_at_once(const Reduction& reduction, Count terms);
 
-  void describe(Layout& layout) const;
+  // `most_term_bits` is the most that the template is ever given, which sizes its generic form.
+  void describe(Layout& layout, Count most_term_bits) const;
 
-  [[nodiscard]] Count cell_bytes() const { return word_bytes + (counted ? 4 : 0); }
+  [[nodiscard]] Count cell_bytes() const { return 8 * words + (counted ? 4 : 0); }
+
+  // The words of a cell that gets few terms.
+  [[nodiscard]] Count least_words() const;
 
   Reduction reduction;
   Count term_bits;
   bool claims;
   bool counted;
-  Count word_bytes;  // Of a cell, without its count.
+  Count words;  // Of a cell, without its count.
 };
 
 }  // namespace hipkiln

@@ -108,10 +108,10 @@ void plan_sparse(Schedule& schedule, const Scattering& scatter) {
   const Count common = std::gcd(tiling.elements(), tiling.inner * scatter.destination_count);
   if (in_packs && common % full_pack_length(dtype) != 0) zeros.realign_all();
 
-  const Count most_cells = cells_in_shared_memory(tiling.reduction.word_bytes);
+  const Count most_cells = cells_in_shared_memory(8 * tiling.reduction.words);
   Layout layout;
   zeros.describe(layout);
-  tiling.reduction.describe(layout);
+  tiling.reduction.describe(layout, kiln::kTileRoundBits);
   tiling.describe(layout, elements);
   layout.constant("kDepth", ceil_div(tiling.items(), kThreads), items_for(most_cells) / kThreads)
       .constant("kCells", tiling.cells(), most_cells)

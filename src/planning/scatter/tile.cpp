@@ -112,17 +112,17 @@ std::optional<Estimate> estimate_tile(const Scattering& scatter) {
                        {claims * rounds, 210},
                        {tiling.cells(), 0.047},
                        {split ? cells : 0, 0.0025}}),
-      .work = sum_of(
-          {{blocks, 0.49},
-           {items, 0.0011},
-           {scatter.terms(), 0.00032},
-           {claims * static_cast<double>(scatter.terms()), 0.0006},
-           {tiling.strips() > 1 ? items / static_cast<double>(tiling.inner) : 0, 0.0068},
-           {cells, 0.00081},
-           {claims * cells * static_cast<double>(tiling.rounds() - 1), 0.0014},
-           {(tiling.reduction.word_bytes > 8 || !scatter.reduction.adds()) ? scatter.terms() : 0,
-            0.0017},
-           {misses_of(stretches, scatter.output_bytes()), 0.018}})};
+      .work =
+          sum_of({{blocks, 0.49},
+                  {items, 0.0011},
+                  {scatter.terms(), 0.00032},
+                  {claims * static_cast<double>(scatter.terms()), 0.0006},
+                  {tiling.strips() > 1 ? items / static_cast<double>(tiling.inner) : 0, 0.0068},
+                  {cells, 0.00081},
+                  {claims * cells * static_cast<double>(tiling.rounds() - 1), 0.0014},
+                  {(tiling.reduction.words > 1 || !scatter.reduction.adds()) ? scatter.terms() : 0,
+                   0.0017},
+                  {misses_of(stretches, scatter.output_bytes()), 0.018}})};
 }
 
 void plan_tile(Schedule& schedule, const Scattering& scatter) {
@@ -131,13 +131,13 @@ void plan_tile(Schedule& schedule, const Scattering& scatter) {
   SplitOutput splits(tiling.splits);
   splits.redirect(elements, kiln::OutputWalk::kOffset);
 
-  const Count most_cells = kiln::kSharedBytes / tiling.reduction.word_bytes;
+  const Count most_cells = kiln::kSharedBytes / (8 * tiling.reduction.words);
   Layout layout;
   layout.constant("kDepth", ceil_div(std::min(tiling.items(), kRound), kThreads), kRound / kThreads)
       .constant("kOwned", ceil_div(tiling.cells(), kThreads), most_cells / kThreads)
       .divisor("copies", tiling.copies)
       .flag("several_rounds", tiling.rounds() > 1);
-  tiling.reduction.describe(layout);
+  tiling.reduction.describe(layout, kiln::kTileRoundBits);
   tiling.describe(layout, merged(elements));
   add_splittable(schedule,
                  {.file = "scatter/tile.h",

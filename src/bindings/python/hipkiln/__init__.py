@@ -18,21 +18,21 @@ __all__ = ["ProblemError", "__version__", "check", "counters", "properties", "se
 
 def check() -> None:
     """Waits for all launched work, and raises IndexError if any has met an index out of range."""
-    from ._runtime import check_devices
+    from .torch._runtime import check_devices
 
     check_devices()
 
 
 def counters(device: "Device | str") -> dict[str, float]:
     """How the context of a device, such as "cuda:0", has come by its kernels."""
-    from ._runtime import context_named
+    from .torch._runtime import context_named
 
     return context_named(device).counters()
 
 
 def properties(device: "Device | str") -> dict[str, str]:
     """The device, model, target, compiler and worker of that context."""
-    from ._runtime import context_named
+    from .torch._runtime import context_named
 
     return context_named(device).properties()
 

@@ -6,8 +6,11 @@ import signal
 import sys
 from pathlib import Path
 
+from ._startup import VARIABLE
+
 
 def main() -> None:
+    os.environ.pop(VARIABLE, None)  # PyTorch is imported here only for its libraries.
     if sys.argv[1:2] != ["cache"] and importlib.util.find_spec("torch"):
         from ._libraries import library_path
 

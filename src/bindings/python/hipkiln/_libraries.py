@@ -10,7 +10,7 @@ import torch
 def library_path() -> list[str]:
     """Where PyTorch has loaded GPU libraries from, then what the user gave, then its own."""
     mapped = Path("/proc/self/maps").read_text(errors="surrogateescape")
-    loaded = re.findall(r" (/.*)/lib(?:hiprtc|amdhip64|nvrtc)\.so[.\d]*$", mapped, re.MULTILINE)
+    loaded = re.findall(r" (/.*)/lib(?:hiprtc|amdhip64|nvrtc)\.so[^/\n]*$", mapped, re.MULTILINE)
     given = os.environ.get("HIPKILN_LIBRARY_PATH", "").split(":")
     package = Path(torch.__file__).parent
     bundled = [package / "lib", *package.parent.glob("nvidia/*/lib")]

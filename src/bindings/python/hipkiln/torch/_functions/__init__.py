@@ -1,0 +1,1 @@
+"""The package's own functions, which stand beside PyTorch's."""

@@ -1,0 +1,117 @@
+// All of these take (self, dim, index, source), and then what they say of the reduction.
+
+#include <ATen/Context.h>
+
+#include "operators.h"
+
+namespace hipkiln::aten {
+namespace {
+
+struct Reduction {
+  const char* name;  // Null for one that the operator does not know.
+  bool include_self = true;
+};
+
+Reduction reduction_named(const c10::IValue& given,
+                          std::initializer_list<std::pair<std::string_view, const char*>> known,
+                          bool include_self = true) {
+  for (const auto& [theirs, ours] : known) {
+    if (theirs == given.toStringView()) return {ours, include_self};
+  }
+  return {nullptr};
+}
+
+enum class Unit : bool { element, slice };  // What an index names.
+
+bool is_order_free(std::string_view reduction, at::ScalarType dtype) {
+  const bool exact = !at::isFloatingType(dtype) && (reduction == "sum" || reduction == "prod");
+  return exact || reduction == "max" || reduction == "min";
+}
+
+// In deterministic mode PyTorch runs these through index_put on a GPU, which counts from the end.
+bool negative_indices_wrap(const Call& call, Unit unit, std::string_view reduction) {
+  const bool by_index_put =
+      reduction == "assign" || reduction == "sum" || (reduction == "mean" && unit == Unit::element);
+  return by_index_put && call[3].isTensor() && call.launcher().device().is_cuda() &&
+         at::globalContext().deterministicAlgorithms();
+}
+
+Outcome write(const Call& call, Unit unit, const View& source, Reduction reduction) {
+  const at::Tensor& input = call.tensor(0);
+  if (reduction.name == nullptr) return Pass{"the reduction is unknown"};
+  if (source.tensor.scalar_type() != input.scalar_type()) return Pass{"the dtypes differ"};
+  const at::Tensor output = call.output(input.sizes(), input.scalar_type());
+  const at::Tensor index = call.kept_apart(call.tensor(2));
+  const std::optional<View> list = unit == Unit::slice ? index : as_list(call, index);
+  call.run(
+      {list ? "index_reduce" : "scatter",
+       {{"input", input}, {"index", list.value_or(index)}, {"source", source}, {"output", output}},
+       {{"dim", indexed_axis(call)},
+        {"reduce", reduction.name},
+        {"include_self", reduction.include_self ? "true" : "false"},
+        {"negative", negative_indices_wrap(call, unit, reduction.name) ? "wrap" : "error"}},
+       is_order_free(reduction.name, input.scalar_type())});
+  return output;
+}
+
+// The source is one value for all, or a tensor of which only as much is used as the index covers.
+Outcome write_elements(const Call& call, Reduction reduction) {
+  const at::IntArrayRef shape = call.tensor(2).sizes();
+  if (!call[3].isTensor()) {
+    const at::Tensor value = call.constant(call[3].toScalar(), call.tensor(0).scalar_type());
+    return write(call, Unit::element, View::expanded(value, shape), reduction);
+  }
+  View source = call.kept_apart(call.tensor(3));
+  if (source.sizes.empty() && shape.size() == 1) source.add_axis(1, 1);
+  if (shape.empty() && source.sizes.size() == 1 && source.sizes[0] > 0) {
+    source = {source.tensor, {}, {}};
+  }
+  for (std::size_t axis = 0; axis < std::min(shape.size(), source.sizes.size()); ++axis) {
+    source.sizes[axis] = std::min(source.sizes[axis], shape[axis]);
+  }
+  return write(call, Unit::element, source, reduction);
+}
+
+}  // namespace
+
+Outcome index_add(const Call& call) {
+  const at::Tensor& source = call.tensor(3);
+  const at::Scalar alpha = converted(call[4].toScalar(), source.scalar_type());
+  if (alpha.toDouble() == 1) return write(call, Unit::slice, call.kept_apart(source), {"sum"});
+  if (call.overwrites(source)) return Pass{"source shares the output's memory"};
+  return write(call, Unit::slice, source.mul(alpha), {"sum"});
+}
+
+Outcome index_copy(const Call& call) {
+  if (call.tensor(2).scalar_type() != at::kLong) return Pass{"index is not of int64"};
+  return write(call, Unit::slice, call.kept_apart(call.tensor(3)), {"assign"});
+}
+
+Outcome index_reduce(const Call& call) {
+  const Reduction reduction = reduction_named(
+      call[4], {{"prod", "prod"}, {"mean", "mean"}, {"amax", "max"}, {"amin", "min"}},
+      call[5].toBool());
+  return write(call, Unit::slice, call.kept_apart(call.tensor(3)), reduction);
+}
+
+Outcome scatter(const Call& call) { return write_elements(call, {"assign"}); }
+
+Outcome scatter_with_reduce(const Call& call) {
+  return write_elements(call, reduction_named(call[4], {{"add", "sum"}, {"multiply", "prod"}}));
+}
+
+Outcome scatter_add(const Call& call) { return write_elements(call, {"sum"}); }
+
+Outcome scatter_reduce(const Call& call) {
+  return write_elements(call, reduction_named(call[4],
+                                              {{"sum", "sum"},
+                                               {"prod", "prod"},
+                                               {"mean", "mean"},
+                                               {"amax", "max"},
+                                               {"amin", "min"},
+                                               {"max", "max"},
+                                               {"min", "min"}},
+                                              call[5].toBool()));
+}
+
+}  // namespace hipkiln::aten

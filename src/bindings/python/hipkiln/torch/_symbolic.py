@@ -1,0 +1,32 @@
+"""Comparisons of sizes that only the data decides, as torch.compile may have them."""
+
+from typing import Any
+
+import torch
+
+_LARGE = 1 << 31
+
+
+def _unknowns(condition: Any) -> Any:
+    if isinstance(condition, bool):
+        return ()
+    from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols  # It is slow to import.
+
+    return free_unbacked_symbols(condition)
+
+
+def holds(condition: Any) -> bool:
+    """An unbacked SymInt has no value yet, so it is taken to be large.
+
+    Should it turn out to be 0 or 1, the stride of its axis does not matter.
+    """
+    if not (unknowns := _unknowns(condition)):
+        return bool(condition)
+    assumed = condition.node.expr.subs(dict.fromkeys(unknowns, _LARGE))
+    return bool(condition.node.shape_env.evaluate_expr(assumed))
+
+
+def agree(first: int, second: int) -> None:
+    """As in PyTorch, an unbacked SymInt does not broadcast, and is checked once it is known."""
+    if _unknowns(first == second):
+        torch._check(first == second)

@@ -1,0 +1,23 @@
+"""PyTorch's dtypes and layouts as the words of a problem."""
+
+from collections.abc import Sequence
+
+import torch
+
+DTYPE_NAMES = {
+    torch.float16: "f16",
+    torch.bfloat16: "bf16",
+    torch.float32: "f32",
+    torch.float64: "f64",
+    torch.int8: "i8",
+    torch.uint8: "u8",
+    torch.int16: "i16",
+    torch.int32: "i32",
+    torch.int64: "i64",
+    torch.bool: "bool",
+}
+
+
+def tensor_text(dtype: torch.dtype, sizes: Sequence[int], strides: Sequence[int]) -> str:
+    name = DTYPE_NAMES.get(dtype, str(dtype))
+    return f"{name}:{'x'.join(map(str, sizes))}:{','.join(map(str, strides))}" if sizes else name

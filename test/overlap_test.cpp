@@ -1,0 +1,62 @@
+// Programmatic dependent launch, beside the kernels of other libraries.
+
+#include "test/support/harness.h"
+
+namespace hipkiln::test {
+namespace {
+
+constexpr const char* kOtherLibrary = R"(
+  struct Arguments { float* data; int* unwritten; long long count; };
+
+  // It lasts until the launches behind it are queued.
+  extern "C" __global__ void poison(const Arguments a, int) {
+    for (long long i = threadIdx.x; i < a.count; i += blockDim.x) a.data[i] = 1;
+    for (const long long start = clock64(); clock64() < start + 300000;) {}
+  }
+
+  // It is launched with the programmatic attribute, and reads before it would wait.
+  extern "C" __global__ void inspect(const Arguments a, int) {
+    const long long i = a.count - 1 - blockIdx.x * blockDim.x - threadIdx.x;
+    if (static_cast<volatile float*>(a.data)[i] == 1) *a.unwritten = 1;
+  })";
+
+class LaunchOverlap : public OnEachBackend {};
+INSTANTIATE_TEST_SUITE_P(, LaunchOverlap, testing::Values(Backend::gpu),
+                         [](const auto& info) { return name_of(info.param); });
+
+TEST_P(LaunchOverlap, NeverReleasesAnotherLibrarysKernelEarly) {
+  Device& device = engine().device();
+  if (!device.identity().target.starts_with("sm_")) GTEST_SKIP() << "only NVIDIA has it";
+  const Module module = device.load(
+      compiler_for(device.identity().target)->compile(kOtherLibrary, Dialect::application));
+  const Geometry geometry{{16}, {256}};
+  const Device::Memory unwritten = device.allocate(sizeof(int));
+
+  for (const char* problem : {"index_select input=f32:4096x1024 index=i64:512 dim=0",
+                              "index_select.backward index=i64:50000 grad_output=f32:50000x64 "
+                              "grad_input=f32:3000x64 dim=0"}) {
+    const Plan plan = engine().prepare(Problem::parse(problem));
+    const Zeros memory(device, plan);
+    const std::array<std::int64_t, 3> arguments{
+        reinterpret_cast<std::int64_t>(memory.tensors.back()),
+        reinterpret_cast<std::int64_t>(unwritten.get()),
+        element_count(plan.tensors().back().sizes)};
+    const auto launch = [&](const char* symbol, const Geometry& shape, Overlap overlap) {
+      device.launch(
+          {device.find(module, symbol, shape), shape, overlap, arguments.data(), arguments.data()},
+          nullptr);
+    };
+    int seen = 0;
+    device.copy(unwritten.get(), &seen, sizeof seen);
+    for (int run = 0; run < 200; ++run) {
+      launch("poison", {{1}, {1024}}, Overlap::off);
+      memory.launch(plan);
+      launch("inspect", geometry, Overlap::on);
+    }
+    device.copy(&seen, unwritten.get(), sizeof seen);
+    EXPECT_EQ(seen, 0) << problem;
+  }
+}
+
+}  // namespace
+}  // namespace hipkiln::test
