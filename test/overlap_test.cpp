@@ -16,8 +16,7 @@ constexpr const char* kOtherLibrary = R"(
 
   // It is launched with the programmatic attribute, and reads before it would wait.
   extern "C" __global__ void inspect(const Arguments a, int) {
-    const long long i = a.count - 1 - blockIdx.x * blockDim.x - threadIdx.x;
-    if (static_cast<volatile float*>(a.data)[i] == 1) *a.unwritten = 1;
+    if (static_cast<volatile float*>(a.data)[threadIdx.x] == 1) *a.unwritten = 1;
   })";
 
 class LaunchOverlap : public OnEachBackend {};
@@ -29,13 +28,15 @@ TEST_P(LaunchOverlap, NeverReleasesAnotherLibrarysKernelEarly) {
   if (!device.identity().target.starts_with("sm_")) GTEST_SKIP() << "only NVIDIA has it";
   const Module module = device.load(
       compiler_for(device.identity().target)->compile(kOtherLibrary, Dialect::application));
-  const Geometry geometry{{16}, {256}};
+  const Geometry geometry{{1}, {256}};
   const Device::Memory unwritten = device.allocate(sizeof(int));
 
-  for (const char* problem : {"index_select input=f32:4096x1024 index=i64:512 dim=0",
-                              "index_select.backward index=i64:50000 grad_output=f32:50000x64 "
-                              "grad_input=f32:3000x64 dim=0"}) {
-    const Plan plan = engine().prepare(Problem::parse(problem));
+  // All indices are 0, so one block takes long over the first row. The second has several steps.
+  for (const char* strategy : {"few", "sorted"}) {
+    const Plan plan =
+        shared_engine(GetParam(), Jit::blocking, strategy)
+            .prepare(Problem::parse("index_select.backward index=i64:1024 grad_output=f32:1024x256 "
+                                    "grad_input=f32:64x256 dim=0"));
     const Zeros memory(device, plan);
     const std::array<std::int64_t, 3> arguments{
         reinterpret_cast<std::int64_t>(memory.tensors.back()),
@@ -54,7 +55,7 @@ TEST_P(LaunchOverlap, NeverReleasesAnotherLibrarysKernelEarly) {
       launch("inspect", geometry, Overlap::on);
     }
     device.copy(&seen, unwritten.get(), sizeof seen);
-    EXPECT_EQ(seen, 0) << problem;
+    EXPECT_EQ(seen, 0) << strategy;
   }
 }
 

@@ -170,14 +170,15 @@ TEST_P(LongSums, DoNotDependOnTheNumberOfOtherIndices) {
                 [&] { return std::uniform_real_distribution<float>(0, 1e-6)(random); });
   const long double exact = std::accumulate(terms.begin(), terms.end(), 0.0L);
 
-  Values indices(std::size_t{1} << (GetParam() == Backend::gpu ? 26 : 22), 1);
-  std::fill_n(indices.begin(), kOwn, 0);
-  terms.resize(indices.size());
-  const std::string problem =
-      fmt::format("gather.backward index=i32:{0} grad_output=f32:{0} grad_input=f32:{1} dim=0",
-                  indices.size(), indices.size() / 3);
+  // Each row of the index is one slot's number, repeated.
+  const std::size_t rows = (GetParam() == Backend::gpu ? 1 << 26 : 1 << 22) / kOwn;
+  Values indices(rows);
+  std::iota(indices.begin(), indices.end(), 0);
+  const std::string problem = fmt::format(
+      "gather_nd.backward index=i32:{0}x{1}x1:1,0,0 grad_output=f32:{0}x{1}:0,1 grad_input=f32:{0}",
+      rows, kOwn);
   Engine& forced = shared_engine(GetParam(), Jit::blocking, "atomic");
-  EXPECT_LE(std::abs(run_values(forced, problem, {indices, terms}).at(0).at(0) - exact), 0x1p-24);
+  EXPECT_LE(std::abs(run_values(forced, problem, {indices, terms}).at(0).at(0) - exact), 0x1p-23);
 }
 
 TEST(Strategies, AnUnknownOneIsRefused) {

@@ -34,6 +34,19 @@ KILN_DEVICE u16 round_bfloat(float value) {
 }
 #endif
 
+// IEEE's maximum and minimum: a NaN is passed on, and -0 counts as less than +0.
+template <class Float>
+KILN_DEVICE Float greater_of(Float a, Float b) {
+  // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
+  if (a != a || a > b) return a;
+  return a == 0 && b == 0 ? a + b : b;
+}
+
+template <class Float>
+KILN_DEVICE Float lesser_of(Float a, Float b) {
+  return -greater_of(-a, -b);
+}
+
 struct F32 {
   using Bits = u32;
   using Sum = float;

@@ -37,7 +37,6 @@ template <class Kernel>
 struct Launch {
   typename Kernel::Arguments arguments;
   u64 blocks;
-  u64 releases_next;  // Whether the next kernel is a step of the same plan, and may start early.
 };
 
 }  // namespace kiln

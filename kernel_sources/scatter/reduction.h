@@ -72,20 +72,14 @@ struct Reduction {
     if (adds()) return add(earlier, later);
     if constexpr (kFloat) {
       if (layout.reduce == kProd) return earlier * later;
-      // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself.
-      if (earlier != earlier) return earlier;  // A later NaN fails either comparison, and wins.
-      if (earlier == later) {                  // -0 counts as less than +0.
-        const auto a = bit_cast<typename Partial::Bits>(earlier);
-        const auto b = bit_cast<typename Partial::Bits>(later);
-        return Partial::widen(layout.reduce == kMax ? a & b : a | b);
-      }
+      return layout.reduce == kMax ? greater_of(earlier, later) : lesser_of(earlier, later);
     } else {
       if (layout.reduce == kProd) {
         return static_cast<i64>(static_cast<u64>(earlier) * static_cast<u64>(later));
       }
       if (layout.reduce == kAssign) return earlier >> 32 > later >> 32 ? earlier : later;
+      return (layout.reduce == kMax ? earlier > later : earlier < later) ? earlier : later;
     }
-    return (layout.reduce == kMax ? earlier > later : earlier < later) ? earlier : later;
   }
 
   // The new bits of a slot whose `count` terms came to `total`.

@@ -37,7 +37,6 @@ void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const vo
     // Only a built-in kernel knows to wait for the one ahead of it.
     const Overlap own_overlap =
         step.spec.source->dialect == Dialect::builtin ? overlap : Overlap::off;
-    bases[Argument::kReleasesNext] = own_overlap != Overlap::off && stage->has_successor;
     std::array<std::uint64_t, kMaxArguments> words;
     std::transform(step.arguments.begin(), step.arguments.end(), words.begin(),
                    [&](const Argument& argument) { return bases[argument.base] + argument.value; });

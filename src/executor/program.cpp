@@ -12,9 +12,6 @@ Program::Program(const Description& problem, std::shared_ptr<const std::string> 
   stages.reserve(schedule.steps().size());
   for (const std::size_t operand : problem.present()) tensors.push_back(problem.tensor(operand));
   for (Step& step : std::move(schedule).steps()) {
-    if (!step.geometry.empty() && !step.copy) {
-      for (const std::unique_ptr<Stage>& earlier : stages) earlier->has_successor = true;
-    }
     stages.push_back(std::make_unique<Stage>(std::move(step)));
   }
 }

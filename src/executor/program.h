@@ -25,7 +25,6 @@ struct Program {
     std::vector<std::uint64_t> layout;
     std::atomic<Function> function{nullptr};
     bool generic = false;
-    bool has_successor = false;  // Whether a later step is sure to be launched.
   };
 
   // What the background compiler keeps in each program, so that queueing one allocates nothing.

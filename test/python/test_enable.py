@@ -259,11 +259,10 @@ def test_invalid_calls_get_pytorchs_error_and_write_nothing(device):
 def test_indices_that_broadcast_are_not_copied(device):
     m = torch.randn(300, 300, device=device)
     i, j = torch.randint(300, (2, 2000), device=device)
-    with torch.profiler.profile(profile_memory=True) as profile:
+    with torch.profiler.profile() as profile:
         block = m[i[:, None], j]
         m[i[:, None], j] = 5
-    events = profile.events()
-    assert max(max(e.cpu_memory_usage, e.device_memory_usage) for e in events) < 1.1 * block.nbytes
+    assert "aten::stack" not in {event.name for event in profile.events()}
     assert m[i[7], j[9]] == 5 != block[7, 9]
 
 

@@ -19,6 +19,13 @@ void Schedule::allow_offsets_to(Count end) {
   wide_ |= end >= kNarrowLimit;
 }
 
+void Schedule::release_next_step() {
+  if (steps_.empty()) return;
+  for (Field& field : steps_.back().spec.layout) {
+    if (field.name == kReleasesNext) field.value = 1;
+  }
+}
+
 void Schedule::mark_as_copy(std::size_t from, std::size_t to) {
   for (Step& step : steps_) step.copy = {slots_.at(from), slots_.at(to)};
 }

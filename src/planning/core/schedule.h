@@ -17,7 +17,6 @@ struct Argument {
     kWorkspace = kMaxOperands,
     kBadIndex,
     kPlan,
-    kReleasesNext,
     kZero,
     kFirstScalar,
     kBaseCount = kFirstScalar + kMaxAttributes,
@@ -51,6 +50,9 @@ struct ScalarArgument {
   DType dtype;
 };
 
+// The flag in a built-in kernel's layout that lets the launch behind it start early.
+constexpr std::string_view kReleasesNext = "releases_next";
+
 // What the caller asks of the planners.
 struct Preferences {
   std::string_view scatter_strategy{};  // The one that they must use, if it is not empty.
@@ -79,6 +81,9 @@ class Schedule {
 
   Argument pass(ScalarArgument scalar);
   void add(Step step) { steps_.push_back(std::move(step)); }
+
+  // Lets the last step so far release the one to come, which must be sure to be launched.
+  void release_next_step();
 
   // Says that the steps so far do nothing but copy one operand to another.
   void mark_as_copy(std::size_t from, std::size_t to);
