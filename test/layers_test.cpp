@@ -51,19 +51,20 @@ TEST(Layers, OfTheLibraryPointOneWay) {
                       {"planning/core", 3},
                       {"planning/select", 4},
                       {"planning/gather", 4},
-                      {"planning/scatter", 5},  // It may have select write its zeros.
-                      {"operators", 6},
-                      {"executor", 7},
-                      {"bindings", 8}};
+                      {"planning/sort", 4},
+                      {"planning/segments", 5},
+                      {"planning/scatter", 6},  // It may have select write its zeros.
+                      {"operators", 7},
+                      {"executor", 8},
+                      {"bindings", 9}};
   expect_layered(levels, "src", "src", 100);
   expect_layered(levels, "", "cache", 5);
 }
 
-TEST(Layers, OfTheKernelFamiliesShareOnlyTheCore) {
-  const Levels levels{{"kernel_sources/core", 0},
-                      {"kernel_sources/select", 1},
-                      {"kernel_sources/gather", 1},
-                      {"kernel_sources/scatter", 1}};
+TEST(Layers, OfTheKernelsPointOneWay) {
+  const Levels levels{{"kernel_sources/core", 0},     {"kernel_sources/select", 1},
+                      {"kernel_sources/gather", 1},   {"kernel_sources/sort", 1},
+                      {"kernel_sources/segments", 2}, {"kernel_sources/scatter", 3}};
   expect_layered(levels, "", "kernel_sources", 20);
 }
 

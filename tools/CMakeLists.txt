@@ -15,4 +15,7 @@ target_link_libraries(hipkiln-cli PRIVATE
 if(HIPKILN_BUILD_TESTS)
   add_executable(hipkiln-latency bench/latency.cpp)
   target_link_libraries(hipkiln-latency PRIVATE hipkiln-core)
+  add_executable(hipkiln-dump dump/main.cpp cli/manifest.cpp)
+  target_include_directories(hipkiln-dump PRIVATE .)
+  target_link_libraries(hipkiln-dump PRIVATE hipkiln-core)
 endif()

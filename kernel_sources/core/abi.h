@@ -24,19 +24,19 @@ constexpr u32 kSharedBytes = 32 * 1024;
 constexpr u32 kFewUpdates = 1024;
 constexpr u32 kMaxRunTile = 512;
 
-// The parts of a scatter's reduction (scatter/reduction.h).
+// The parts of a scatter's reduction (segments/reduction.h).
 enum Reduce : u32 { kAssign, kSum, kProd, kMean, kMax, kMin };
 enum Start : u32 { kFromZeros, kFromSelf, kFromNothing };
 enum ByteKind : u32 { kSignedByte, kUnsignedByte, kBoolByte };
 
-// The most terms of a cell (scatter/order_free.h), as powers of two: in one round of a tile, in an
-// exact f16 sum, and at all.
+// The most terms of a cell (scatter/order_free/order_free.h), as powers of two: in one round of a
+// tile, in an exact f16 sum, and at all.
 constexpr u32 kTileRoundBits = 11;
 constexpr u32 kExactTermBits = 21;
 constexpr u32 kMostTermBits = 27;
 enum AtomicPass : u32 { kClearCells, kClaimCells, kApplyTerms, kWriteResults };
 
-constexpr u32 kBinLine = 32;  // Elements that stay together (scatter/bins.h).
+constexpr u32 kBinLine = 32;  // Elements that stay together (scatter/order_free/bins.h).
 
 constexpr u32 kSortThreads = 512;
 constexpr u32 kSortDigitBits = 8;

@@ -12,7 +12,7 @@
 
 #include "kernel_sources/core/hash.h"
 #include "kernel_sources/core/indices.h"
-#include "kernel_sources/scatter/runs.h"
+#include "kernel_sources/segments/runs.h"
 
 namespace kiln {
 

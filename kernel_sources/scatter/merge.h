@@ -5,7 +5,7 @@
 // Layout: a reduction; the walk over the output's elements; split_pitch, their number.
 #pragma once
 
-#include "kernel_sources/scatter/reduction.h"
+#include "kernel_sources/segments/reduction.h"
 
 namespace kiln {
 

@@ -9,7 +9,7 @@
 
 #include "kernel_sources/core/indices.h"
 #include "kernel_sources/scatter/merge.h"
-#include "kernel_sources/scatter/slice.h"
+#include "kernel_sources/segments/slice.h"
 
 namespace kiln {
 

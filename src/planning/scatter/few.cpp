@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "planning/scatter/slice.h"
 #include "planning/scatter/strategies.h"
+#include "planning/segments/slice.h"
 
 namespace hipkiln {
 namespace {

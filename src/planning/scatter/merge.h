@@ -1,7 +1,7 @@
 #pragma once
 
 #include "planning/core/split_output.h"
-#include "planning/scatter/reduction.h"
+#include "planning/segments/reduction.h"
 
 namespace hipkiln {
 

@@ -22,7 +22,7 @@ void halve_elements(Indexing& indexing) {
 }  // namespace
 
 Scattering::Scattering(Indexing problem, const Reduction& reduction)
-    : indexing(std::move(problem)), reduction(reduction) {
+    : Segments{reduction}, indexing(std::move(problem)) {
   for (const Axis& axis : indexing.axes) {
     const bool moves_index = axis.strides[kIndex] != 0;
     (axis.strides[kOutput] == 0 ? updates : moves_index ? batches : slices).push_back(axis);
@@ -63,27 +63,10 @@ Scattering Scattering::with_updates(Count count) const {
 
 Count Scattering::output_bytes() const { return elements() * width_of(reduction.output); }
 
-Count Scattering::written_destinations() const {
-  return reduction.writes_all() ? destination_count : std::min(destination_count, update_limit);
-}
-
 Axes Scattering::rows() const {
   Axes both = slices;
   both.insert(both.end(), batches.begin(), batches.end());
   return canonical(std::move(both), {kOutput});
-}
-
-Count Scattering::stretch_length() const {
-  const Count others =
-      std::min(least_stride_of(batches, kOutput), least_stride_of(destinations, kOutput));
-  return least_stride_of(slices, kOutput) < others ? slices.front().size : 1;
-}
-
-Axes output_walk(Axes destinations) {
-  for (Axis& axis : destinations) {
-    axis = {axis.size, {{kiln::OutputWalk::kOffset, axis.strides[Scattering::kOutput]}}};
-  }
-  return destinations;
 }
 
 void plan_scatter(Schedule& schedule, const Indexing& indexing, kiln::Reduce reduce,

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "planning/scatter/slice.h"
-#include "planning/scatter/sort/sort.h"
 #include "planning/scatter/strategies.h"
+#include "planning/segments/slice.h"
+#include "planning/sort/sort.h"
 #include "problem/dtype.h"
 
 namespace hipkiln {
@@ -81,7 +81,7 @@ void plan_finish(Schedule& schedule, const Chunks& chunks) {
   describe_runs(layout, scatter, slice, width_of(reduction.output) <= 2 ? 2 : 4);
   layout.constant("kTile", tile, kiln::kMaxRunTile).number("tile", tile).number("stretch", stretch);
   chunks.add(schedule,
-             {.file = "scatter/finish.h",
+             {.file = "segments/finish.h",
               .name = "ScatterFinish",
               .types = reduction.finishing_types(),
               .blocks = part_blocks + zero_blocks,
@@ -147,7 +147,7 @@ void plan_sorted(Schedule& schedule, const Scattering& batched) {
   describe_runs(layout, scatter, slice, 4);
   layout.number("search_blocks", search_blocks).number("start_count", start_count);
   chunks.add(schedule,
-             {.file = "scatter/chunks.h",
+             {.file = "segments/chunks.h",
               .name = "ScatterChunks",
               .types = reduction.types(),
               .blocks = search_blocks + chunks.count * slice.strips(),

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "planning/scatter/merge.h"
-#include "planning/scatter/slice.h"
 #include "planning/scatter/strategies.h"
+#include "planning/segments/slice.h"
 #include "problem/dtype.h"
 
 namespace hipkiln {

@@ -1,0 +1,211 @@
+// Reduces a list of updates that is sorted by key. A run is a stretch of it with one key.
+//
+// The block's teams (slice.h) take equal shares of the list, however long the runs are. A team
+// writes each run that lies within its share. Where a run crosses shares, the later teams set their
+// parts aside in shared memory, and the team in which it starts takes them in, in order.
+//
+// Layout: a reduction; a slice; the walk over destinations, and destination_count, which is also
+// the key of an update that goes nowhere; the teams in a block.
+#pragma once
+
+#include "kernel_sources/segments/reduction.h"
+#include "kernel_sources/segments/slice.h"
+#include "kernel_sources/sort/list.h"
+
+namespace kiln {
+
+// The first number from `first` on of which holds(number) is false, as it must be of all later
+// ones. Steps double, so a short search is over soon.
+template <class Number, class Holds>
+KILN_DEVICE Number first_without(Number first, Holds holds) {
+  for (Number step = 1; step > 0;) {
+    const bool further = holds(first + step - 1);
+    first += further ? step : 0;
+    step = further ? 2 * step : step / 2;
+  }
+  return first;
+}
+
+template <class Source, class Output, class Layout>
+class RunReducer {
+ public:
+  static constexpr u32 kPackLength = Layout::kPackLength;
+  static constexpr Offset kNoKey = ~Offset{0};
+  using Term = typename Source::Bits;
+  using Slot = typename Output::Bits;
+  using RunTotals = Totals<Reduction<Source, Output, Layout>, kPackLength>;
+
+  // Each team's part of the run that it did not start.
+  struct Shared {
+    typename Source::Sum parts[kPackLength][kBlockThreads];
+    Offset keys[kBlockThreads];
+    Offset counts[Layout::kMayCount != 0 ? kBlockThreads : 1];
+  };
+
+  struct Run {
+    Offset key;
+    RunTotals totals;
+  };
+
+  // This thread's column of the slices that updates name.
+  struct Terms {
+    const Term* column;
+    Offset step;
+    const u32* counts = nullptr;  // How many terms each update stands for, if not one.
+  };
+
+  KILN_DEVICE RunReducer(const Layout& layout, Shared& shared, Thread thread, Slot* output,
+                         Offset strip)
+      : team(divide(thread.index, layout.width).quotient),
+        column(Column::of(layout, strip, thread.index - team * layout.width)),
+        layout_(layout),
+        reduction_{layout},
+        shared_(shared),
+        thread_(thread),
+        output_(output) {}
+
+  KILN_DEVICE Run empty_run(Offset key) const { return {key, RunTotals(reduction_)}; }
+
+  // Writes the runs of updates `begin` to `end`, but for two kinds. Each team's last run is
+  // returned, and one that continues `entering`, the key before `begin`, is left to complete().
+  // The whole block must call it.
+  template <class UpdateAt>
+  KILN_DEVICE Run reduce(const Terms& terms, Offset begin, Offset end, Offset entering,
+                         UpdateAt update_at) const {
+    const Offset even = divide(end - begin + layout_.teams - 1, layout_.teams).quotient;
+    const Offset share = even < kLeastShare ? kLeastShare : even;
+    const Offset first = begin + team * share;
+    Run run = empty_run(kNoKey);
+    bool continues = false;
+    if (first < end) {
+      run.key = update_at(first).key;
+      continues = run.key == (team == 0 ? entering : update_at(first - 1).key);
+    }
+    shared_.keys[thread_.index] = continues ? run.key : kNoKey;
+
+    const Offset last = column.active ? lesser(first + share, end) : 0;
+    for (Offset next = first; next < last; next += kUnroll) {
+      Update updates[kUnroll];
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) updates[i] = update_at(lesser(next + i, last - 1));
+      Pack<Term, kPackLength> packs[kUnroll]{};
+      load_all(terms, updates, last - next, packs);
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        if (updates[i].key != run.key) {
+          continues ? set_aside(run.totals) : write(run);
+          continues = false;
+          run = empty_run(updates[i].key);
+        }
+        if (next + i >= last || run.key == layout_.destination_count) continue;
+        const u32 count = layout_.counted && terms.counts != nullptr ? terms.counts[next + i] : 1;
+        run.totals.extend(reduction_, count,
+                          [&](u32 k) { return reduction_.value_of(packs[i].get(k)); });
+      }
+    }
+    if (continues) {
+      set_aside(run.totals);
+      run.key = kNoKey;
+    }
+    thread_.barrier();
+    complete(run, team + 1);
+    return run;
+  }
+
+  // Writes a list of one update, for which no thread has to wait for another.
+  KILN_DEVICE void write_lone(const Terms& terms, const Update& update) const {
+    if (team != 0 || !column.active) return;
+    const auto pack =
+        load<kPackLength>(terms.column + update.source, terms.step, piece(update.key));
+    Run run = empty_run(update.key);
+    run.totals.extend(reduction_, 1, [&](u32 k) { return reduction_.value_of(pack.get(k)); });
+    write(run);
+  }
+
+  // Takes in the parts that teams from `first` on have set aside for the run.
+  KILN_DEVICE void complete(Run& run, u32 first) const {
+    if (run.key == kNoKey) return;
+    const auto thread_of = [&](u32 other) {
+      return thread_.index + (other - team) * layout_.width;
+    };
+
+    // The end is found first, so that the loads need not wait for tests.
+    const u32 end = first_without(first, [&](u32 other) {
+      return other < layout_.teams && shared_.keys[thread_of(other)] == run.key;
+    });
+    for (u32 other = first; other < end; ++other) {
+      run.totals.extend(reduction_, layout_.counted ? shared_.counts[thread_of(other)] : 0,
+                        [&](u32 i) { return shared_.parts[i][thread_of(other)]; });
+    }
+  }
+
+  KILN_DEVICE void write(const Run& run) const {
+    if (!column.active || run.key >= layout_.destination_count) return;
+    run.totals.write(reduction_, output_ + row_of(column, run.key), layout_.output_step,
+                     piece(run.key));
+  }
+
+  // Zeroes this block's share of the layout.tile destinations from `first` whose run is empty. The
+  // blocks of a tile divide it in the order of memory, whatever their strips.
+  template <class IsEmpty>
+  KILN_DEVICE void zero_empty(Offset first, Offset strip, IsEmpty is_empty) const {
+    const Offset share = layout_.tile * layout_.width;
+    const Offset count = lesser<Offset>(layout_.destination_count - first, layout_.tile);
+    const Offset end = lesser<Offset>((strip + 1) * share, count * layout_.slice_items);
+    for (Offset item = strip * share + thread_.index; item < end; item += kBlockThreads) {
+      const auto [run, position] = divide(item, layout_.slice_items);
+      if (!is_empty(run)) continue;
+      const Column zeroed = Column::of(layout_, 0, position);
+      Slot* row = output_ + row_of(zeroed, first + run);
+      store<kPackLength>(row, layout_.output_step, zeroed.piece(layout_, row), {});
+    }
+  }
+
+  // The elements that this thread takes for a key.
+  KILN_DEVICE Piece piece(Offset key) const {
+    return column.piece(layout_, layout_.realign ? output_ + row_of(column, key) : nullptr);
+  }
+
+  const u32 team;
+  const Column column;
+
+ private:
+  static constexpr u32 kUnroll = Layout::kUnroll;
+  static constexpr Offset kLeastShare = 4;  // Loads that wait together cost no more than one.
+
+  KILN_DEVICE Offset row_of(const Column& of, Offset key) const {
+    return layout_.destinations.at(key)[OutputWalk::kOffset] + of.row[Column::kOutput];
+  }
+
+  KILN_DEVICE void load_all(const Terms& terms, const Update (&updates)[kUnroll], Offset count,
+                            Pack<Term, kPackLength> (&packs)[kUnroll]) const {
+    if (!kAnyAlignment && layout_.ragged) {  // A misaligned load waits for its data at once.
+      KILN_UNROLL
+      for (const Update& update : updates) {
+        prefetch(terms.column + update.source + piece(update.key).first * terms.step);
+      }
+    }
+    load_together<Layout>(!layout_.ragged && packs[0].reaches(terms.column), [&](auto whole) {
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        if (i >= count || updates[i].key == layout_.destination_count) continue;
+        packs[i] = load<kPackLength>(terms.column + updates[i].source, terms.step,
+                                     piece(updates[i].key), whole);
+      }
+    });
+  }
+
+  KILN_DEVICE void set_aside(const RunTotals& totals) const {
+    KILN_UNROLL
+    for (u32 i = 0; i < kPackLength; ++i) shared_.parts[i][thread_.index] = totals.of[i];
+    if (layout_.counted) shared_.counts[thread_.index] = totals.count;
+  }
+
+  const Layout& layout_;
+  Reduction<Source, Output, Layout> reduction_;
+  Shared& shared_;
+  Thread thread_;
+  Slot* output_;
+};
+
+}  // namespace kiln

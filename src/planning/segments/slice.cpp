@@ -1,0 +1,70 @@
+#include "planning/segments/slice.h"
+
+#include <algorithm>
+
+namespace hipkiln {
+namespace {
+
+using enum kiln::ScatterWalk::Operand;
+
+Row take_row(Axes& rows, const Segments& segments, Row::Packing packing) {
+  const Axis fastest = take_fastest(rows);
+  Axes outer = rows;
+  for (const Axes* axes : {&segments.updates, &segments.batches, &segments.destinations}) {
+    outer.insert(outer.end(), axes->begin(), axes->end());
+  }
+  packing.operands = {kSource, kOutput};
+  return {fastest, outer, packing};
+}
+
+}  // namespace
+
+Slice::Slice(const Segments& segments, Row::Packing packing)
+    : rows(segments.slices), row(take_row(rows, segments, std::move(packing))) {}
+
+void Slice::limit_width(Count most) {
+  constexpr Count kLinePacks = 8;  // Strips that end within a cache line would share it.
+  width = items() <= most
+              ? items()
+              : std::min(most, round_up(ceil_div(items(), ceil_div(items(), most)), kLinePacks));
+}
+
+void Slice::describe(Layout& layout) const {
+  using Walk = kiln::SliceWalk;
+  Axes walk;
+  for (const Axis& axis : rows) {
+    const Count dense = row.axis.size * count_of(walk);
+    walk.push_back({axis.size,
+                    {{Walk::kSource, axis.strides[kSource]},
+                     {Walk::kOutput, axis.strides[kOutput]},
+                     {Walk::kDense, dense}}});
+  }
+  row.describe(layout);
+  layout.number("source_step", row.step(kSource))
+      .number("output_step", row.step(kOutput))
+      .walk("slice_rows", walk, Walk::kOperands)
+      .divisor("slice_items", items())
+      .divisor("width", width)
+      .divisor("strips", strips());
+}
+
+Slice slice_for_runs(const Segments& segments, DType dtype, Count most_width) {
+  constexpr Count kMostLength =
+      8;  // Each element takes up to 8 bytes of registers and shared memory.
+  Slice slice(segments, {.dtype = dtype,
+                         .most_length = std::min(full_pack_length(dtype), kMostLength),
+                         .realign_to = kOutput});
+  slice.limit_width(most_width);
+  return slice;
+}
+
+void describe_runs(Layout& layout, const Segments& segments, const Slice& slice, Count unroll) {
+  segments.reduction.describe(layout);
+  slice.describe(layout);
+  layout.constant("kUnroll", unroll, 2)
+      .walk("destinations", output_walk(segments.destinations), kiln::OutputWalk::kOperands)
+      .number("destination_count", segments.destination_count)
+      .divisor("teams", slice.teams());
+}
+
+}  // namespace hipkiln
