@@ -45,8 +45,10 @@ target_compile_features(hipkiln INTERFACE $<$<NOT:$<STREQUAL:$<CXX_COMPILER_ID>,
 # It stays loaded, because it leaves handlers for exit, fork and the end of a thread.
 target_link_options(hipkiln PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete)
+# The soname follows the C++ structs, which any release may change.
 set_target_properties(hipkiln PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION 0 EXCLUDE_FROM_ALL $<BOOL:${SKBUILD}>)
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  EXCLUDE_FROM_ALL $<BOOL:${SKBUILD}>)
 
 # The library looks for it beside itself. The linker keeps only the part of the core that it uses.
 add_executable(hipkiln-worker backend/worker/main.cpp)

@@ -8,15 +8,24 @@ endif()
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB test_sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
-add_executable(hipkiln-test ${test_sources})
-add_dependencies(hipkiln-test hipkiln-cli hipkiln-worker)
+file(GLOB data CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} golden/* kernels/*
+     ${PROJECT_SOURCE_DIR}/examples/kernels/* ${PROJECT_SOURCE_DIR}/docs/kernels.md)
+list(TRANSFORM data PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE data_paths)
+add_custom_command(
+  OUTPUT data_files.cpp
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${data}" -DROOT=${PROJECT_SOURCE_DIR}
+          -DOUTPUT=data_files.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_data.cmake
+  DEPENDS ${data_paths} embed_data.cmake
+  VERBATIM)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(hipkiln-test ${test_sources} data_files.cpp)
 target_compile_definitions(hipkiln-test PRIVATE HIPKILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(hipkiln-test PRIVATE support/sandbox.h)
 # Optimizing GoogleTest's macros takes longer than the tests gain.
 target_compile_options(hipkiln-test PRIVATE -O0)
 target_link_libraries(hipkiln-test PRIVATE
-  hipkiln-core hipkiln-reference GTest::gtest nlohmann_json::nlohmann_json)
+  hipkiln-core hipkiln-reference hipkiln-command GTest::gtest nlohmann_json::nlohmann_json)
 
 # The vendors' headers serve only to check our own declarations.
 set(rocm_hints $ENV{ROCM_PATH}/include /opt/rocm/include)

@@ -8,6 +8,8 @@
 namespace hipkiln::test {
 namespace {
 
+fs::path in_source_tree(std::string_view name) { return fs::path(HIPKILN_SOURCE_DIR) / name; }
+
 // A folder may include itself and those of lower levels.
 using Levels = std::map<std::string, int>;
 
@@ -20,7 +22,7 @@ Levels::const_iterator folder_of(const Levels& levels, const std::string& path) 
 // Returns how many includes it checked.
 int expect_layered(const Levels& levels, const std::string& root, const fs::path& file) {
   const std::string text = read_file(file);
-  const auto own = folder_of(levels, file.lexically_relative(source_file(root)));
+  const auto own = folder_of(levels, file.lexically_relative(in_source_tree(root)));
   int checked = 0;
   for (const Directive& directive : directives_of(text)) {
     if (directive.name != "include" || own == levels.end()) continue;
@@ -36,13 +38,20 @@ int expect_layered(const Levels& levels, const std::string& root, const fs::path
 void expect_layered(const Levels& levels, const std::string& root, const std::string& folder,
                     int least) {
   int checked = 0;
-  for (const auto& item : fs::recursive_directory_iterator(source_file(folder))) {
+  for (const auto& item : fs::recursive_directory_iterator(in_source_tree(folder))) {
     if (item.is_regular_file()) checked += expect_layered(levels, root, item.path());
   }
   EXPECT_GE(checked, least) << folder;
 }
 
-TEST(Layers, OfTheLibraryPointOneWay) {
+class Layers : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!fs::exists(in_source_tree("src"))) GTEST_SKIP() << "the source tree is not here";
+  }
+};
+
+TEST_F(Layers, OfTheLibraryPointOneWay) {
   const Levels levels{{"support", 0},
                       {"cache", 1},
                       {"backend", 1},
@@ -61,7 +70,7 @@ TEST(Layers, OfTheLibraryPointOneWay) {
   expect_layered(levels, "", "cache", 5);
 }
 
-TEST(Layers, OfTheKernelsPointOneWay) {
+TEST_F(Layers, OfTheKernelsPointOneWay) {
   const Levels levels{{"kernel_sources/core", 0},     {"kernel_sources/select", 1},
                       {"kernel_sources/gather", 1},   {"kernel_sources/sort", 1},
                       {"kernel_sources/segments", 2}, {"kernel_sources/scatter", 3}};

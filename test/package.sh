@@ -27,7 +27,7 @@ cc -std=c99 -pedantic -Werror examples/c/main.c "${flags[@]}" -o "$work/plain"
 [[ $(LD_LIBRARY_PATH=$libraries "$work/plain") == "1 4" ]]
 
 # It finds its worker through a link, by a path from a folder that the program has left.
-mkdir "$work/links" && ln -s "$libraries/libhipkiln.so.0" "$work/links"
+mkdir "$work/links" && ln -s "$libraries"/libhipkiln.so.* "$work/links"
 cc -x c - "${flags[@]}" -o "$work/ask" <<'END'
 #include <hipkiln/hipkiln.h>
 #include <stdio.h>
@@ -47,7 +47,7 @@ nm -DC --defined-only -j "$libraries/libhipkiln.so" | sed 's/[(@[].*//' | LC_ALL
 sed -n '/^```cpp$/,/^```$/{//!p}' README.md | diff - examples/cpp/main.cpp
 
 cpack --config build/CPackConfig.cmake -B "$work/deb" >/dev/null
-dpkg-deb --contents "$work"/deb/*.deb | grep 'libhipkiln.so.0$'
+dpkg-deb --contents "$work"/deb/*.deb | grep 'libhipkiln\.so\.[0-9.]*$'
 
 run_example cpp fetched -DHIPKILN_GIT_URL="file://$PWD" -DHIPKILN_GIT_TAG="$(git rev-parse HEAD)"
 [[ -z $(find "$work/fetched" -name hipkiln-test) ]]

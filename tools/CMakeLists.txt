@@ -6,11 +6,15 @@ add_library(hipkiln-reference OBJECT ${reference_sources})
 target_include_directories(hipkiln-reference PUBLIC .)
 target_link_libraries(hipkiln-reference PUBLIC hipkiln-core)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(hipkiln-cli ${cli_sources})
+# The test binary holds the command too, so that it needs no other file.
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
+add_library(hipkiln-command OBJECT ${command_sources})
+target_link_libraries(hipkiln-command PUBLIC hipkiln-reference PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(hipkiln-cli cli/main.cpp)
 set_target_properties(hipkiln-cli PROPERTIES OUTPUT_NAME hipkiln)
-target_link_libraries(hipkiln-cli PRIVATE
-  hipkiln-core hipkiln-reference CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(hipkiln-cli PRIVATE hipkiln-core hipkiln-reference hipkiln-command)
 
 if(HIPKILN_BUILD_TESTS)
   add_executable(hipkiln-latency bench/latency.cpp)

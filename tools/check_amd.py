@@ -22,6 +22,7 @@ SAMPLES = b"""
 masked_fill input=f32:4096x4096:1,4096 mask=bool:4096x4096:1,4096 value=0
 where.backward condition=bool:1048576 grad_output=bf16:128x1048576 grad_input=bf16:1
 index_select input=bf16:128256x4096 index=i64:16384 dim=0
+sort_index index=i64:2000000 size=200000
 index_select input=f32:200000x256 index=i64:2000000 dim=0
 index_reduce input=f32:7000x256 index=i64:14000 source=f32:14000x256:0,0 dim=0
 index_select.backward index=i64:16384 grad_output=bf16:16384x768 grad_input=bf16:50257x768 dim=0
@@ -58,9 +59,9 @@ WIDE_ACCESSES = {
     "Gather": ("load", "store"),
     "GatherSlabs": ("load", "store"),
     "MaskedSum": ("load",),
-    "ScatterChunks": ("load", "store"),
+    "SegmentChunks": ("load", "store"),
     "ScatterFew": ("load", "store"),
-    "ScatterFinish": ("store",),
+    "SegmentFinish": ("store",),
     "ScatterSparse": ("store",),
     "ScatterTable": ("load",),
     "Select": ("load", "store"),

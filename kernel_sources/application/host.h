@@ -52,14 +52,14 @@ void run_grid(void (*function)(Args), const Args* args, HostScheduler* runner) {
   const auto call = [](void* closure, u32 thread) {
     (*static_cast<decltype(body)*>(closure))(thread);
   };
-  for (u32 z = 0; z < gridDim.z; ++z) {
-    for (u32 y = 0; y < gridDim.y; ++y) {
-      for (u32 x = 0; x < gridDim.x; ++x) {
-        blockIdx = {x, y, z};
-        runner->block = {x, y, z};
-        if (!runner->run_block(runner, kWave, call, &body)) return;
-      }
-    }
+  const u64 count = u64{gridDim.x} * gridDim.y * gridDim.z;
+  for (u64 turn = 0; turn < count; ++turn) {
+    const u64 block = runner->in_turn(turn, count);
+    blockIdx = {static_cast<u32>(block % gridDim.x),
+                static_cast<u32>(block / gridDim.x % gridDim.y),
+                static_cast<u32>(block / gridDim.x / gridDim.y)};
+    runner->block = {blockIdx.x, blockIdx.y, blockIdx.z};
+    if (!runner->run_block(runner, kWave, call, &body)) return;
   }
 }
 

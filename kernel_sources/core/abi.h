@@ -39,9 +39,9 @@ enum AtomicPass : u32 { kClearCells, kClaimCells, kApplyTerms, kWriteResults };
 constexpr u32 kBinLine = 32;  // Elements that stay together (scatter/order_free/bins.h).
 
 constexpr u32 kSortThreads = 512;
-constexpr u32 kSortDigitBits = 8;
-constexpr u32 kSortDigits = 1U << kSortDigitBits;
-enum SortPass : u32 { kCountDigits, kSumCounts, kPlaceDigits };
+constexpr u32 kMostDigitBits = 9;  // A radix sort has a thread for each value of a digit.
+constexpr u32 kCopiedNumbers = 4;  // By a thread of sort/row_pointers.h.
+constexpr u32 kShortSortBits = 8;  // A block of the short sort owns 2^8 keys.
 
 struct Dim3 {
   u32 x = 1;

@@ -24,12 +24,14 @@ struct Pick {
 template <class Layout>
 class IndexReader : ComponentWalk {
  public:
-  KILN_DEVICE IndexReader(const IndexArguments& args, const Layout& layout)
-      : args_(args), layout_(layout) {}
+  // An extent of 0 in the layout stands for `run_time_extent`.
+  KILN_DEVICE IndexReader(const IndexArguments& args, const Layout& layout,
+                          Offset run_time_extent = 0)
+      : args_(args), layout_(layout), run_time_extent_(run_time_extent) {}
 
   KILN_DEVICE Pick locate(Offset tuple) {
     Pick pick{0, true};
-    layout_.components.each_axis([&](Offset extent, const Offsets<kOperands>& component) {
+    each_component([&](Offset extent, const Offsets<kOperands>& component) {
       const u64 position = position_of(read(tuple + component[kInTuple]), extent);
       pick.offset += static_cast<Offset>(position) * component[kStride];
       pick.valid &= position < extent;
@@ -42,7 +44,7 @@ class IndexReader : ComponentWalk {
     if (!layout_.reports || __builtin_expect(bad_tuple_ == kNone, true)) return;
     i64 bad_value = 0;
     i64 bad_extent = 0;
-    layout_.components.each_axis([&](Offset extent, const Offsets<kOperands>& component) {
+    each_component([&](Offset extent, const Offsets<kOperands>& component) {
       const i64 value = read(bad_tuple_ + component[kInTuple]);
       if (position_of(value, extent) < extent) return;
       bad_value = value;
@@ -53,6 +55,13 @@ class IndexReader : ComponentWalk {
 
  private:
   static constexpr Offset kNone = ~Offset{0};
+
+  template <class Visit>
+  KILN_DEVICE void each_component(Visit visit) const {
+    layout_.components.each_axis([&](Offset extent, const Offsets<kOperands>& component) {
+      visit(extent == 0 ? run_time_extent_ : extent, component);
+    });
+  }
 
   KILN_DEVICE i64 read(Offset at) const {
     return layout_.index64 ? static_cast<const i64*>(args_.index)[at]
@@ -65,6 +74,7 @@ class IndexReader : ComponentWalk {
 
   const IndexArguments& args_;
   const Layout& layout_;
+  Offset run_time_extent_;
   Offset bad_tuple_ = kNone;
 };
 

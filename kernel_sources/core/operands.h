@@ -59,6 +59,11 @@ struct KeyWalk {
   };
 };
 
+// The updates of a sort. kKey is what an update's batch adds to the number that its tuple selects.
+struct SortWalk {
+  enum Operand : u32 { kIndex, kKey, kOperands };
+};
+
 // The rows of a slice. kDense is the offset in a copy of the slice that has no gaps.
 struct SliceWalk {
   enum Operand : u32 { kSource, kOutput, kDense, kOperands };

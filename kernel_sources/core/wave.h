@@ -30,11 +30,12 @@ KILN_DEVICE T shuffle(Thread thread, T value, u32 lane) {
 }
 
 // The sum of this lane's number and those of the lanes below it.
-KILN_DEVICE u32 running_sum(Thread thread, u32 number) {
+template <class Number>
+KILN_DEVICE Number running_sum(Thread thread, Number number) {
   const u32 lane = thread.index % kWave;
   KILN_UNROLL
   for (u32 apart = 1; apart < kWave; apart *= 2) {
-    const u32 below = thread.shuffle(number, (lane - apart) % kWave);
+    const Number below = shuffle(thread, number, (lane - apart) % kWave);
     number += lane >= apart ? below : 0;
   }
   return number;

@@ -1,6 +1,6 @@
-// Scatters up to kFewUpdates slices in one launch. A block takes one strip (slice.h) of a tile of
-// destinations. Its threads read all of the batch's indices, list the hits on the tile in shared
-// memory, and sort that list. Its teams then reduce the runs (runs.h).
+// Scatters up to kFewUpdates slices in one launch. A block takes one strip (segments/slice.h) of a
+// tile of destinations. Its threads read all of the batch's indices, list the hits on the tile in
+// shared memory, and sort that list. Its teams then reduce the runs (segments/runs.h).
 //
 // If every destination is written, a tile is a stretch of them, and its block zeroes those with no
 // run. Otherwise a hash deals them out, so that their number costs nothing, and a lone update
@@ -13,6 +13,7 @@
 #include "kernel_sources/core/hash.h"
 #include "kernel_sources/core/indices.h"
 #include "kernel_sources/segments/runs.h"
+#include "kernel_sources/segments/slice_terms.h"
 
 namespace kiln {
 
@@ -92,8 +93,9 @@ struct ScatterFew : ScatterWalk {
     const Offsets<kOperands> batch = layout.batches.at(batch_number);
     const Offset first_destination = tile * layout.tile;  // Dealt tiles have a length of 0.
     const Reducer reducer(layout, shared.runs, thread, args.output + batch[kOutput], strip);
-    const typename Reducer::Terms terms{
-        args.source + (batch[kSource] + reducer.column.row[Column::kSource]), layout.source_step};
+    const auto terms = slice_terms(
+        layout, args.source + (batch[kSource] + reducer.column.row[Column::kSource]),
+        layout.source_step, [&](Offset number) { return layout.updates.at(number)[kSource]; });
     if (layout.update_limit == 1 && layout.start != kFromZeros) {
       IndexReader<Layout> indices(args.indices, layout);
       const Pick pick = indices.locate(batch[kIndex]);
@@ -110,7 +112,7 @@ struct ScatterFew : ScatterWalk {
     const auto update_at = [&](Offset i) {
       const Hit hit = shared.sorted[i];
       return Update{first_destination + static_cast<Offset>(hit / kFewUpdates),
-                    layout.updates.at(hit % kFewUpdates)[kSource]};
+                    static_cast<Offset>(hit % kFewUpdates)};
     };
     reducer.write(reducer.reduce(terms, 0, shared.hit_count, Reducer::kNoKey, update_at));
   }

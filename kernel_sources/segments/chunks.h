@@ -6,11 +6,12 @@
 // That kernel may have to find the destinations that have no run. Unless the sort has noted where
 // runs start, the first search_blocks of this one search the list for every `grain`th key.
 //
-// Layout: runs; slice_size, a slice's elements; chunk, its updates; grain and start_count; wide
-// (list.h).
+// Layout: runs; the walk from an update's number to its slice; slice_size, a slice's elements;
+// chunk, its updates; grain and start_count; wide (sort/list.h).
 #pragma once
 
 #include "kernel_sources/segments/runs.h"
+#include "kernel_sources/segments/slice_terms.h"
 
 namespace kiln {
 
@@ -24,7 +25,7 @@ struct SortedArguments {
 };
 
 template <class Source, class Output, class Layout>
-struct ScatterChunks {
+struct SegmentChunks {
   static constexpr u32 kThreads = kBlockThreads;
   using Reducer = RunReducer<Source, Output, Layout>;
   using Shared = typename Reducer::Shared;
@@ -54,9 +55,11 @@ struct ScatterChunks {
 
     const Reducer reducer(layout, shared, thread, args.sorted.output, strip);
     const Column& column = reducer.column;
+    const auto terms =
+        slice_terms(layout, args.source + column.row[Column::kSource], layout.source_step,
+                    [&](Offset number) { return layout.updates.at(number)[OutputWalk::kOffset]; });
     const auto last =
-        reducer.reduce({args.source + column.row[Column::kSource], layout.source_step}, begin, end,
-                       entering, [&](Offset i) { return updates[i]; });
+        reducer.reduce(terms, begin, end, entering, [&](Offset i) { return updates[i]; });
     const auto leave_part = [&](const typename Reducer::Run& run, Offset part) {
       if (!column.active || run.key >= layout.destination_count) return;
       run.totals.write_partial(

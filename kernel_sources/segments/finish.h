@@ -16,7 +16,7 @@
 namespace kiln {
 
 template <class Output, class Layout>
-struct ScatterFinish {
+struct SegmentFinish {
   static constexpr u32 kThreads = kBlockThreads;
   using Reducer = RunReducer<typename Output::Partial, Output, Layout>;
 
@@ -47,11 +47,13 @@ struct ScatterFinish {
     const auto part_at = [&](Offset part) {
       const Offset key = key_after(part / 2);
       const bool crosses = key == updates[(part / 2 + 1) * layout.chunk - 1].key;
-      return Update{crosses ? key : Offset{layout.destination_count}, part * layout.slice_size};
+      return Update{crosses ? key : Offset{layout.destination_count}, part};
     };
-    reducer.write(reducer.reduce(
-        {args.sorted.parts + reducer.column.row[Column::kDense], 1, args.sorted.part_counts},
-        2 * shuffle(thread, end, 0), 2 * shuffle(thread, end, 1), Reducer::kNoKey, part_at));
+    const auto terms = slice_terms(
+        layout, args.sorted.parts + reducer.column.row[Column::kDense], 1,
+        [&](Offset part) { return part * layout.slice_size; }, args.sorted.part_counts);
+    reducer.write(reducer.reduce(terms, 2 * shuffle(thread, end, 0), 2 * shuffle(thread, end, 1),
+                                 Reducer::kNoKey, part_at));
   }
 
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,

@@ -1,8 +1,14 @@
-// Reduces a list of updates that is sorted by key. A run is a stretch of it with one key.
+// A segmented reduction of a list of updates that is sorted by key. A run is a stretch of the list
+// with one key.
 //
 // The block's teams (slice.h) take equal shares of the list, however long the runs are. A team
 // writes each run that lies within its share. Where a run crosses shares, the later teams set their
 // parts aside in shared memory, and the team in which it starts takes them in, in order.
+//
+// Terms come from a reader, such as slice_terms.h, in two phases so that loads stay in flight:
+//
+//   load_all(updates, piece_of, is_wanted, loaded)   starts the loads of several updates
+//   term(loaded, element), count(update)             what one of them has brought
 //
 // Layout: a reduction; a slice; the walk over destinations, and destination_count, which is also
 // the key of an update that goes nowhere; the teams in a block.
@@ -31,7 +37,6 @@ class RunReducer {
  public:
   static constexpr u32 kPackLength = Layout::kPackLength;
   static constexpr Offset kNoKey = ~Offset{0};
-  using Term = typename Source::Bits;
   using Slot = typename Output::Bits;
   using RunTotals = Totals<Reduction<Source, Output, Layout>, kPackLength>;
 
@@ -45,13 +50,6 @@ class RunReducer {
   struct Run {
     Offset key;
     RunTotals totals;
-  };
-
-  // This thread's column of the slices that updates name.
-  struct Terms {
-    const Term* column;
-    Offset step;
-    const u32* counts = nullptr;  // How many terms each update stands for, if not one.
   };
 
   KILN_DEVICE RunReducer(const Layout& layout, Shared& shared, Thread thread, Slot* output,
@@ -69,7 +67,7 @@ class RunReducer {
   // Writes the runs of updates `begin` to `end`, but for two kinds. Each team's last run is
   // returned, and one that continues `entering`, the key before `begin`, is left to complete().
   // The whole block must call it.
-  template <class UpdateAt>
+  template <class Terms, class UpdateAt>
   KILN_DEVICE Run reduce(const Terms& terms, Offset begin, Offset end, Offset entering,
                          UpdateAt update_at) const {
     const Offset even = divide(end - begin + layout_.teams - 1, layout_.teams).quotient;
@@ -88,8 +86,12 @@ class RunReducer {
       Update updates[kUnroll];
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) updates[i] = update_at(lesser(next + i, last - 1));
-      Pack<Term, kPackLength> packs[kUnroll]{};
-      load_all(terms, updates, last - next, packs);
+      const auto is_wanted = [&](u32 i) {
+        return next + i < last && updates[i].key != layout_.destination_count;
+      };
+      typename Terms::Loaded loaded[kUnroll]{};
+      terms.load_all(
+          updates, [&](Offset key) { return piece(key); }, is_wanted, loaded);
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) {
         if (updates[i].key != run.key) {
@@ -97,10 +99,7 @@ class RunReducer {
           continues = false;
           run = empty_run(updates[i].key);
         }
-        if (next + i >= last || run.key == layout_.destination_count) continue;
-        const u32 count = layout_.counted && terms.counts != nullptr ? terms.counts[next + i] : 1;
-        run.totals.extend(reduction_, count,
-                          [&](u32 k) { return reduction_.value_of(packs[i].get(k)); });
+        if (is_wanted(i)) extend(run, terms, updates[i], loaded[i]);
       }
     }
     if (continues) {
@@ -113,12 +112,14 @@ class RunReducer {
   }
 
   // Writes a list of one update, for which no thread has to wait for another.
+  template <class Terms>
   KILN_DEVICE void write_lone(const Terms& terms, const Update& update) const {
     if (team != 0 || !column.active) return;
-    const auto pack =
-        load<kPackLength>(terms.column + update.source, terms.step, piece(update.key));
+    typename Terms::Loaded loaded[1]{};
+    terms.load_all(
+        {update}, [&](Offset key) { return piece(key); }, [](u32) { return true; }, loaded);
     Run run = empty_run(update.key);
-    run.totals.extend(reduction_, 1, [&](u32 k) { return reduction_.value_of(pack.get(k)); });
+    extend(run, terms, update, loaded[0]);
     write(run);
   }
 
@@ -177,21 +178,11 @@ class RunReducer {
     return layout_.destinations.at(key)[OutputWalk::kOffset] + of.row[Column::kOutput];
   }
 
-  KILN_DEVICE void load_all(const Terms& terms, const Update (&updates)[kUnroll], Offset count,
-                            Pack<Term, kPackLength> (&packs)[kUnroll]) const {
-    if (!kAnyAlignment && layout_.ragged) {  // A misaligned load waits for its data at once.
-      KILN_UNROLL
-      for (const Update& update : updates) {
-        prefetch(terms.column + update.source + piece(update.key).first * terms.step);
-      }
-    }
-    load_together<Layout>(!layout_.ragged && packs[0].reaches(terms.column), [&](auto whole) {
-      KILN_UNROLL
-      for (u32 i = 0; i < kUnroll; ++i) {
-        if (i >= count || updates[i].key == layout_.destination_count) continue;
-        packs[i] = load<kPackLength>(terms.column + updates[i].source, terms.step,
-                                     piece(updates[i].key), whole);
-      }
+  template <class Terms>
+  KILN_DEVICE void extend(Run& run, const Terms& terms, const Update& update,
+                          const typename Terms::Loaded& loaded) const {
+    run.totals.extend(reduction_, terms.count(update), [&](u32 element) {
+      return reduction_.value_of(terms.term(loaded, element));
     });
   }
 

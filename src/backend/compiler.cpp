@@ -1,7 +1,6 @@
 #include "backend/compiler.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "backend/host/host.h"
 #include "backend/platform.h"
@@ -38,6 +37,7 @@ std::unique_ptr<Compiler> make_compiler(std::string_view target, const Settings&
 }
 
 std::unique_ptr<Compiler> load_compiler(std::string_view target, const Libraries& libraries) {
+  if (target == "host") return load_host_compiler(libraries);
   const Platform& platform = platform_of(target);
   Toolchain toolchain = platform.toolchain_for(target);
   toolchain.libraries = libraries;
@@ -51,8 +51,6 @@ std::unique_ptr<Compiler> load_compiler(std::string_view target, const Libraries
   }
   return compiler;
 }
-
-void keep_compilers_from_caching() { setenv("AMD_COMGR_CACHE", "0", 0); }
 
 std::unique_ptr<Compiler> make_absent_compiler(std::string_view target, const Settings& settings) {
   const std::string name = lower_case(target);

@@ -17,7 +17,8 @@ enum class Dialect : std::uint8_t {
   application,  // The vendor's whole kernel language, with the vendor's defaults.
 };
 
-// The files of a GPU's compiler, by which another process can load the same one.
+// The words by which another process can load the same compiler: a GPU's libraries, or the host's
+// program and settings.
 using Libraries = std::vector<std::string>;
 
 // Everything but the source that decides what a binary holds.
@@ -64,9 +65,6 @@ inline int wave_width_of(std::string_view target) {
 std::unique_ptr<Compiler> make_compiler(std::string_view target, const Settings& settings);
 
 std::unique_ptr<Compiler> load_compiler(std::string_view target, const Libraries& libraries);
-
-// For processes of our own. ROCm 6.4 and later would keep a second copy of each kernel.
-void keep_compilers_from_caching();
 
 // Stands in where compiling is off. It loads nothing, and so serves a machine with no compiler.
 std::unique_ptr<Compiler> make_absent_compiler(std::string_view target, const Settings& settings);

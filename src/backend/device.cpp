@@ -64,7 +64,7 @@ class VendorChoice {
 
 std::unique_ptr<Device> open_device(const Settings& settings) {
   const std::string name = lower_case(settings.device);
-  if (name == "host") return open_host();
+  if (name == "host") return open_host(settings.host_shuffle_seed);
   const int ordinal = parse_gpu(name);
   const VendorChoice choice(settings);
   const std::string unusable = join(choice.unusable, "; ");
@@ -77,7 +77,7 @@ std::unique_ptr<Device> open_device(const Settings& settings) {
         .warn(fmt::format("running on {}, since {}",
                           choice.chosen == nullptr ? "the CPU" : "an integrated GPU", unusable));
   }
-  if (choice.chosen == nullptr) return open_host();
+  if (choice.chosen == nullptr) return open_host(settings.host_shuffle_seed);
   if (ordinal >= choice.gpus.count) {
     fail(Status::device, "there is no {}: this machine has {} {} GPUs", name, choice.gpus.count,
          choice.chosen->name);

@@ -1,6 +1,6 @@
 #include <hipkiln/hipkiln.hpp>
 
-#include "executor/engine.h"
+#include "bindings/plan_cache.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -20,9 +20,10 @@ const Value& look_up(const Engine::ByName<Value>& all, std::string_view kind,
 Context::Context(const Options& options) : Context(options, {}) {}
 
 Context::Context(const Options& options, const std::vector<std::string>& named)
-    : engine_(Engine::open(Settings::from(options, named))) {}
+    : engine_(Engine::open(Settings::from(options, named))),
+      plans_(std::make_shared<PlanCache>(engine_, Limits().plans)) {}
 
-Plan Context::prepare(const Problem& problem) const { return engine_->prepare(problem); }
+Plan Context::prepare(const Problem& problem) const { return plans_->prepare(problem); }
 void Context::define(std::string_view name, std::string_view source) const {
   engine_->define(name, source);
 }

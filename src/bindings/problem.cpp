@@ -3,6 +3,7 @@
 #include <hipkiln/problem.hpp>
 
 #include "operators/builtin/builtin.h"
+#include "operators/kernel_file/names.h"
 #include "problem/binding.h"
 
 namespace hipkiln {
@@ -23,6 +24,8 @@ class Words {
     push({"negative", negative == Negative::wrap ? "wrap" : "error"});
     return bounds == Bounds::ignore ? push({"bounds", "ignore"}) : *this;
   }
+
+  Words& add(const char* name, const char* choice) { return push({name, choice}); }
 
   Problem of(const char* name) { return {name, std::move(words_)}; }
 
@@ -50,12 +53,27 @@ Problem backward(const char* name, const Backward& problem, const char* axis, st
   return words.add(axis, number).add(problem.negative, problem.bounds).of(name);
 }
 
+template <class Writing>
+Problem scatter(const char* name, const Writing& problem, const char* axis, std::int64_t number) {
+  constexpr std::array kReductions{"assign", "sum", "prod", "mean", "max", "min"};
+  Words words;
+  words.add("input", problem.input).add("index", problem.index).add("source", problem.source);
+  words.add("output", problem.output).add(axis, number);
+  words.add("reduce", kReductions.at(static_cast<std::size_t>(problem.reduce)));
+  words.add("include_self", problem.include_self ? "true" : "false");
+  return words.add(problem.negative, problem.bounds).of(name);
+}
+
+// Any other name may be an application's kernel, which only a context knows.
+const Operator* find_reserved(std::string_view name) {
+  return is_reserved_operator(name) ? find_builtin(name) : nullptr;
+}
+
 }  // namespace
 
-// Any other operator is known only to a context, which reads its words at prepare.
 Problem Problem::parse(std::string_view text) {
   Statement statement = Statement::parse(text);
-  if (const Operator* op = find_builtin(statement.operator_name)) {
+  if (const Operator* op = find_reserved(statement.operator_name)) {
     bind_words(op->signature, statement);
   }
   return {std::move(statement.operator_name), std::move(statement.words)};
@@ -63,7 +81,7 @@ Problem Problem::parse(std::string_view text) {
 
 std::string Problem::text() const {
   const Statement& statement = Statement::of(*this);
-  const Operator* op = find_builtin(statement.operator_name);
+  const Operator* op = find_reserved(statement.operator_name);
   return op != nullptr ? text_of(bind_words(op->signature, statement)) : text_of(statement);
 }
 
@@ -101,6 +119,18 @@ IndexSelectBackward::operator Problem() const {
 GatherBackward::operator Problem() const { return backward("gather.backward", *this, "dim", dim); }
 GatherNDBackward::operator Problem() const {
   return backward("gather_nd.backward", *this, "batch_dims", batch_dims);
+}
+
+Scatter::operator Problem() const { return scatter("scatter", *this, "dim", dim); }
+IndexReduce::operator Problem() const { return scatter("index_reduce", *this, "dim", dim); }
+ScatterND::operator Problem() const {
+  return scatter("scatter_nd", *this, "batch_dims", batch_dims);
+}
+
+SortIndex::operator Problem() const {
+  Words words;
+  words.add("index", index).add("starts", starts).add("order", order).add("size", size);
+  return words.add(negative, bounds).of("sort_index");
 }
 
 }  // namespace hipkiln

@@ -7,8 +7,11 @@
 namespace hipkiln {
 namespace {
 
-std::shared_ptr<const std::string> shared_text_of(const Description& problem) {
-  return std::make_shared<const std::string>(text_of(problem));
+std::string text_without_scalars(Description problem) {
+  for (std::size_t i = 0; i < problem.attributes.size(); ++i) {
+    if (!problem.signature->attributes[i].shapes_schedule) problem.attributes[i].reset();
+  }
+  return text_of(problem);
 }
 
 Overlap overlap_of(const Settings& settings) {
@@ -37,11 +40,10 @@ std::shared_ptr<Engine> Engine::open(const Settings& settings, std::unique_ptr<D
 
 Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
                std::unique_ptr<Compiler> compiler)
-    : jit_(settings.jit),
+    : policy_(settings.jit, settings.limits),
       overlap_(overlap_of(settings)),
       on_bad_index_(settings.bad_index),
-      scatter_strategy_(settings.scatter_strategy),
-      limits_(settings.limits),
+      choices_(Choices::parse(settings.choices)),
       log_(settings.log),
       catalog_(settings),
       device_(std::move(device)),
@@ -55,10 +57,9 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
       bad_indices_(*device_),
       own_record_(bad_indices_.borrow_record()),
       recorder_(settings.record, log_),
-      prepared_(limits_.plans),
-      programs_(limits_.plans) {
-  if (jit_ == Jit::background)
-    specializer_ = std::make_unique<Specializer>(kernels_, limits_, log_);
+      programs_(settings.limits.plans) {
+  if (policy_.works_in_background())
+    specializer_ = std::make_unique<Specializer>(kernels_, policy_, log_);
 }
 
 Engine::~Engine() {
@@ -68,38 +69,22 @@ Engine::~Engine() {
   give_back(own_record_);
 }
 
-Plan Engine::prepare(const Problem& problem) {
+Plan Engine::prepare(const CheckedProblem& problem, const Intent& intent) {
   refuse_if_forked();
-  const std::string& identity = Statement::identity_of(problem);
-  std::shared_ptr<const PreparedProblem> prepared = prepared_.find(identity);
-  const std::uint64_t version = catalog_.version();
-  if (prepared && prepared->catalog_version == version) {
-    note_reuse(prepared->program);
+  const Text text = std::make_shared<const std::string>(
+      intent.scalars_vary ? text_without_scalars(problem) : text_of(problem));
+  const std::string identity = schedule_identity_of(problem);
+  std::shared_ptr<Program> program = programs_.find(identity);
+  if (program) {
+    note_reuse(program);
   } else {
-    const CheckedProblem checked = catalog_.check(problem);
-    std::shared_ptr<PreparedProblem> fresh = prepare_anew(checked, shared_text_of(checked));
-    fresh->catalog_version = version;
-    prepared = std::move(fresh);
-    prepared_.put(identity, prepared);
+    program = build(problem, text, intent.recurrence);
+    if (intent.recurrence == Recurrence::expected) programs_.put(identity, program);
   }
+  auto prepared = std::make_shared<PreparedProblem>(problem, text, std::move(program));
+  prepared->on_bad_index = intent.on_bad_index.value_or(on_bad_index_);
+  prepared->id = bad_indices_.enroll(text, prepared->on_bad_index);
   return {shared_from_this(), std::move(prepared)};
-}
-
-Plan Engine::prepare_doubtful(const Problem& problem) {
-  refuse_if_forked();
-  const CheckedProblem checked = catalog_.check(problem);
-  const Text text = shared_text_of(checked);
-  return {shared_from_this(),
-          enroll(checked, text, build(checked, text, Recurrence::doubtful), OnBadIndex::stop)};
-}
-
-Plan Engine::prepare(const CheckedProblem& problem) {
-  refuse_if_forked();
-  Description lasting = problem;
-  for (std::size_t i = 0; i < lasting.attributes.size(); ++i) {
-    if (!lasting.signature->attributes[i].shapes_schedule) lasting.attributes[i].reset();
-  }
-  return {shared_from_this(), prepare_anew(problem, shared_text_of(lasting))};
 }
 
 Plan Engine::with_scalars(const Plan& plan,
@@ -119,46 +104,19 @@ void Engine::define(std::string_view name, std::string_view source) {
   catalog_.define(name, source);
 }
 
-std::shared_ptr<PreparedProblem> Engine::prepare_anew(const CheckedProblem& problem,
-                                                      const Text& text) {
-  const std::string identity = schedule_identity_of(problem);
-  std::shared_ptr<Program> program = programs_.find(identity);
-  if (program) {
-    note_reuse(program);
-  } else {
-    program = build(problem, text, Recurrence::expected);
-    programs_.put(identity, program);
-  }
-  return enroll(problem, text, std::move(program), on_bad_index_);
-}
-
-std::shared_ptr<PreparedProblem> Engine::enroll(const Description& problem, const Text& text,
-                                                std::shared_ptr<Program> program,
-                                                OnBadIndex action) {
-  auto prepared = std::make_shared<PreparedProblem>(problem, text, std::move(program));
-  prepared->on_bad_index = action;
-  prepared->id = bad_indices_.enroll(text, action);
-  return prepared;
-}
-
 std::shared_ptr<Program> Engine::build(const CheckedProblem& problem, const Text& text,
                                        Recurrence recurrence) {
   try {
-    const bool expected = recurrence == Recurrence::expected;
-    auto program =
-        std::make_shared<Program>(problem, text,
-                                  problem.schedule({.scatter_strategy = scatter_strategy_,
-                                                    .workspace_serves_fewer = expected}));
+    Choices choices = choices_;
+    choices.workspace_serves_fewer = recurrence == Recurrence::expected;
+    auto program = std::make_shared<Program>(problem, text, problem.schedule(choices));
     recorder_.record(problem);
     for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
       choose_kernel(*stage, recurrence);
       if (stage->generic) program->backlog.wanted = true;
     }
     if (program->backlog.wanted) {
-      if (!expected) {
-        program->backlog.ripe_at = std::chrono::steady_clock::now() + limits_.recurrence_time;
-        program->backlog.ripe_after = limits_.recurrence_uses;
-      }
+      program->backlog.wait = policy_.specialize_after(recurrence);
       ++generic_problems_;
       log_.info("runs a generic kernel: " + *program->text);
     }
@@ -173,23 +131,17 @@ void Engine::note_reuse(const std::shared_ptr<Program>& program) {
   if (specializer_) specializer_->note_use(program);
 }
 
-// Whether a new problem's specialized kernels are looked for on disk. Once many have been missing,
-// shapes are changing, and the background thread finds the kernels of those that recur.
-bool Engine::reads_cache_for(Recurrence recurrence) const {
-  if (jit_ != Jit::off && kernels_.size() >= limits_.modules) return false;
-  return recurrence == Recurrence::expected || !specializer_ ||
-         generic_problems_ < limits_.fruitless_look_ups;
-}
-
 void Engine::choose_kernel(Program::Stage& stage, Recurrence recurrence) {
-  using enum KernelTable::Miss;
+  using Reach = SpecializationPolicy::Reach;
   const KernelSpec& spec = stage.step.spec;
-  const KernelTable::Miss last_resort = jit_ != Jit::off ? compile : give_up_unless_refused;
+  const KernelTable::Miss last_resort = policy_.last_resort();
+  const Reach reach = policy_.reach_for(spec, recurrence, kernels_.size(), generic_problems_);
   Module module = nullptr;
-  if (jit_ == Jit::blocking || !spec.has_generic_form()) {
+  if (reach == Reach::compiler) {
     module = kernels_.get(spec, last_resort);
   } else {
-    module = reads_cache_for(recurrence) ? kernels_.get(spec, give_up) : kernels_.loaded(spec);
+    module = reach == Reach::disk ? kernels_.get(spec, KernelTable::Miss::give_up)
+                                  : kernels_.loaded(spec);
     stage.generic = module == nullptr;
     if (stage.generic) {
       stage.function = kernels_.generic_function(spec, stage.step.symbol, last_resort);
@@ -253,6 +205,7 @@ void Engine::give_back(kiln::BadIndex& record) {
 Counters Engine::counters() const {
   Counters counters = binaries_.counters();
   counters.memory_hits = kernels_.memory_hits() + reused_kernels_;
+  counters.generic_problems = generic_problems_;
   return counters;
 }
 
@@ -262,7 +215,7 @@ Engine::ByName<double> Engine::named_counters() const {
           {"disk_hits", now.disk_hits},
           {"compiles", now.compiles},
           {"compile_seconds", now.compile_seconds},
-          {"generic_problems", generic_problems()}};
+          {"generic_problems", now.generic_problems}};
 }
 
 void Engine::settle() const {

@@ -13,6 +13,14 @@
 
 namespace hipkiln {
 
+// What a caller knows of how it will use a plan.
+struct Intent {
+  // A one-off plan is not remembered, and its workspace is sized for it alone.
+  Recurrence recurrence = Recurrence::expected;
+  std::optional<OnBadIndex> on_bad_index{};  // By default the context's.
+  bool scalars_vary = false;  // The plan's text then leaves out what with_scalars can change.
+};
+
 // What a Context and its plans share: one device, with its kernels and programs.
 class Engine : public std::enable_shared_from_this<Engine> {
  public:
@@ -22,16 +30,14 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
-  Plan prepare(const Problem& problem);
-
-  // For a problem that may never come again, as when a model's shapes change at every step. The
-  // plan is not remembered, is specialized only once it has recurred, and has a workspace that is
-  // sized for it alone. A bad index always stops it, as PyTorch's callers count on that.
-  Plan prepare_doubtful(const Problem& problem);
-
-  // For an operator of another catalog, which must outlive this. The plan's text leaves out what
-  // with_scalars can change.
-  Plan prepare(const CheckedProblem& problem);
+  // The problem's operator must outlive this. Each binding keeps the plans that it has been given
+  // under a key that is cheap for it to make, and calls note_reuse when one serves again.
+  Plan prepare(const CheckedProblem& problem, const Intent& intent = {});
+  Plan prepare(const Problem& problem, const Intent& intent = {}) {
+    refuse_if_forked();
+    return prepare(catalog_.check(problem), intent);
+  }
+  void note_reuse(const Plan& plan) { note_reuse(plan.prepared_->program); }
 
   // The same plan with other values for scalars that do not shape its schedule, at the cost of an
   // allocation. `value_of` takes an attribute's position.
@@ -54,7 +60,6 @@ class Engine : public std::enable_shared_from_this<Engine> {
   using ByName = std::map<std::string, Value, std::less<>>;
 
   [[nodiscard]] Counters counters() const;
-  [[nodiscard]] std::uint64_t generic_problems() const { return generic_problems_; }
   [[nodiscard]] ByName<double> named_counters() const;
   [[nodiscard]] const ByName<std::string>& properties() const { return properties_; }
   [[nodiscard]] Catalog& catalog() { return catalog_; }
@@ -63,29 +68,24 @@ class Engine : public std::enable_shared_from_this<Engine> {
   // Waits until the programs that are queued for specializing are done.
   void settle() const;
 
+  void refuse_if_forked() const;
+
  private:
-  enum class Recurrence : bool { expected, doubtful };
   using Text = std::shared_ptr<const std::string>;
 
   Engine(const Settings& settings, std::unique_ptr<Device> device,
          std::unique_ptr<Compiler> compiler);
   ~Engine();
 
-  std::shared_ptr<PreparedProblem> prepare_anew(const CheckedProblem& problem, const Text& text);
-  std::shared_ptr<PreparedProblem> enroll(const Description& problem, const Text& text,
-                                          std::shared_ptr<Program> program, OnBadIndex action);
   std::shared_ptr<Program> build(const CheckedProblem& problem, const Text& text,
                                  Recurrence recurrence);
   void note_reuse(const std::shared_ptr<Program>& program);
   void choose_kernel(Program::Stage& stage, Recurrence recurrence);
-  [[nodiscard]] bool reads_cache_for(Recurrence recurrence) const;
-  void refuse_if_forked() const;
 
-  Jit jit_;
+  SpecializationPolicy policy_;
   Overlap overlap_;
   OnBadIndex on_bad_index_;
-  std::string scatter_strategy_;
-  Limits limits_;
+  Choices choices_;
   ForkGuard fork_guard_;
   Log log_;
   Catalog catalog_;
@@ -96,8 +96,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   BadIndices bad_indices_;
   kiln::BadIndex& own_record_;
   Recorder recorder_;
-  Recent<std::shared_ptr<const PreparedProblem>> prepared_;  // By the problem as it was stated.
-  Recent<std::shared_ptr<Program>> programs_;                // By what shapes its schedule.
+  Recent<std::shared_ptr<Program>> programs_;  // By what shapes its schedule.
   std::atomic<std::uint64_t> reused_kernels_{0};
   std::atomic<std::uint64_t> generic_problems_{0};
   std::unique_ptr<Specializer> specializer_;  // Only in background mode.

@@ -16,8 +16,7 @@ struct PreparedProblem {
   std::shared_ptr<const std::string> text;
   std::vector<std::uint64_t> scalars;
   OnBadIndex on_bad_index = OnBadIndex::report;
-  std::uint64_t catalog_version = 0;  // Its operator's name meant this then.
-  std::uint64_t id = 0;               // What its kernels report a bad index under.
+  std::uint64_t id = 0;  // What its kernels report a bad index under.
 };
 
 }  // namespace hipkiln

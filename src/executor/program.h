@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <memory>
 #include <span>
 
 #include "backend/device.h"
 #include "executor/call_checker.h"
+#include "executor/specialization_policy.h"
 #include "planning/core/schedule.h"
 
 namespace hipkiln {
@@ -31,8 +31,7 @@ struct Program {
   struct Backlog {
     std::atomic<bool> wanted{false};
     std::atomic<unsigned> uses{0};
-    unsigned ripe_after = 0;  // It waits for that many uses, or for ripe_at.
-    std::chrono::steady_clock::time_point ripe_at{};
+    SpecializationPolicy::Wait wait{};
     std::shared_ptr<Program> self;
     Program* next = nullptr;
   };

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "support/cancellation.h"
 #include "support/fork_guard.h"
 #include "support/thread.h"
 
@@ -54,8 +55,8 @@ class Running {
 
 }  // namespace
 
-Specializer::Specializer(KernelTable& kernels, const Limits& limits, Log log)
-    : kernels_(kernels), limits_(limits), log_(std::move(log)) {
+Specializer::Specializer(KernelTable& kernels, const SpecializationPolicy& policy, Log log)
+    : kernels_(kernels), policy_(policy), log_(std::move(log)) {
   sem_init(&signal_, 0, 0);
   thread_ = thread_without_signals([this](const std::stop_token& stop) { work(stop); });
   Running::add(this);
@@ -79,12 +80,10 @@ void Specializer::stop() {
 
 void Specializer::note_use(const std::shared_ptr<Program>& program) noexcept {
   Program::Backlog& backlog = program->backlog;
-  if (!backlog.wanted.load(std::memory_order_relaxed) || ++backlog.uses < 2) return;
-  if (backlog.uses < backlog.ripe_after && std::chrono::steady_clock::now() < backlog.ripe_at) {
+  if (!backlog.wanted.load(std::memory_order_relaxed) || !backlog.wait.is_over(++backlog.uses))
     return;
-  }
   // If the queue is full, a later use tries again.
-  if (++queued_ > limits_.queued_plans || !backlog.wanted.exchange(false)) {
+  if (!policy_.may_queue(++queued_) || !backlog.wanted.exchange(false)) {
     if (--queued_ == 0) queued_.notify_all();
     return;
   }
@@ -109,6 +108,14 @@ std::vector<std::shared_ptr<Program>> Specializer::take_queue() {
 }
 
 void Specializer::work(const std::stop_token& stop) {
+  // Most compiles end within this time, and then serve the program's next run.
+  constexpr std::chrono::seconds kGrace(2);
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  const Cancellation cancellation([&] {
+    const auto now = std::chrono::steady_clock::now();
+    if (!deadline && stop.stop_requested()) deadline = now + kGrace;
+    return deadline && now > *deadline;
+  });
   for (bool first = true; !stop.stop_requested(); first = false) {
     TEMP_FAILURE_RETRY(sem_wait(&signal_));
     // The generic kernel has been loaded by now, and the runtime has made its statics for that.
@@ -117,7 +124,8 @@ void Specializer::work(const std::stop_token& stop) {
       try {
         specialize(*program, stop);
       } catch (const std::exception& error) {
-        log_.warn(fmt::format("{} stays on generic kernels: {}", *program->text, error.what()));
+        if (!stop.stop_requested())
+          log_.warn(fmt::format("{} stays on generic kernels: {}", *program->text, error.what()));
       }
       --queued_;
       queued_.notify_all();
@@ -129,7 +137,7 @@ void Specializer::specialize(Program& program, const std::stop_token& stop) {
   for (const std::unique_ptr<Program::Stage>& stage : program.stages) {
     if (!stage->generic) continue;
     kernels_.wait_for_compiles(stop);
-    if (stop.stop_requested() || kernels_.size() >= limits_.modules) return;
+    if (stop.stop_requested() || !policy_.has_room(kernels_.size())) return;
     stage->use(kernels_.device(), kernels_.get(stage->step.spec, KernelTable::Miss::compile));
   }
 }

@@ -14,17 +14,17 @@ namespace hipkiln {
 // Compiles, on a thread of its own, the specialized kernels of programs that recur.
 class Specializer {
  public:
-  Specializer(KernelTable& kernels, const Limits& limits, Log log);
+  Specializer(KernelTable& kernels, const SpecializationPolicy& policy, Log log);
   Specializer(const Specializer&) = delete;
   Specializer& operator=(const Specializer&) = delete;
   ~Specializer();
 
-  // Counts a use, and queues the program at its second. It neither locks nor allocates.
+  // Counts a use, and queues the program once its wait is over. It neither locks nor allocates.
   void note_use(const std::shared_ptr<Program>& program) noexcept;
 
   void wait_until_idle() const;
 
-  // Lets the compile in progress end, and starts no other.
+  // Gives the compile in progress a moment to end, and starts no other.
   void stop();
 
  private:
@@ -33,7 +33,7 @@ class Specializer {
   std::vector<std::shared_ptr<Program>> take_queue();
 
   KernelTable& kernels_;
-  Limits limits_;
+  const SpecializationPolicy& policy_;
   Log log_;
   std::atomic<Program*> newest_{nullptr};
   std::atomic<std::size_t> queued_{0};

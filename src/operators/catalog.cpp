@@ -15,7 +15,7 @@ Catalog::Catalog(const Settings& settings) : path_(settings) {
   static std::atomic_flag warned;  // A process may open many.
   std::vector<std::string> hidden;
   for (const std::filesystem::path& file : path_.list()) {
-    if (find_builtin(file.stem().native()) != nullptr) hidden.push_back(file);
+    if (is_reserved_operator(file.stem().native())) hidden.push_back(file);
   }
   if (hidden.empty() || warned.test_and_set()) return;
   Log(settings.log)
@@ -25,7 +25,13 @@ Catalog::Catalog(const Settings& settings) : path_(settings) {
 
 const Operator& Catalog::find(std::string_view name) {
   const Operator* builtin = find_builtin(name);
-  return builtin != nullptr ? *builtin : find_kernel(name).op();
+  const bool is_builtin = builtin != nullptr && (is_reserved_operator(name) || !has_kernel(name));
+  return is_builtin ? *builtin : find_kernel(name).op();
+}
+
+bool Catalog::has_kernel(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  return by_name_.contains(lower_case(name)) || path_.find(name);
 }
 
 CheckedProblem Catalog::check(const Problem& problem) {
@@ -40,7 +46,7 @@ const KernelFile& Catalog::find_kernel(std::string_view name, Reread reread) {
     return *found->second.kernel;
   }
   const std::optional<std::filesystem::path> file = path_.find(name);
-  if (!file && find_builtin(name) == nullptr) refuse_unknown(name);
+  if (!file && !is_reserved_operator(name)) refuse_unknown(name);
   const std::string own_name = file ? file->stem().string() : std::string(name);
   expect_kernel_name(own_name);
   return add(own_name, read_source(file.value(), own_name + ".hip"));
@@ -61,7 +67,8 @@ const KernelFile& Catalog::add(std::string_view name, const SourceFile& source) 
       [&](const KernelFile& known) { return known.source().digest == fresh.source().digest; });
   if (&kernel != &fresh) kernels_.pop_back();
   const Named previous = std::exchange(by_name_[lower_case(name)], {&kernel, !source.path.empty()});
-  if (previous.kernel != nullptr && previous.kernel != &kernel) ++version_;
+  const bool had_meaning = previous.kernel != nullptr || find_builtin(name) != nullptr;
+  if (had_meaning && previous.kernel != &kernel) ++version_;
   return kernel;
 }
 

@@ -24,7 +24,7 @@ class Catalog {
   // Whether a file that has been read is read again, in case it was edited.
   enum class Reread : bool { no, yes };
 
-  // Refuses a built-in operator's name.
+  // Refuses a reserved operator's name.
   [[nodiscard]] const KernelFile& find_kernel(std::string_view name, Reread reread = Reread::no);
 
   // Takes the place of any kernel of this name. A source that is refused changes nothing.
@@ -41,6 +41,7 @@ class Catalog {
     bool is_file = false;
   };
 
+  bool has_kernel(std::string_view name);
   const KernelFile& add(std::string_view name, const SourceFile& source);
   [[noreturn]] void refuse_unknown(std::string_view name) const;
 

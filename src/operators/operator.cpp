@@ -15,8 +15,8 @@ CheckedProblem::CheckedProblem(const Operator& op, const Statement& statement)
   }
 }
 
-Schedule CheckedProblem::schedule(Preferences preferences) const {
-  Schedule schedule(*this, preferences);
+Schedule CheckedProblem::schedule(const Choices& choices) const {
+  Schedule schedule(*this, choices);
   op_->plan(*this, schedule);
   return schedule;
 }

@@ -24,7 +24,7 @@ class CheckedProblem : public Description {
   CheckedProblem(const Operator& op, const Statement& statement);
 
   [[nodiscard]] const Operator& op() const { return *op_; }
-  [[nodiscard]] Schedule schedule(Preferences preferences = {}) const;
+  [[nodiscard]] Schedule schedule(const Choices& choices = {}) const;
 
  private:
   const Operator* op_;

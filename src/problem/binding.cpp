@@ -59,7 +59,7 @@ bool place(const Word& word, const std::vector<Declaration>& declarations,
 }
 
 void place(const Word& word, Description& problem) {
-  const auto& [name, operands, attributes] = *problem.signature;
+  const auto& [name, kind, operands, attributes] = *problem.signature;
   const auto read_tensor = [](const Operand&, const Word& given) { return tensor_of(given); };
   if (place(word, operands, problem.tensors, read_tensor)) return;
   if (place(word, attributes, problem.attributes, value_of)) return;

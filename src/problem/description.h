@@ -15,6 +15,7 @@ struct Description {
   std::vector<std::optional<Tensor>> tensors{};     // One for each of its operands.
   std::vector<std::optional<Scalar>> attributes{};  // One for each of its attributes.
 
+  [[nodiscard]] OperatorKind kind() const { return signature->kind; }
   [[nodiscard]] const Operand& operand(std::size_t i) const { return signature->operands[i]; }
   [[nodiscard]] const std::string& name(std::size_t i) const { return operand(i).name; }
   [[nodiscard]] const Tensor& tensor(std::size_t i) const { return tensors[i].value(); }

@@ -51,9 +51,18 @@ struct Attribute {
   bool shapes_schedule = kind != Kind::number;  // If not, all its values share one program.
 };
 
+enum class OperatorKind : std::uint8_t {
+  forward,   // It moves its inputs' bits.
+  backward,  // It sums a gradient.
+  scatter,   // It writes a source into an input.
+  sort,
+  kernel_file,  // An application's own.
+};
+
 // The words that an operator's problems have.
 struct Signature {
   std::string name;
+  OperatorKind kind;
   std::vector<Operand> operands;  // In launch order.
   std::vector<Attribute> attributes{};
 };

@@ -55,11 +55,15 @@ Process::Process(const std::vector<std::string>& command, Channel kind) {
 }
 
 Process::~Process() {
-  if (id_ != 0) {
-    kill(-id_, SIGKILL);
-    kill(id_, SIGKILL);
-  }
+  stop();
   wait();
+}
+
+void Process::stop() {
+  const std::lock_guard lock(mutex_);
+  if (id_ == 0) return;
+  kill(id_, SIGKILL);
+  kill(-id_, SIGKILL);
 }
 
 bool Process::receive(std::string& output) const {
@@ -70,9 +74,13 @@ bool Process::receive(std::string& output) const {
 }
 
 std::string Process::wait() {
+  if (id_ == 0) return "";
+  siginfo_t ignored{};
+  TEMP_FAILURE_RETRY(waitid(P_PID, id_, &ignored, WEXITED | WNOWAIT));
+  const std::lock_guard lock(mutex_);
+  kill(-id_, SIGKILL);
   int status = 0;  // It stays 0 where the application ignores SIGCHLD.
-  if (id_ != 0) TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
-  id_ = 0;
+  TEMP_FAILURE_RETRY(waitpid(std::exchange(id_, 0), &status, 0));
   if (WIFSIGNALED(status))
     return fmt::format("was ended by a signal ({})", strsignal(WTERMSIG(status)));
   return status == 0 ? "" : fmt::format("exited with status {}", WEXITSTATUS(status));

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -9,8 +10,8 @@
 
 namespace hipkiln {
 
-// A program started with no shell between. If it still runs at destruction it is killed, with the
-// process group that it may lead.
+// A program started with no shell between. It does not outlive this, and the process group that
+// it may lead does not outlive it.
 class Process {
  public:
   enum class Channel {
@@ -32,8 +33,12 @@ class Process {
   // Waits for the end, and says how it failed; empty for success.
   std::string wait();
 
+  // Kills it with its group. Any thread may call this, also during a wait.
+  void stop();
+
  private:
   File channel_;
+  std::mutex mutex_;  // The ID may be another process's once this one is reaped.
   pid_t id_ = 0;
 };
 

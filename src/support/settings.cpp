@@ -35,6 +35,11 @@ Value parse_name(std::string_view text, const std::array<std::string_view, count
 // An option's type says how it is read and shown.
 void read(std::string_view text, std::string& value) { value = text; }
 void read(std::string_view text, std::uint64_t& bytes) { bytes = parse_size(text); }
+void read(std::string_view text, double& seconds) {
+  const std::optional<double> number = parse_number<double>(text);
+  if (!number) refuse("{} is not a number of seconds", quote(text));
+  seconds = *number;
+}
 void read(std::string_view text, Jit& jit) { jit = parse_name<Jit>(text, kJitNames); }
 void read(std::string_view text, OnBadIndex& action) {
   action = parse_name<OnBadIndex>(text, kBadIndexNames);
@@ -54,6 +59,7 @@ std::string show(const std::string& value) { return value; }
 std::string show(std::uint64_t bytes) {
   return bytes == kNoSizeLimit ? "no limit" : readable_size(bytes);
 }
+std::string show(double seconds) { return fmt::format("{}", seconds); }
 std::string show(Jit jit) { return std::string(kJitNames.at(static_cast<std::size_t>(jit))); }
 std::string show(OnBadIndex action) {
   return std::string(kBadIndexNames.at(static_cast<std::size_t>(action)));
@@ -64,28 +70,38 @@ std::string show(Vendor vendor) {
 std::string show(bool on) { return std::string(kSwitchNames.at(on ? 1 : 0)); }
 std::string show(const Paths& paths) { return join(paths, ":"); }
 
+// Where an option is given, and where it is kept.
+template <class Value>
+struct Member {
+  Value Settings::*kept;
+  std::optional<Value> Options::*given;
+};
+template <class Value>
+Member(Value Settings::*, std::optional<Value> Options::*) -> Member<Value>;
+
 struct Option {
   std::string_view name;
-  std::variant<std::string Settings::*, std::uint64_t Settings::*, Jit Settings::*,
-               OnBadIndex Settings::*, Vendor Settings::*, bool Settings::*, Paths Settings::*>
+  std::variant<Member<std::string>, Member<std::uint64_t>, Member<double>, Member<Jit>,
+               Member<OnBadIndex>, Member<Vendor>, Member<bool>, Member<Paths>>
       member;
 
   [[nodiscard]] std::string variable() const { return "HIPKILN_" + upper_case(name); }
 };
 
 constexpr std::array kOptions{
-    Option{"cache_dir", &Settings::cache_dir},
-    Option{"cache_path", &Settings::cache_path},
-    Option{"cache_max_size", &Settings::cache_max_size},
-    Option{"jit", &Settings::jit},
-    Option{"bad_index", &Settings::bad_index},
-    Option{"launch_overlap", &Settings::launch_overlap},
-    Option{"kernel_path", &Settings::kernel_path},
-    Option{"record", &Settings::record},
-    Option{"log", &Settings::log},
-    Option{"library_path", &Settings::library_path},
-    Option{"vendor", &Settings::vendor},
-    Option{"worker", &Settings::worker},
+    Option{"cache_dir", Member{&Settings::cache_dir, &Options::cache_dir}},
+    Option{"cache_path", Member{&Settings::cache_path, &Options::cache_path}},
+    Option{"cache_max_size", Member{&Settings::cache_max_size, &Options::cache_max_size}},
+    Option{"jit", Member{&Settings::jit, &Options::jit}},
+    Option{"bad_index", Member{&Settings::bad_index, &Options::bad_index}},
+    Option{"launch_overlap", Member{&Settings::launch_overlap, &Options::launch_overlap}},
+    Option{"kernel_path", Member{&Settings::kernel_path, &Options::kernel_path}},
+    Option{"record", Member{&Settings::record, &Options::record}},
+    Option{"log", Member{&Settings::log, &Options::log}},
+    Option{"library_path", Member{&Settings::library_path, &Options::library_path}},
+    Option{"vendor", Member{&Settings::vendor, &Options::vendor}},
+    Option{"worker", Member{&Settings::worker, &Options::worker}},
+    Option{"compile_timeout", Member{&Settings::compile_timeout, &Options::compile_timeout}},
 };
 
 // Takes the three sources of an option, and remembers which options have had a value.
@@ -94,18 +110,14 @@ class Reader {
   explicit Reader(Settings& settings) : settings_(settings) {}
 
   void take_members(const Options& options) {
-    const auto take = [&](std::string_view name, const auto& given, auto& member) {
-      if (!given) return;
-      member = *given;
-      given_.insert(name);
-    };
-    take("cache_dir", options.cache_dir, settings_.cache_dir);
-    take("cache_path", options.cache_path, settings_.cache_path);
-    take("cache_max_size", options.cache_max_size, settings_.cache_max_size);
-    take("jit", options.jit, settings_.jit);
-    take("record", options.record, settings_.record);
-    take("log", options.log, settings_.log);
-    take("library_path", options.library_path, settings_.library_path);
+    for (const Option& option : kOptions) {
+      const auto take = [&](auto member) {
+        if (!(options.*member.given)) return;
+        settings_.*member.kept = *(options.*member.given);
+        given_.insert(option.name);
+      };
+      std::visit(take, option.member);
+    }
   }
 
   void take_named(std::string_view setting) {
@@ -132,7 +144,7 @@ class Reader {
  private:
   void set(const Option& option, std::string_view spelling, std::string_view text) {
     try {
-      std::visit([&](auto member) { read(text, settings_.*member); }, option.member);
+      std::visit([&](auto member) { read(text, settings_.*member.kept); }, option.member);
     } catch (const Error& error) {
       refuse("{}: {}", spelling, error.what());
     }
@@ -150,7 +162,7 @@ std::string default_cache_dir() {
   return home.empty() ? "" : home + "/.cache/hipkiln";
 }
 
-// The worker lies beside the library. Our own programs, which hold this code, are nobody's guest.
+// The worker lies beside the library. A program that links this code statically names its own.
 std::string default_worker() {
   Dl_info info{};
   link_map* library = nullptr;
@@ -191,6 +203,8 @@ Settings Settings::from(const Options& options, const std::vector<std::string>& 
     settings.cache_dir_unknown = settings.cache_dir.empty();
   }
   if (settings.cache_max_size == 0) settings.cache_max_size = kNoSizeLimit;
+  if (!(settings.compile_timeout > 0))
+    refuse("compile_timeout is {}, but must be above 0", settings.compile_timeout);
   if (settings.worker.empty()) settings.worker = default_worker();
   if (settings.worker != kNoWorker) anchor(settings.worker);
   anchor(settings.cache_dir);
@@ -201,7 +215,7 @@ Settings Settings::from(const Options& options, const std::vector<std::string>& 
   settings.device = options.device;
   settings.rocm_path = environment_variable("ROCM_PATH");
   settings.cuda_path = environment_variable("CUDA_PATH");
-  settings.scatter_strategy = environment_variable("HIPKILN_SCATTER_STRATEGY");
+  settings.choices = environment_variable("HIPKILN_CHOICES");
   settings.host_compiler = environment_variable("HIPKILN_HOST_COMPILER");
   if (settings.host_compiler.empty()) settings.host_compiler = "c++";
   return settings;
@@ -211,7 +225,7 @@ std::vector<std::pair<std::string, std::string>> Settings::variables() const {
   std::vector<std::pair<std::string, std::string>> all;
   all.reserve(kOptions.size() + 1);
   for (const Option& option : kOptions) {
-    const auto show_member = [&](auto member) { return show(this->*member); };
+    const auto show_member = [&](auto member) { return show(this->*member.kept); };
     all.emplace_back(option.variable(), std::visit(show_member, option.member));
   }
   all.emplace_back("HIPKILN_HOST_COMPILER", host_compiler);

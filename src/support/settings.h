@@ -15,14 +15,13 @@ constexpr std::uint64_t kNoSizeLimit = std::uint64_t{1} << 62;
 
 constexpr std::string_view kNoWorker = "off";
 
-enum class Vendor : std::uint8_t { any, amd, nvidia };
-
 // What bounds a context's memory, and its work for problems that come only once.
 struct Limits {
   std::size_t plans = 4096;
   std::size_t modules = 4096;
   std::size_t queued_plans = 64;
   std::size_t fruitless_look_ups = 256;
+  std::size_t workers = 4;  // Each holds a compiler in memory.
 
   // The layers of one step often share a shape that no later step has. So a shape recurs only if it
   // outlasts most steps, or is used more often than most models have layers.
@@ -45,6 +44,7 @@ struct Settings {
   std::vector<std::string> library_path;
   Vendor vendor = Vendor::any;
   std::string worker;
+  double compile_timeout = 300;
 
   std::string device;
   bool cache_dir_unknown = false;  // No variable, not even HOME, said where it goes.
@@ -53,8 +53,9 @@ struct Settings {
   std::string host_compiler;
   bool overlap_in_graphs = true;
   int host_wave = 32;
-  bool check_accesses = false;   // Of applications' kernels, on the host.
-  std::string scatter_strategy;  // Forces one, for the tests and the benchmark.
+  std::uint64_t host_shuffle_seed = 0;
+  bool check_accesses = false;  // Of applications' kernels, on the host.
+  std::string choices;          // The words of planning/core/choices.h.
   Limits limits;
 
   // Each of `named` is name=value. They override `options`, and both override the variables.

@@ -29,6 +29,8 @@ COUNTED_AS = {
         *("index_copy", "index_reduce", "scatter", "scatter_add", "scatter_reduce"),
     )
 }
+# The share of calls that may go to PyTorch, where some samples are of a kind that is not served.
+MOST_PASSED = {}
 OPERATORS = [op for op in op_db if op.name in COUNTED_AS]
 TOLERANCES = {torch.float64: 1e-10, torch.float32: 1e-4, torch.float16: 1e-2, torch.bfloat16: 6e-2}
 DTYPES = [*TOLERANCES, torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8, torch.bool]
@@ -114,7 +116,7 @@ def test_every_operator_has_samples():
 
 @each_operator
 def test_values_strides_and_gradients(op, enabled, device):
-    served = kiln.stats()["served"].get(COUNTED_AS[op.name], 0)
+    before = kiln.stats()
     for dtype in sorted(op.supported_dtypes(device) & set(DTYPES), key=DTYPES.index):
         error = TOLERANCES.get(dtype, 0)
         kiln.disable()
@@ -138,7 +140,12 @@ def test_values_strides_and_gradients(op, enabled, device):
                         found.cpu(), wanted.to(found.dtype), rtol=error, atol=error, equal_nan=True
                     )
     hipkiln.check()
-    assert kiln.stats()["served"][COUNTED_AS[op.name]] > served
+    served, passed = (
+        kiln.stats()[kind].get(COUNTED_AS[op.name], 0) - before[kind].get(COUNTED_AS[op.name], 0)
+        for kind in ("served", "passed")
+    )
+    assert served > 0
+    assert passed <= MOST_PASSED.get(op.name, 0) * (served + passed)
 
 
 @pytest.mark.parametrize(

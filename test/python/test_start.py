@@ -157,3 +157,27 @@ def test_the_variable_waits_for_pytorch_however_that_is_imported():
     )
     assert run_python("-c", program, HIPKILN_ENABLE="1").stdout == "True\n"
     assert "HIPKILN_ENABLE is 'gpu'" in run_python("-c", program, HIPKILN_ENABLE="gpu").stderr
+
+
+@pytest.mark.parametrize("api", ["kiln", "torch"])
+def test_ctrl_c_ends_a_compile(api, tmp_path):
+    compiler = tmp_path / "compiler"
+    compiler.write_text(
+        '#!/bin/sh\n[ "$1" = --version ] && exec c++ "$@"\nkill -INT "$APPLICATION"; sleep 600\n'
+    )
+    compiler.chmod(0o700)
+    code = f"""
+import os, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ["APPLICATION"] = str(os.getpid())
+kiln.enable("cpu")
+try:
+    try:
+        {api}.index_select(torch.ones(3), 0, torch.tensor([1]))
+    except RuntimeError:
+        print("swallowed")
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    result = python(code, HIPKILN_HOST_COMPILER=str(compiler), HIPKILN_CACHE_DIR=str(tmp_path))
+    assert result.stdout.endswith("interrupted\n"), result.stderr

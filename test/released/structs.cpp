@@ -1,4 +1,4 @@
-// Hands the library every struct of the first release, as a program built against its headers does.
+// Fills every struct of the first release, by position where a program could have.
 
 #include <cstdio>
 #include <hipkiln/hipkiln.hpp>

@@ -2,16 +2,15 @@
 
 #include <map>
 
-#include "support/temporary_directory.h"
 #include "support/text.h"
+#include "test/support/sandbox.h"
 
 namespace hipkiln::test {
 namespace {
 
 std::string shared_cache() {
-  static const TemporaryDirectory directory;
   const std::string kept = environment_variable("HIPKILN_TEST_CACHE");
-  return kept.empty() ? directory.path().string() : kept;
+  return kept.empty() ? (run_directory() / "cache").string() : kept;
 }
 
 }  // namespace
@@ -58,8 +57,9 @@ Settings shared_settings(Backend backend, Jit jit) {
        .cache_dir = shared_cache() + (jit == Jit::generic ? "/generic" : "/specialized")});
   settings.host_wave = backend == Backend::host_wave64 ? 64 : 32;
   settings.check_accesses = backend == Backend::host_wave64;
-  settings.kernel_path = {HIPKILN_SOURCE_DIR "/examples/kernels",
-                          HIPKILN_SOURCE_DIR "/test/kernels"};
+  // Their bits are often compared with the specialized kernels', whose order stays as it is.
+  settings.host_shuffle_seed = jit == Jit::generic ? 1 : 0;
+  settings.kernel_path = {source_file("examples/kernels"), source_file("test/kernels")};
   return settings;
 }
 
@@ -69,7 +69,7 @@ Engine& shared_engine(Backend backend, Jit jit, std::string_view scatter_strateg
   std::shared_ptr<Engine>& engine = engines[{backend, jit, std::string(scatter_strategy)}];
   if (!engine) {
     Settings settings = shared_settings(backend, jit);
-    settings.scatter_strategy = scatter_strategy;
+    settings.choices = fmt::format("strategy={}", scatter_strategy);
     engine = Engine::open(settings);
   }
   return *engine;
@@ -82,7 +82,7 @@ CheckedProblem completed(std::string_view problem) {
 
 bool can_serve(std::string_view strategy, std::string_view problem) {
   try {
-    return !completed(problem).schedule({strategy}).steps().empty();
+    return !completed(problem).schedule({std::string(strategy)}).steps().empty();
   } catch (const Error& error) {
     EXPECT_TRUE(mentions(error.what(), {strategy, "cannot serve"}));
     return false;
@@ -91,7 +91,7 @@ bool can_serve(std::string_view strategy, std::string_view problem) {
 
 std::string kernels_of(std::string_view problem, std::string_view scatter_strategy) {
   std::vector<std::pair<std::string_view, int>> runs;
-  for (const Step& step : completed(problem).schedule({scatter_strategy}).steps()) {
+  for (const Step& step : completed(problem).schedule({std::string(scatter_strategy)}).steps()) {
     if (runs.empty() || runs.back().first != step.spec.name())
       runs.emplace_back(step.spec.name(), 0);
     ++runs.back().second;

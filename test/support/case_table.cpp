@@ -6,7 +6,9 @@ namespace hipkiln::test {
 
 std::string Case::strategy() const {
   constexpr std::string_view kFamily = "Scatter";
-  if (kernels.find("Sort") != std::string_view::npos) return "sorted";
+  if (kernels.find("Segment") != std::string_view::npos || kernels.ends_with("Sort") ||
+      kernels.ends_with("RadixCount"))
+    return "sorted";
   const std::size_t start = kernels.find(kFamily);
   if (start == std::string_view::npos) return "";
   const std::string_view rest = kernels.substr(start + kFamily.size());
@@ -246,30 +248,35 @@ const std::vector<Case>& case_table() {
       // Sorted lists: in one launch and by digits, with heavy repeats and with batches
       {"index_select.backward index=i32:1025 grad_output=bf16:1025x259 grad_input=bf16:255x259 "
        "dim=0 bounds=ignore",
-       "ShortSort ScatterChunks ScatterFinish", some_bad},
+       "ShortSort SegmentChunks SegmentFinish", some_bad},
       {"index_select.backward index=i64:4096 grad_output=f16:4096x40 grad_input=f16:255x40 dim=0",
-       "ShortSort ScatterChunks ScatterFinish", same},
+       "ShortSort SegmentChunks SegmentFinish", same},
       {"index_select.backward index=i64:4097 grad_output=f32:4097x4 grad_input=f32:255x4 dim=0",
-       "RadixSort*2 ScatterChunks ScatterFinish", some_bad},
+       "RadixCount RadixPlace SegmentChunks SegmentFinish", some_bad},
       {"index_select.backward index=i64:32768 grad_output=f32:32768x2 grad_input=f32:2048x2 dim=0",
-       "ShortSort ScatterChunks ScatterFinish", skewed},
+       "ShortSort SegmentChunks SegmentFinish", skewed},
       {"index_select.backward index=i64:32769 grad_output=f64:32769x2 grad_input=f64:2048x2 dim=0",
-       "RadixSort*6 ScatterChunks ScatterFinish", same},
+       "RadixCount RadixPlace RadixCount RadixPlace SegmentChunks SegmentFinish", same},
       {"index_select.backward index=i64:1100 grad_output=bf16:1100x2 grad_input=bf16:270000x2 "
        "dim=0",
-       "RadixSort*6 ScatterChunks ScatterFinish", skewed},
+       "RadixCount RadixPlace RadixCount RadixPlace RadixCount RadixPlace SegmentChunks "
+       "SegmentFinish",
+       skewed},
       {"gather.backward index=i32:262145 grad_output=f32:262145 grad_input=f32:40000 dim=0",
-       "RadixSort*6 ScatterChunks ScatterFinish"},
+       "RadixCount RadixScan RadixPlace RadixCount RadixScan RadixPlace SegmentChunks "
+       "SegmentFinish"},
       {"gather_nd.backward index=i64:3x1100x2 grad_output=f32:3x1100x8 "
        "grad_input=f32:3x19x7x8:8,24,456,1 batch_dims=1",
-       "ShortSort ScatterChunks ScatterFinish"},
+       "ShortSort SegmentChunks SegmentFinish"},
       {"index_reduce input=f16:300x264 index=i64:3000 source=f16:3000x264 dim=0 reduce=mean",
-       "Select ShortSort ScatterChunks ScatterFinish", skewed},
+       "Select ShortSort SegmentChunks SegmentFinish", skewed},
       {"scatter_nd input=i32:9x128 index=i32:60x70x1:1,60,1 source=i32:60x70x128",
-       "Select RadixSort*2 ScatterChunks ScatterFinish", skewed},
+       "Select RadixCount RadixPlace SegmentChunks SegmentFinish", skewed},
       {"index_reduce input=bool:900x33 index=i32:2000 source=bool:2000x33 dim=0 reduce=prod "
        "include_self=false",
-       "Select ShortSort ScatterChunks ScatterFinish"},
+       "Select ShortSort SegmentChunks SegmentFinish"},
+      {"sort_index index=i64:1100 size=270000",
+       "RadixCount RadixPlace RadixCount RadixPlace RadixCount RadixPlace RowPointers", some_bad},
 
       // Updates that agree: one value, one realigned slice, and a lone update for each batch
       {"scatter input=f32:300x70 index=i64:300x90 source=f32:300x90:0,0 dim=1", "Select Fill",

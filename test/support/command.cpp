@@ -11,11 +11,12 @@
 namespace hipkiln::test {
 
 std::string command_path() {
-  return fs::read_symlink("/proc/self/exe").replace_filename("hipkiln");
-}
-
-std::string worker_path() {
-  return fs::path(command_path()).parent_path().parent_path() / "lib/hipkiln-worker";
+  static const fs::path link = [] {
+    fs::path path = run_directory() / kCommandName;
+    fs::create_symlink(fs::read_symlink("/proc/self/exe"), path);
+    return path;
+  }();
+  return link;
 }
 
 int Outcome::count(const std::string& name) const { return nlohmann::json::parse(output).at(name); }

@@ -5,11 +5,10 @@
 
 namespace hipkiln::test {
 
-// The hipkiln command that lies beside this binary.
-std::string command_path();
+constexpr std::string_view kCommandName = "hipkiln";
 
-// The worker that lies beside the library of this build.
-std::string worker_path();
+// A link to this binary, which under that name is the hipkiln command, and so a worker too.
+std::string command_path();
 
 struct Outcome {
   int status;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "support/file.h"
+#include "test/support/data.h"
 
 namespace hipkiln::test {
 namespace {
@@ -37,7 +38,19 @@ void write_file(const fs::path& path, std::string_view bytes) {
   File::open(path, O_WRONLY | O_CREAT | O_TRUNC).write(bytes);
 }
 
-std::string source_file(std::string_view name) { return fs::path(HIPKILN_SOURCE_DIR) / name; }
+std::string source_file(std::string_view name) {
+  static const fs::path root = [] {
+    fs::path unpacked = run_directory() / "data";
+    for (const EmbeddedFile& file : data_files()) write_file(unpacked / file.name, file.text);
+    return unpacked;
+  }();
+  return root / name;
+}
+
+const fs::path& run_directory() {
+  static const TemporaryDirectory directory;
+  return directory.path();
+}
 
 ScopedVariable::ScopedVariable(const char* name, const std::optional<std::string>& value)
     : name_(name) {

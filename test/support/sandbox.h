@@ -34,8 +34,11 @@ class Sandbox {
 std::string read_file(const fs::path& path);
 void write_file(const fs::path& path, std::string_view bytes);
 
-// A file of the source tree.
+// A copy of one of the data files (data.h), or their folder, by its name in the source tree.
 std::string source_file(std::string_view name);
+
+// It lasts as long as this process.
+const fs::path& run_directory();
 
 // Sets a variable, or with no value unsets it, for one scope.
 class ScopedVariable {

@@ -93,7 +93,7 @@ def setups_of(arguments: argparse.Namespace, chosen: list[str], empty: str) -> d
         )
     if arguments.strategies:
         for name in strategies_of():
-            setups[FORCED + name] = own.changed(HIPKILN_SCATTER_STRATEGY=name)
+            setups[FORCED + name] = own.changed(HIPKILN_CHOICES=f"strategy={name}")
     return setups
 
 

@@ -9,8 +9,8 @@
 #include <map>
 
 #include "backend/shared_library.h"
+#include "bindings/plan_cache.h"
 #include "cache/store.h"
-#include "executor/engine.h"
 #include "jit/source.h"
 #include "operators/builtin/builtin.h"
 #include "support/temporary_directory.h"
@@ -231,6 +231,7 @@ void measure_own_kernel() {
   const auto own = [&](double value) -> Problem {
     return {"own_fill", {{"input", input}, {"mask", mask}, {"value", value}}};
   };
+  PlanCache remembered(engine, Limits().plans);
   const std::array plans{engine->prepare(builtin(0)), engine->prepare(own(0))};
 
   const auto compare = [&](std::string_view what, int batch, auto for_builtin, auto for_own) {
@@ -252,12 +253,12 @@ void measure_own_kernel() {
   compare(
       "launch", 50, [&] { operands.launch(plans[0]); }, [&] { operands.launch(plans[1]); });
   compare(
-      "a repeated typed prepare", 1000, [&] { engine->prepare(builtin(0)); },
-      [&] { engine->prepare(own(0)); });
+      "a repeated typed prepare", 1000, [&] { remembered.prepare(builtin(0)); },
+      [&] { remembered.prepare(own(0)); });
   double step = 0;
   compare(
-      "a typed prepare with a new scalar", 100, [&] { engine->prepare(builtin(step += 0.25)); },
-      [&] { engine->prepare(own(step += 0.25)); });
+      "a typed prepare with a new scalar", 100, [&] { remembered.prepare(builtin(step += 0.25)); },
+      [&] { remembered.prepare(own(step += 0.25)); });
 }
 
 void measure_look_up() {

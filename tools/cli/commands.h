@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,16 +27,13 @@ struct WarmRequest {
   std::vector<std::string> targets;
   int jobs = 0;  // 0 for the CPUs that we may use.
   std::string shard = "1/1";
-  double timeout = 300;
+  std::optional<double> timeout;
   bool generic = false;
   bool self_contained = false;
   bool check = false;
   bool json = false;
 };
 ExitStatus warm(const WarmRequest& request);
-
-// What `warm` spawns.
-ExitStatus serve_as_worker(const std::string& temporary_directory);
 
 struct SourceRequest {
   std::vector<std::string> problem;
@@ -51,6 +49,9 @@ ExitStatus cache_stats();
 ExitStatus cache_verify();
 ExitStatus cache_prune(const std::string& max_size);
 ExitStatus cache_clear();
+
+// What the hipkiln command does with these arguments.
+int execute(int count, char** words);
 
 // The target of the default device.
 std::string local_target();

@@ -61,7 +61,8 @@ std::string local_target() { return open_device(Settings::from({}))->identity().
 ExitStatus source(const SourceRequest& request) {
   const Settings settings = Settings::from({});
   Catalog catalog(settings);
-  const Schedule schedule = catalog.check(Problem::parse(join(request.problem, " "))).schedule();
+  const Schedule schedule = catalog.check(Problem::parse(join(request.problem, " ")))
+                                .schedule(Choices::parse(settings.choices));
   const Toolchain toolchain =
       make_compiler(request.target.empty() ? local_target() : request.target, settings)
           ->toolchain();

@@ -1,9 +1,11 @@
 #include "cli/interruption.h"
 
+#include <atomic>
+
 namespace hipkiln::cli {
 namespace {
 
-volatile std::sig_atomic_t held_signal = 0;
+std::atomic<int> held_signal = 0;
 
 }  // namespace
 

@@ -16,7 +16,7 @@ namespace {
 // The system would promise more memory than it has, and then kill the process that touches it.
 void check_host_memory(const Description& problem, const RunRequest& request,
                        const Device& device) {
-  const bool runs_twice = request.verify && !is_builtin(problem);
+  const bool runs_twice = request.verify && !has_reference(problem);
   const std::uint64_t copies = (device.identity().target == "host" ? 2 : 1) + (runs_twice ? 2 : 0);
   std::uint64_t needed = 0;
   for (const std::size_t i : problem.present()) {
@@ -88,7 +88,7 @@ void write_new_files(Tensors& tensors, TensorFiles files) try {
 }
 
 std::string_view verification_of(const Description& problem, const Device& device) {
-  if (is_builtin(problem)) return "verified against naive loops";
+  if (has_reference(problem)) return "verified against naive loops";
   return device.identity().target == "host"
              ? "verified: no stray access"
              : "verified: no stray access on the host, and the same results";
@@ -110,7 +110,7 @@ void report(const RunRequest& request, const Engine& engine, const Description& 
                       {"compiled", counters.compiles},
                       {"cached", counters.disk_hits},
                       {"workspace", plan.workspace_size()},
-                      {"generic", engine.generic_problems() > 0},
+                      {"generic", engine.counters().generic_problems > 0},
                       {"verified", request.verify}};
     if (timing) object.emplace_back("microseconds", timing->microseconds);
     return print_json(object);
@@ -118,7 +118,7 @@ void report(const RunRequest& request, const Engine& engine, const Description& 
   fmt::print("{}\n  ran on {} ({}): {} compiled in {:.2f} s, {} from the cache\n", plan.problem(),
              device.name, device.model, counted(counters.compiles, "kernel"),
              counters.compile_seconds, counters.disk_hits);
-  if (engine.generic_problems() > 0) fmt::print("  ran a generic kernel\n");
+  if (engine.counters().generic_problems > 0) fmt::print("  ran a generic kernel\n");
   if (request.verify) fmt::print("  {}\n", verification_of(problem, engine.device()));
   if (timing) {
     fmt::print("  {:.2f} us a call, {:.1f} GB/s\n", timing->microseconds,
@@ -143,7 +143,8 @@ ExitStatus run(const RunRequest& request) {
 
   // It goes first, so that a kernel that strays never runs unchecked.
   std::optional<HostRun> host_run;
-  if (request.verify && !is_builtin(problem)) host_run.emplace(settings, device, problem, tensors);
+  if (request.verify && !has_reference(problem))
+    host_run.emplace(settings, device, problem, tensors);
 
   const auto call = [&](void* stream) { tensors.launch(plan, stream); };
   call(nullptr);

@@ -1,7 +1,6 @@
 #include "cli/tensors.h"
 
 #include "cli/output_files.h"
-#include "operators/builtin/builtin.h"
 #include "reference/kernel_data.h"
 #include "reference/random_data.h"
 
@@ -17,7 +16,7 @@ Tensors::Tensors(const Description& problem, Device& device, const TensorFiles& 
     if (!problem.operand(i).is_read()) continue;
     if (!inputs[i].empty()) {
       read_tensor(problem, i, inputs[i], memory);
-    } else if (is_builtin(problem)) {
+    } else if (has_reference(problem)) {
       reference::RandomData{.seed = seed}.fill(problem, i, memory.data());
     } else {
       reference::fill_plausibly(problem, i, seed, memory.data());
@@ -71,11 +70,6 @@ reference::Pointers Tensors::on_host() {
   reference::Pointers pointers{};
   for (const std::size_t i : problem_.present()) pointers[i] = host_memory_[i].data();
   return pointers;
-}
-
-bool is_builtin(const Description& problem) {
-  const Operator* op = find_builtin(problem.signature->name);
-  return op != nullptr && &op->signature == problem.signature;
 }
 
 }  // namespace hipkiln::cli

@@ -38,6 +38,8 @@ class Tensors {
 };
 
 // Whether there are naive loops that say what the problem's result is.
-bool is_builtin(const Description& problem);
+inline bool has_reference(const Description& problem) {
+  return problem.kind() != OperatorKind::kernel_file;
+}
 
 }  // namespace hipkiln::cli

@@ -1,10 +1,15 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <map>
+#include <mutex>
 
+#include "backend/worker/worker_compiler.h"
 #include "cli/commands.h"
+#include "cli/interruption.h"
 #include "cli/manifest.h"
 #include "cli/output.h"
+#include "cli/parallel.h"
 #include "cli/work_list.h"
 #include "jit/binaries.h"
 #include "support/error.h"
@@ -32,14 +37,18 @@ class Warming {
   explicit Warming(const WarmRequest& request)
       : request_(request),
         settings_(Settings::from({})),
-        work_(catalog_, Shard::parse(request.shard)) {
-    if (!(request.timeout > 0)) refuse("--timeout {} is not a number of seconds", request.timeout);
+        work_(catalog_, Choices::parse(settings_.choices), Shard::parse(request.shard)) {
+    settings_.compile_timeout = request.timeout.value_or(settings_.compile_timeout);
+    settings_.limits.workers = request.jobs > 0 ? request.jobs : usable_cpus();
+    if (!(settings_.compile_timeout > 0))
+      refuse("--timeout {} is not a number of seconds", settings_.compile_timeout);
     if (settings_.cache_dir.empty() && !request.check)
       refuse("there is no cache to fill: set HIPKILN_CACHE_DIR or HOME");
     for (const std::string& target :
          request.targets.empty() ? std::vector{local_target()} : request.targets) {
       std::unique_ptr<Compiler> compiler =
-          (request.check ? make_absent_compiler : make_compiler)(target, settings_);
+          request.check ? make_absent_compiler(target, settings_)
+                        : in_workers(make_compiler(target, settings_), settings_);
       const std::string name = compiler->toolchain().target;
       by_target_.try_emplace(name, std::move(compiler), settings_, Log(settings_.log));
     }
@@ -74,7 +83,7 @@ class Warming {
     }
     for (const Missing& missing : count_cached()) {
       Binaries& binaries = by_target_.at(missing.target);
-      const KernelSpec spec = missing.kernel->name.spec(catalog_);
+      const KernelSpec& spec = missing.kernel->spec;
       const bool has_generic = spec.has_generic_form() && !binaries.find(spec.generic()).empty();
       blame(missing, has_generic ? fmt::format("it would run the generic {} kernel", spec.name())
                                  : binaries.explain_miss(spec));
@@ -82,25 +91,27 @@ class Warming {
   }
 
   void compile() {
-    const std::vector<Missing> missing = count_cached();
+    std::vector<Missing> missing = count_cached();
     if (!missing.empty() || request_.self_contained) expect_usable(settings_.cache_dir);
-    std::vector<Job> jobs;
-    jobs.reserve(missing.size());
-    for (const Missing& item : missing) jobs.push_back({item.target, item.kernel->name});
 
-    ProgressBar progress(jobs.size());
-    run_in_workers(jobs, request_.jobs > 0 ? request_.jobs : usable_cpus(),
-                   std::chrono::duration<double>(request_.timeout),
-                   [&](std::size_t job, const std::string& failure) {
-                     progress.advance();
-                     if (!failure.empty()) return blame(missing[job], failure);
-                     ++compiled_;
-                   });
+    // One target's workers go idle, and end, while the next one's work.
+    std::ranges::stable_sort(missing, {}, &Missing::target);
+    const Interruption interruption;
+    ProgressBar progress(missing.size());
+    std::mutex mutex;
+    in_parallel(missing.size(), settings_.limits.workers, [&](std::size_t i) {
+      const std::string failure = build(missing[i]);
+      const std::lock_guard lock(mutex);
+      progress.advance();
+      if (!failure.empty()) return blame(missing[i], failure);
+      ++compiled_;
+    });
+    if (Interruption::has_come()) by_target_.clear();  // The signal will skip their destructors.
   }
 
   void copy_from_layers() {
     for (const WorkList::Kernel& kernel : work_.kernels()) {
-      const KernelSpec spec = kernel.name.spec(catalog_);
+      const KernelSpec& spec = kernel.spec;
       for (auto& [target, binaries] : by_target_) {
         const std::string failure = binaries.copy_up(spec);
         if (!failure.empty()) blame({target, &kernel}, failure);
@@ -150,6 +161,13 @@ class Warming {
     const WorkList::Kernel* kernel;
   };
 
+  // Returns why the kernel is not in the cache; empty if it is.
+  std::string build(const Missing& missing) try {
+    return by_target_.at(missing.target).build(missing.kernel->spec).store_failure;
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+
   std::vector<Missing> count_cached() {
     std::vector<Missing> missing = find_missing(Among::all);
     cached_ = work_.kernels().size() * by_target_.size() - missing.size();
@@ -159,7 +177,7 @@ class Warming {
   std::vector<Missing> find_missing(Among layers) {
     std::vector<Missing> missing;
     for (const WorkList::Kernel& kernel : work_.kernels()) {
-      const KernelSpec spec = kernel.name.spec(catalog_);
+      const KernelSpec& spec = kernel.spec;
       for (auto& [target, binaries] : by_target_) {
         const bool held = layers == Among::own ? binaries.owns(spec) : !binaries.find(spec).empty();
         if (!held) missing.push_back({target, &kernel});

@@ -21,18 +21,16 @@ void WorkList::add_problem(const std::string& place, std::string_view text) {
   const CheckedProblem problem = catalog_.check(Problem::parse(text));
   const std::string completed = text_of(problem);
   if (seen_problems_.contains(completed)) return;
-  const std::vector<Step> steps = problem.schedule().steps();
+  const std::vector<Step> steps = problem.schedule(choices_).steps();
   seen_problems_.insert(completed);
   const bool ours = deal(fmt::format("{}: {}", place, completed));
   if (ours) ++problem_count_;
-  std::size_t number = 0;
-  for (const Step& step : steps) add_kernel(step.spec, {completed, number++}, ours);
+  for (const Step& step : steps) add_kernel(step.spec, ours);
 }
 
 void WorkList::add_generic_kernels() {
-  std::size_t number = 0;
   for (const KernelSpec& spec : generic_kernels()) {
-    add_kernel(spec, {"", number++}, deal(spec.descriptor()));
+    add_kernel(spec, deal(spec.descriptor()));
   }
 }
 
@@ -42,13 +40,13 @@ bool WorkList::deal(std::string origin) {
   return ours;
 }
 
-void WorkList::add_kernel(const KernelSpec& spec, KernelName name, bool ours) {
+void WorkList::add_kernel(const KernelSpec& spec, bool ours) {
   const auto [seen, first] = seen_kernels_.try_emplace(std::string(source_digest(spec).view()));
   if (!ours) return;
   std::optional<std::size_t>& place = seen->second;
   if (first) {
     place = kernels_.size();
-    kernels_.push_back({std::move(name), {}});
+    kernels_.push_back({spec, {}});
   }
   if (place) kernels_[*place].users.push_back(origins_.size() - 1);
 }

@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "cli/workers.h"
+#include "operators/catalog.h"
 
 namespace hipkiln::cli {
 
@@ -22,11 +22,12 @@ struct Shard {
 class WorkList {
  public:
   struct Kernel {
-    KernelName name;
+    KernelSpec spec;
     std::vector<std::size_t> users;  // Places in origins().
   };
 
-  WorkList(Catalog& catalog, Shard shard) : catalog_(catalog), shard_(shard) {}
+  WorkList(Catalog& catalog, Choices choices, Shard shard)
+      : catalog_(catalog), choices_(std::move(choices)), shard_(shard) {}
 
   // Refuses a bad problem.
   void add_problem(const std::string& place, std::string_view text);
@@ -40,9 +41,10 @@ class WorkList {
 
  private:
   bool deal(std::string origin);
-  void add_kernel(const KernelSpec& spec, KernelName name, bool ours);
+  void add_kernel(const KernelSpec& spec, bool ours);
 
   Catalog& catalog_;
+  Choices choices_;
   Shard shard_;
   std::size_t dealt_ = 0;
   std::size_t problem_count_ = 0;

@@ -28,8 +28,8 @@ Digest digest_of_code(const KernelSpec& spec) {
   return Digest::of(join(stretches, ""));
 }
 
-void dump(const CheckedProblem& problem) {
-  const Schedule schedule = problem.schedule();
+void dump(const CheckedProblem& problem, const Choices& choices) {
+  const Schedule schedule = problem.schedule(choices);
   fmt::print("{}\n  workspace {}\n", text_of(problem), schedule.workspace_size());
   for (const Step& step : schedule.steps()) {
     const auto [blocks, threads, shared_bytes] = step.geometry;
@@ -48,10 +48,11 @@ void dump(const CheckedProblem& problem) {
 
 int main(int count, char** words) try {
   using namespace hipkiln;
-  Catalog catalog(Settings::from({}));
+  const Settings settings = Settings::from({});
+  Catalog catalog(settings);
   for (const char* path : std::span(words + 1, words + count)) {
     cli::read_manifest(path, [&](const std::string& /*place*/, std::string_view line) {
-      dump(catalog.check(Problem::parse(line)));
+      dump(catalog.check(Problem::parse(line)), Choices::parse(settings.choices));
     });
   }
 } catch (const std::exception& error) {

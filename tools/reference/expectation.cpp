@@ -16,12 +16,12 @@ double epsilon_of(DType dtype) {
 
 ExpectedOutput::ExpectedOutput(const Tensor& tensor, Operand::Role role)
     : tensor(tensor),
-      moved_(role == Operand::Role::data ? element_count(tensor.sizes) : 0),
-      sums_(role == Operand::Role::data ? 0 : element_count(tensor.sizes)) {}
+      moved_(role == Operand::Role::gradient ? 0 : element_count(tensor.sizes)),
+      sums_(role == Operand::Role::gradient ? element_count(tensor.sizes) : 0) {}
 
 std::uint64_t ExpectedOutput::bytes_for(const Description& problem, std::size_t operand) {
-  const bool moves = problem.operand(operand).role == Operand::Role::data;
-  const bool sums = !moves || is_scatter(problem);
+  const bool moves = problem.operand(operand).role != Operand::Role::gradient;
+  const bool sums = !moves || problem.kind() == OperatorKind::scatter;
   return element_count(problem.tensor(operand).sizes) *
          ((moves ? sizeof(std::uint64_t) : 0) + (sums ? sizeof(Sum) : 0));
 }

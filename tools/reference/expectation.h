@@ -48,11 +48,6 @@ class ExpectedOutput {
   std::vector<Sum> sums_;
 };
 
-// Whether the problem is one of the operators that write a source into an input.
-inline bool is_scatter(const Description& problem) {
-  return problem.tensors.size() == 4 && problem.operand(1).role == Operand::Role::index;
-}
-
 struct Expectation {
   std::array<std::optional<ExpectedOutput>, kMaxOperands> outputs{};
   bool bad_index = false;  // Whether one should be reported.

@@ -1,5 +1,6 @@
 #include "reference/loops.h"
 
+#include <algorithm>
 #include <map>
 
 #include "reference/reduced_output.h"
@@ -136,6 +137,25 @@ void scatter(Task& task) {
   output.finish();
 }
 
+void sort_index(Task& task) {
+  const Array index = task.input(0);
+  const std::int64_t size = task.problem.get("size");
+  std::vector<std::pair<std::int64_t, std::int64_t>> pairs;  // Of key and position.
+  for (std::int64_t position = 0; position < index.tensor.sizes[0]; ++position) {
+    std::int64_t key = index.integer({position});
+    const bool valid = task.resolve(key, size);
+    pairs.emplace_back(valid ? key : size, position);
+  }
+  std::sort(pairs.begin(), pairs.end());
+  for (std::int64_t key = 0; key <= size; ++key) {
+    const auto start =
+        std::lower_bound(pairs.begin(), pairs.end(), std::pair{key, std::int64_t{0}});
+    task.result.outputs[1].value().set({key}, start - pairs.begin());
+  }
+  for (std::int64_t i = 0; i < std::ssize(pairs); ++i)
+    task.result.outputs[2].value().set({i}, pairs[i].second);
+}
+
 }  // namespace
 
 Expectation solve(const Description& problem, const Pointers& inputs) {
@@ -153,6 +173,7 @@ Expectation solve(const Description& problem, const Pointers& inputs) {
       {"index_reduce", scatter<index_select>},
       {"scatter", scatter<gather>},
       {"scatter_nd", scatter<gather_nd>},
+      {"sort_index", sort_index},
   };
   Task task{problem, inputs};
   for (const std::size_t i : problem.present()) {

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <random>
 
-#include "reference/expectation.h"
-
 namespace hipkiln::reference {
 namespace {
 
@@ -15,8 +13,8 @@ double fraction(Random& random) { return std::ldexp(static_cast<double>(random()
 
 // The extent of each number of an index tuple.
 Shape extents_of(const Description& problem, const Tensor& index) {
-  const bool backward = problem.signature->operands.back().role == Operand::Role::gradient;
-  const Shape& table = problem.tensor(backward ? 2 : 0).sizes;
+  if (problem.kind() == OperatorKind::sort) return {std::max<std::int64_t>(problem.get("size"), 1)};
+  const Shape& table = problem.tensor(problem.kind() == OperatorKind::backward ? 2 : 0).sizes;
   if (table.empty()) return {1};
   if (problem.signature->attributes.front().name == "dim") {
     return {table[(problem.get("dim") + table.size()) % table.size()]};
@@ -74,7 +72,7 @@ std::uint64_t draw_term(DType dtype, Reduce reduce, Gradients kind, std::int64_t
 void RandomData::fill(const Description& problem, std::size_t operand, char* data) const {
   const Array array(problem.tensor(operand), data);
   const Operand::Role role = problem.operand(operand).role;
-  const bool backward = problem.signature->operands.back().role == Operand::Role::gradient;
+  const bool backward = problem.kind() == OperatorKind::backward;
   const Shape extents = role == Operand::Role::index ? extents_of(problem, array.tensor) : Shape();
   Random random(seed * kMaxOperands + operand);
 
@@ -87,7 +85,7 @@ void RandomData::fill(const Description& problem, std::size_t operand, char* dat
           problem.get<Negative>("negative") == Negative::wrap && index >= 0 && random() % 2 == 0;
       return from_end ? index - extent : index;
     }
-    if (is_scatter(problem)) {
+    if (problem.kind() == OperatorKind::scatter) {
       // Long runs must mostly stay finite.
       const std::int64_t count = 8 + (operand == 0 ? 0 : element_count(array.tensor.sizes));
       return draw_term(array.tensor.dtype, problem.get<Reduce>("reduce"), gradients, count, random);

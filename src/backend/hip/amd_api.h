@@ -1,5 +1,5 @@
 // What we use of HIP, hipRTC and comgr, so that a build needs none of their headers.
-// test/vendor_api_test.cpp holds all of it to the real ones.
+// test/backend/vendor_api_test.cpp holds all of it to the real ones.
 #pragma once
 
 #include <array>

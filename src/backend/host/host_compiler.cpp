@@ -93,7 +93,17 @@ std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
   utsname system{};
   uname(&system);
   toolchain.identity = fmt::format("{} {}", toolchain.name, system.machine);
+  toolchain.libraries = {settings.host_compiler, std::to_string(settings.host_wave),
+                         settings.check_accesses ? "checked" : "unchecked"};
   return std::make_unique<HostCompiler>(settings.host_compiler, std::move(toolchain));
+}
+
+std::unique_ptr<Compiler> load_host_compiler(const Libraries& words) {
+  Settings settings;
+  settings.host_compiler = words.at(0);
+  settings.host_wave = std::stoi(words.at(1));
+  settings.check_accesses = words.at(2) == "checked";
+  return make_host_compiler(settings);
 }
 
 }  // namespace hipkiln

@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 #include <sys/sysinfo.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -56,7 +57,8 @@ std::uint64_t physical_memory() {
 
 class HostDevice final : public Device {
  public:
-  HostDevice() : Device(Traps::never) {}
+  explicit HostDevice(std::uint64_t shuffle_seed)
+      : Device(Traps::never), shuffle_seed_(shuffle_seed) {}
 
   [[nodiscard]] const Identity& identity() const override { return identity_; }
   void wait(void* /*stream*/) override {}
@@ -79,7 +81,9 @@ class HostDevice final : public Device {
     return function;
   }
 
-  void launch(const Launch& launch, void* /*stream*/) override { run_on_fibers(launch); }
+  void launch(const Launch& launch, void* /*stream*/) override {
+    run_on_fibers(launch, shuffle_seed_ == 0 ? 0 : shuffle_seed_++);
+  }
 
   // The system would promise more memory than it has, and then kill the process that touches it.
   Memory allocate(std::size_t bytes) override {
@@ -105,6 +109,7 @@ class HostDevice final : public Device {
 
  private:
   Identity identity_{"host", "CPU", "host"};
+  std::atomic<std::uint64_t> shuffle_seed_;
   std::mutex mutex_;
   std::vector<Library> libraries_;
   std::vector<std::vector<kiln::BadIndex>> records_;
@@ -112,6 +117,8 @@ class HostDevice final : public Device {
 
 }  // namespace
 
-std::unique_ptr<Device> open_host() { return std::make_unique<HostDevice>(); }
+std::unique_ptr<Device> open_host(std::uint64_t shuffle_seed) {
+  return std::make_unique<HostDevice>(shuffle_seed);
+}
 
 }  // namespace hipkiln

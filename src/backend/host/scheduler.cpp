@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <random>
 #include <span>
 
 #include "backend/host/fiber.h"
@@ -48,7 +49,8 @@ class Scheduler : public kiln::HostScheduler {
 
   ~Scheduler() { abandon_fibers(); }
 
-  void run(const Launch& launch) {
+  void run(const Launch& launch, std::uint64_t shuffle_seed) {
+    shuffle = shuffle_seed == 0 ? 0 : std::mt19937_64(shuffle_seed)();
     blocks = launch.geometry.blocks;
     threads = launch.geometry.threads;
     thread_count_ = threads.x * threads.y * threads.z;
@@ -94,7 +96,8 @@ class Scheduler : public kiln::HostScheduler {
     }
     const std::span all(self.threads_.data(), self.thread_count_);
     for (State from = State::done; self.wake(all, from); from = State::at_barrier) {
-      for (u32 first = 0; first < all.size(); first += wave) self.run_wave(first);
+      const u32 waves = (self.thread_count_ + wave - 1) / wave;
+      for (u32 turn = 0; turn < waves; ++turn) self.run_wave(self.in_turn(turn, waves) * wave);
     }
     return !self.mistake_;
   }
@@ -143,7 +146,9 @@ class Scheduler : public kiln::HostScheduler {
     do {
       std::memset(offered_.values, kJunk, sizeof offered_.values);
       offered_.nonzero = 0;
-      for (current_ = first; current_ < end && !mistake_; ++current_) {
+      current_ = end - 1 - in_turn(0, end - first);
+      for (u32 turn = first; turn < end && !mistake_; ++turn) {
+        current_ = current_ + 1 == end ? first : current_ + 1;
         if (threads_[current_].state == State::ready) own_.switch_to(threads_[current_].fiber);
       }
       agreed_ = offered_;
@@ -214,6 +219,8 @@ class Scheduler : public kiln::HostScheduler {
 
 }  // namespace
 
-void run_on_fibers(const Launch& launch) { Scheduler::of_this_thread().run(launch); }
+void run_on_fibers(const Launch& launch, std::uint64_t shuffle_seed) {
+  Scheduler::of_this_thread().run(launch, shuffle_seed);
+}
 
 }  // namespace hipkiln

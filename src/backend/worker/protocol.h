@@ -1,6 +1,6 @@
-// How the library talks to hipkiln-worker, which it starts as
+// How the library talks to a worker, which it starts as
 //
-//   hipkiln-worker TARGET FINGERPRINT LIBRARY...
+//   PROGRAM --worker TARGET FINGERPRINT TEMPORARY_DIRECTORY LIBRARY...
 //
 // with one socket as standard input and output. A request is one message, whose tag is the Dialect
 // and whose body is the source. The worker answers kBegun, and then kBinary or kFailure.
@@ -14,6 +14,8 @@
 #include "support/file.h"
 
 namespace hipkiln::worker {
+
+constexpr std::string_view kFlag = "--worker";
 
 enum Answer : std::uint8_t { kBegun, kBinary, kFailure };
 

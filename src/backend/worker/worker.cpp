@@ -4,33 +4,58 @@
 
 #include <system_error>
 
+#include "support/cancellation.h"
 #include "support/error.h"
 #include "support/thread.h"
 
 namespace hipkiln::worker {
 
 Worker::Worker(const std::string& program, const Toolchain& toolchain) try : toolchain_(toolchain) {
-  std::vector<std::string> command{program, toolchain.target, fingerprint_of(toolchain)};
+  try {
+    directory_.emplace();
+  } catch (const std::system_error&) {  // A compiler that needs one says so.
+  }
+  std::vector<std::string> command{program, std::string(kFlag), toolchain.target,
+                                   fingerprint_of(toolchain),
+                                   directory_ ? directory_->path().native() : ""};
   command.insert(command.end(), toolchain.libraries.begin(), toolchain.libraries.end());
-  process_ = std::make_shared<Process>(command, Process::Channel::conversation);
+  process_.emplace(command, Process::Channel::conversation);
 
   // A thread waits for it all along, so that it is never left a zombie. The socket would not show
   // its end if a fork on another thread has copied the other side.
-  std::packaged_task<std::string()> watch([process = process_]() mutable {
-    std::string failure = process->wait();
-    shutdown(process->channel().get(), SHUT_RDWR);
-    process.reset();
+  std::packaged_task<std::string()> reap([this] {
+    std::string failure = process_->wait();
+    shutdown(process_->channel().get(), SHUT_RDWR);
     return failure;
   });
-  ending_ = watch.get_future();
-  thread_without_signals(std::move(watch)).detach();
+  ending_ = reap.get_future();
+  reaper_ = thread_without_signals(std::move(reap));
 } catch (const std::system_error& error) {
   throw Unavailable(error.what());
 }
 
-Worker::~Worker() { shutdown(process_->channel().get(), SHUT_RDWR); }
+Worker::~Worker() { process_->stop(); }
 
-std::string Worker::compile(const std::string& source, Dialect dialect) {
+std::string Worker::compile(const std::string& source, Dialect dialect,
+                            std::chrono::duration<double> timeout) {
+  // Another thread talks, since a worker that is stopped blocks even the sending.
+  std::packaged_task<std::string()> conversation([&] { return converse(source, dialect); });
+  std::future<std::string> binary = conversation.get_future();
+  const std::jthread talker = thread_without_signals(std::move(conversation));
+
+  const auto start = std::chrono::steady_clock::now();
+  while (binary.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+    const bool is_late = std::chrono::steady_clock::now() - start > timeout;
+    if (!is_late && !Cancellation::is_requested()) continue;
+    process_->stop();
+    fail(Status::compile, "{} did not finish for {}: {}", toolchain_.name, toolchain_.target,
+         is_late ? fmt::format("its worker took over {} s, and was stopped", timeout.count())
+                 : "the compile was interrupted");
+  }
+  return binary.get();
+}
+
+std::string Worker::converse(const std::string& source, Dialect dialect) {
   const File& socket = process_->channel();
   send(socket, static_cast<std::uint8_t>(dialect), source);
   std::optional<Message> answer = receive(socket);

@@ -1,14 +1,18 @@
 #pragma once
 
+#include <chrono>
 #include <future>
-#include <memory>
+#include <optional>
+#include <thread>
 
 #include "backend/worker/protocol.h"
 #include "support/process.h"
+#include "support/temporary_directory.h"
 
 namespace hipkiln::worker {
 
-// One hipkiln-worker process, which ends when it has been idle for a while or this is destroyed.
+// One worker process. It ends when it has been idle for a while, with this, or with the
+// application.
 class Worker {
  public:
   // It did not begin to compile. It may never have started, or have just ended for want of work.
@@ -21,15 +25,21 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
-  // The compiler's failure or crash is Status::compile.
-  std::string compile(const std::string& source, Dialect dialect);
+  // The compiler's failure or crash is Status::compile. So is a compile that takes too long or is
+  // cancelled (support/cancellation.h), which ends the worker.
+  std::string compile(const std::string& source, Dialect dialect,
+                      std::chrono::duration<double> timeout);
 
  private:
+  std::string converse(const std::string& source, Dialect dialect);
   std::string how_it_ended();
 
   const Toolchain& toolchain_;
-  std::shared_ptr<Process> process_;
+  std::optional<TemporaryDirectory>
+      directory_;  // Ours, since a worker that is killed leaves files.
+  std::optional<Process> process_;
   std::shared_future<std::string> ending_;
+  std::jthread reaper_;
 };
 
 }  // namespace hipkiln::worker

@@ -14,12 +14,11 @@ namespace {
 
 using worker::Worker;
 
-// Each holds a compiler in memory.
-constexpr std::size_t kMostWorkers = 4;
-
 // Places for workers, each of which serves one thread at a time. An empty one has none yet.
 class Pool {
  public:
+  explicit Pool(std::size_t places) : free_(places) {}
+
   class Lease {
    public:
     explicit Lease(Pool& pool) : pool_(pool) {
@@ -45,7 +44,7 @@ class Pool {
  private:
   std::mutex mutex_;
   std::condition_variable returned_;
-  std::vector<std::unique_ptr<Worker>> free_{kMostWorkers};
+  std::vector<std::unique_ptr<Worker>> free_;
 };
 
 class WorkerCompiler final : public Compiler {
@@ -54,7 +53,9 @@ class WorkerCompiler final : public Compiler {
       : Compiler(local->toolchain()),
         local_(std::move(local)),
         program_(settings.worker),
-        log_(settings.log) {}
+        timeout_(settings.compile_timeout),
+        log_(settings.log),
+        pool_(settings.limits.workers) {}
 
   [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
     try {
@@ -72,16 +73,17 @@ class WorkerCompiler final : public Compiler {
   std::string compile_in_worker(const std::string& source, Dialect dialect) const {
     Pool::Lease lease(pool_);
     try {
-      if (lease.worker) return lease.worker->compile(source, dialect);
+      if (lease.worker) return lease.worker->compile(source, dialect, timeout_);
     } catch (const Worker::Unavailable&) {
       lease.worker.reset();  // It has ended since its last compile.
     }
     lease.worker = std::make_unique<Worker>(program_, toolchain());
-    return lease.worker->compile(source, dialect);
+    return lease.worker->compile(source, dialect, timeout_);
   }
 
   std::unique_ptr<Compiler> local_;
   std::string program_;
+  std::chrono::duration<double> timeout_;
   Log log_;
   mutable Pool pool_;
   mutable std::atomic<bool> warned_{false};
@@ -90,8 +92,7 @@ class WorkerCompiler final : public Compiler {
 }  // namespace
 
 std::unique_ptr<Compiler> in_workers(std::unique_ptr<Compiler> compiler, const Settings& settings) {
-  // The host's compiler is a program of its own already.
-  if (settings.worker == kNoWorker || compiler->toolchain().libraries.empty()) return compiler;
+  if (settings.worker == kNoWorker) return compiler;
   return std::make_unique<WorkerCompiler>(std::move(compiler), settings);
 }
 

@@ -4,8 +4,8 @@
 
 namespace hipkiln {
 
-// The same compiler, run in worker processes: a GPU's would replace the application's signal
-// handlers, and may crash. Where no worker starts, it warns once and runs in this process.
+// The same compiler, run in worker processes, where it can crash, be stopped at a deadline, and
+// replace signal handlers without harm. Where no worker starts, it warns once and runs here.
 std::unique_ptr<Compiler> in_workers(std::unique_ptr<Compiler> compiler, const Settings& settings);
 
 }  // namespace hipkiln

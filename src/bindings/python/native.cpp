@@ -11,9 +11,12 @@
 #include <array>
 #include <bit>
 
+#include "bindings/python/hipkiln/torch/_switch/aten/conventions.h"
+#include "bindings/python/interruption.h"
 #include "bindings/python/native_aten.h"
 #include "bindings/python/native_kernel.h"
 #include "executor/engine.h"
+#include "operators/builtin/builtin.h"
 #include "problem/dtype.h"
 #include "problem/tensor.h"
 #include "support/error.h"
@@ -87,11 +90,14 @@ struct BoundContext {
   std::shared_ptr<Engine> engine;
 
   [[nodiscard]] BoundPlan prepare(const std::string& problem) const {
-    return {engine, engine->prepare(Problem::parse(problem))};
+    const Cancellation cancellation = cancel_on_signal();
+    return {engine, engine->prepare(builtin_problem(Statement::parse(problem)))};
   }
 
   [[nodiscard]] BoundPlan prepare_kernel(const BoundKernel& kernel, const Words& words) const {
-    return {engine, engine->prepare(kernel.check(words)), &kernel.file->op().signature};
+    const Cancellation cancellation = cancel_on_signal();
+    return {engine, engine->prepare(kernel.check(words), {.scalars_vary = true}),
+            &kernel.file->op().signature};
   }
 };
 
@@ -150,6 +156,7 @@ void translate(const std::exception_ptr& thrown, void* invalid_type) {
   } catch (const EarlierBadIndex& error) {  // An IndexError would end a loop in silence.
     PyErr_Format(PyExc_RuntimeError, "%s", error.what());
   } catch (const Error& error) {
+    if (Py_MakePendingCalls() != 0) return;  // A signal has ended a compile (interruption.h).
     PyObject* type = error.status() == Status::invalid     ? static_cast<PyObject*>(invalid_type)
                      : error.status() == Status::bad_index ? PyExc_IndexError
                                                            : PyExc_RuntimeError;
@@ -165,6 +172,13 @@ void define(nb::module_& module) {
   module.attr("ProblemError") = nb::handle(invalid);
   nb::register_exception_translator(translate, invalid);
   module.attr("version") = HIPKILN_VERSION;
+  module.def("reductions_of", [](const std::string& function) {
+    std::map<std::string, std::string> names;
+    for (const aten::ReductionName& name : aten::kReductionNames) {
+      if (name.function == function) names.emplace(name.theirs, name.ours);
+    }
+    return names;
+  });
   module.def("set_log_callback", set_python_log_callback, nb::arg().none());
 
   nb::class_<BoundPlan>(module, "Plan")

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "bindings/python/interruption.h"
+#include "operators/builtin/builtin.h"
 #include "support/error.h"
 
 namespace hipkiln {
@@ -13,7 +15,10 @@ class SharedEngine final : public aten::SharedContext {
       : engine_(engine.shared_from_this()), log_(Settings::from({}).log) {}
 
   [[nodiscard]] Plan prepare(const Problem& problem) const override {
-    return engine_->prepare_doubtful(problem);
+    const Cancellation cancellation = cancel_on_signal();
+    // PyTorch's callers count on a bad index stopping them.
+    return engine_->prepare(builtin_problem(Statement::of(problem)),
+                            {Recurrence::one_off, OnBadIndex::stop});
   }
 
   [[nodiscard]] bool wants_debug() const override { return log_.wants_debug(); }

@@ -1,7 +1,7 @@
 // The C++ interface: open a Context, prepare a Plan for a Problem, and launch it.
 //
-// The library reads Options and writes Counters, so neither ever gains a member. What is new
-// crosses by its name.
+// Source that uses it keeps compiling, but must be rebuilt for each release. Only the C interface
+// (hipkiln.h) is stable in binary.
 #ifndef HIPKILN_HIPKILN_HPP
 #define HIPKILN_HIPKILN_HPP
 
@@ -57,6 +57,9 @@ enum class Jit : std::uint8_t {
   off,         ///< Run the generic kernel if it is cached, else fail. Never compile.
 };
 
+/// Whose GPUs to use.
+enum class Vendor : std::uint8_t { any, amd, nvidia };
+
 /// A setting that is left out comes from its HIPKILN_ variable, such as HIPKILN_CACHE_DIR.
 struct Options {
   std::string device{};  ///< "host", "gpu" or "gpu:1"; empty for a GPU if there is one.
@@ -67,6 +70,12 @@ struct Options {
   std::optional<std::string> record{};
   std::optional<std::string> log{};
   std::optional<std::vector<std::string>> library_path{};
+  std::optional<std::vector<std::string>> kernel_path{};
+  std::optional<OnBadIndex> bad_index{};
+  std::optional<bool> launch_overlap{};
+  std::optional<Vendor> vendor{};
+  std::optional<std::string> worker{};
+  std::optional<double> compile_timeout{};  ///< In seconds.
 };
 
 /// How a context came by its kernels.
@@ -75,6 +84,7 @@ struct Counters {
   std::uint64_t disk_hits = 0;
   std::uint64_t compiles = 0;
   double compile_seconds = 0;
+  std::uint64_t generic_problems = 0;  ///< Those that began on a generic kernel.
 };
 
 /// `level` is "debug", "info", "warn" or "error".
@@ -87,6 +97,7 @@ HIPKILN_API void set_log_callback(LogCallback callback);
 
 class Engine;
 class LaunchStatus;
+class PlanCache;
 struct PreparedProblem;
 
 /// A problem made ready to launch. It is cheap to copy, thread-safe, and keeps its context open.
@@ -161,6 +172,7 @@ class HIPKILN_API Context {
  private:
   friend class LaunchStatus;
   std::shared_ptr<Engine> engine_;
+  std::shared_ptr<PlanCache> plans_;
 };
 
 /// Keeps the bad index of some launches, such as one request's, apart from all others. It is cheap

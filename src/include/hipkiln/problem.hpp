@@ -1,6 +1,4 @@
 // Problems: an operator with its tensors' layouts, apart from any memory.
-//
-// The library reads these structs, so none ever gains a member. What is new crosses as a Word.
 #ifndef HIPKILN_PROBLEM_HPP
 #define HIPKILN_PROBLEM_HPP
 
@@ -159,29 +157,10 @@ struct HIPKILN_API GatherNDBackward {
   operator Problem() const;
 };
 
-namespace detail {
-
-template <class Writing>
-Problem scatter_problem(const char* name, const Writing& problem, Word axis) {
-  constexpr std::array kReductions{"assign", "sum", "prod", "mean", "max", "min"};
-  std::vector<Word> words{{"input", problem.input},
-                          {"index", problem.index},
-                          {"source", problem.source},
-                          std::move(axis),
-                          {"reduce", kReductions.at(static_cast<std::size_t>(problem.reduce))},
-                          {"include_self", problem.include_self ? "true" : "false"},
-                          {"negative", problem.negative == Negative::wrap ? "wrap" : "error"},
-                          {"bounds", problem.bounds == Bounds::ignore ? "ignore" : "report"}};
-  if (problem.output) words.push_back({"output", *problem.output});
-  return {name, std::move(words)};
-}
-
-}  // namespace detail
-
 // Each of these writes `source` where Gather, IndexSelect or GatherND would read. Launched with
 // input's pointer and layout for its output, it is in place.
 
-struct Scatter {
+struct HIPKILN_API Scatter {
   Tensor input;
   Tensor index;
   Tensor source;
@@ -191,10 +170,10 @@ struct Scatter {
   bool include_self = true;
   Negative negative = Negative::error;
   Bounds bounds = Bounds::report;
-  operator Problem() const { return detail::scatter_problem("scatter", *this, {"dim", dim}); }
+  operator Problem() const;
 };
 
-struct IndexReduce {
+struct HIPKILN_API IndexReduce {
   Tensor input;
   Tensor index;
   Tensor source;
@@ -204,10 +183,10 @@ struct IndexReduce {
   bool include_self = true;
   Negative negative = Negative::error;
   Bounds bounds = Bounds::report;
-  operator Problem() const { return detail::scatter_problem("index_reduce", *this, {"dim", dim}); }
+  operator Problem() const;
 };
 
-struct ScatterND {
+struct HIPKILN_API ScatterND {
   Tensor input;
   Tensor index;
   Tensor source;
@@ -217,9 +196,19 @@ struct ScatterND {
   bool include_self = true;
   Negative negative = Negative::wrap;
   Bounds bounds = Bounds::report;
-  operator Problem() const {
-    return detail::scatter_problem("scatter_nd", *this, {"batch_dims", batch_dims});
-  }
+  operator Problem() const;
+};
+
+/// Sorts an index stably into CSR form: `starts` has size + 1 row pointers into `order`, which
+/// lists the index's positions. Those that are left out are i32.
+struct HIPKILN_API SortIndex {
+  Tensor index;
+  std::optional<Tensor> starts{};
+  std::optional<Tensor> order{};
+  std::int64_t size = 0;
+  Negative negative = Negative::error;
+  Bounds bounds = Bounds::report;
+  operator Problem() const;
 };
 
 }  // namespace hipkiln

@@ -1,5 +1,6 @@
 #include "operators/builtin/builtin.h"
 
+#include "support/error.h"
 #include "support/text.h"
 
 namespace hipkiln {
@@ -13,7 +14,7 @@ const std::vector<Operator>& builtin_operators() {
                                 gather_operator(),       gather_backward_operator(),
                                 gather_nd_operator(),    gather_nd_backward_operator(),
                                 index_reduce_operator(), scatter_operator(),
-                                scatter_nd_operator()};
+                                scatter_nd_operator(),   sort_index_operator()};
   return *all;
 }
 
@@ -22,6 +23,12 @@ const Operator* find_builtin(std::string_view name) {
     if (equal_ignoring_case(op.signature.name, name)) return &op;
   }
   return nullptr;
+}
+
+CheckedProblem builtin_problem(const Statement& statement) {
+  const Operator* op = find_builtin(statement.operator_name);
+  if (op == nullptr) refuse("{} is not a built-in operator", quote(statement.operator_name));
+  return {*op, statement};
 }
 
 }  // namespace hipkiln

@@ -11,6 +11,9 @@ const std::vector<Operator>& builtin_operators();
 // Null if there is none of this name.
 const Operator* find_builtin(std::string_view name);
 
+// For callers that mean the built-in operator, whatever kernel may have its name.
+CheckedProblem builtin_problem(const Statement& statement);
+
 // Every generic kernel that some problem may need.
 std::vector<KernelSpec> generic_kernels();
 
@@ -28,5 +31,6 @@ Operator gather_nd_backward_operator();
 Operator index_reduce_operator();
 Operator scatter_operator();
 Operator scatter_nd_operator();
+Operator sort_index_operator();
 
 }  // namespace hipkiln

@@ -61,21 +61,20 @@ void plan(const Description& problem, Schedule& schedule) {
     indexing.axes[axis].strides[Indexing::kTable] = 0;
     indexing.components = {
         {table.sizes[axis], {{Indexing::Component::kStride, table.strides[axis]}}}};
-    if (IndexingOperands(problem).direction == Direction::backward)
-      plan_margins(schedule, indexing, axis);
+    if (problem.kind() == OperatorKind::backward) plan_margins(schedule, indexing, axis);
   }
   plan_indexing(problem, schedule, indexing);
 }
 
-Operator make(std::string name, Direction direction) {
-  return {indexing_signature(std::move(name), direction, {"dim"}, Negative::error),
-          complete_problem, plan};
+Operator make(std::string name, OperatorKind kind) {
+  return {indexing_signature(std::move(name), kind, {"dim"}, Negative::error), complete_problem,
+          plan};
 }
 
 }  // namespace
 
-Operator gather_operator() { return make("gather", Direction::forward); }
-Operator gather_backward_operator() { return make("gather.backward", Direction::backward); }
-Operator scatter_operator() { return make("scatter", Direction::scatter); }
+Operator gather_operator() { return make("gather", OperatorKind::forward); }
+Operator gather_backward_operator() { return make("gather.backward", OperatorKind::backward); }
+Operator scatter_operator() { return make("scatter", OperatorKind::scatter); }
 
 }  // namespace hipkiln

@@ -66,16 +66,18 @@ void plan(const Description& problem, Schedule& schedule) {
   plan_indexing(problem, schedule, indexing);
 }
 
-Operator make(std::string name, Direction direction) {
-  return {indexing_signature(std::move(name), direction, {.name = "batch_dims", .default_value = 0},
+Operator make(std::string name, OperatorKind kind) {
+  return {indexing_signature(std::move(name), kind, {.name = "batch_dims", .default_value = 0},
                              Negative::wrap),
           complete_problem, plan};
 }
 
 }  // namespace
 
-Operator gather_nd_operator() { return make("gather_nd", Direction::forward); }
-Operator gather_nd_backward_operator() { return make("gather_nd.backward", Direction::backward); }
-Operator scatter_nd_operator() { return make("scatter_nd", Direction::scatter); }
+Operator gather_nd_operator() { return make("gather_nd", OperatorKind::forward); }
+Operator gather_nd_backward_operator() {
+  return make("gather_nd.backward", OperatorKind::backward);
+}
+Operator scatter_nd_operator() { return make("scatter_nd", OperatorKind::scatter); }
 
 }  // namespace hipkiln

@@ -20,8 +20,7 @@ constexpr std::array kMovingSamples{
 constexpr std::string_view kSumSample =
     "where.backward condition=bool grad_output={0}:1000000 grad_input={0}";
 
-constexpr std::string_view kRadixSample =
-    "gather.backward index=i32:99999 grad_output={0}:99999 grad_input={0}:99999 dim=0";
+constexpr std::string_view kSortSample = "sort_index index={0}:999999 size=99999";
 
 // Every scatter strategy can serve the first, and those that can be split are for the second.
 constexpr std::string_view kScatterSample =
@@ -36,8 +35,8 @@ std::vector<KernelSpec> generic_kernels() {
   const auto add = [&](std::string_view sample, std::string_view strategy, std::string_view dtype,
                        std::string_view output = {}) {
     const Statement statement = Statement::parse(fmt::format(fmt::runtime(sample), dtype, output));
-    const CheckedProblem problem(*find_builtin(statement.operator_name), statement);
-    for (const Step& step : problem.schedule({strategy}).steps()) {
+    const CheckedProblem problem = builtin_problem(statement);
+    for (const Step& step : problem.schedule({std::string(strategy)}).steps()) {
       const KernelSpec generic = step.spec.generic();
       if (std::count(kernels.begin(), kernels.end(), generic) == 0) kernels.push_back(generic);
     }
@@ -56,7 +55,7 @@ std::vector<KernelSpec> generic_kernels() {
     add_scatters(dtype, dtype);
   }
   for (const char* dtype : {"f16", "bf16"}) add_scatters(dtype, "f32");
-  add(kRadixSample, "sorted", "f32");
+  add(kSortSample, {}, "i32");
   return kernels;
 }
 

@@ -37,17 +37,17 @@ void plan(const Description& problem, Schedule& schedule) {
   plan_indexing(problem, schedule, indexing);
 }
 
-Operator make(std::string name, Direction direction) {
-  return {indexing_signature(std::move(name), direction, {"dim"}, Negative::error),
-          complete_problem, plan};
+Operator make(std::string name, OperatorKind kind) {
+  return {indexing_signature(std::move(name), kind, {"dim"}, Negative::error), complete_problem,
+          plan};
 }
 
 }  // namespace
 
-Operator index_select_operator() { return make("index_select", Direction::forward); }
+Operator index_select_operator() { return make("index_select", OperatorKind::forward); }
 Operator index_select_backward_operator() {
-  return make("index_select.backward", Direction::backward);
+  return make("index_select.backward", OperatorKind::backward);
 }
-Operator index_reduce_operator() { return make("index_reduce", Direction::scatter); }
+Operator index_reduce_operator() { return make("index_reduce", OperatorKind::scatter); }
 
 }  // namespace hipkiln

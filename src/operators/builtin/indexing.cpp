@@ -23,16 +23,11 @@ Attribute choice(std::string name, std::vector<std::string> choices, Enum defaul
 
 constexpr std::size_t kScatterOutput = 3;
 
-std::vector<Operand> operands_of(Direction direction) {
+std::vector<Operand> operands_of(OperatorKind kind) {
   const Operand index{"index", Operand::Role::index};
-  if (direction == Direction::forward) return {{"input"}, index, output_operand()};
-  if (direction == Direction::scatter) return {{"input"}, index, {"source"}, output_operand({0})};
+  if (kind == OperatorKind::forward) return {{"input"}, index, output_operand()};
+  if (kind == OperatorKind::scatter) return {{"input"}, index, {"source"}, output_operand({0})};
   return {index, {"grad_output"}, gradient_operand("grad_input", Operand::IfAbsent::refuse)};
-}
-
-Direction direction_of(const Description& problem) {
-  if (problem.operand(0).role == Operand::Role::index) return Direction::backward;
-  return problem.tensors.size() > kScatterOutput ? Direction::scatter : Direction::forward;
 }
 
 // The scatter itself is in place, so that it gives the same bits whether the copy runs or not.
@@ -51,30 +46,40 @@ void plan_writes(const Description& problem, Schedule& schedule, const Indexing&
 
 }  // namespace
 
-Signature indexing_signature(std::string name, Direction direction, Attribute axis,
+void add_index_rules(std::vector<Attribute>& attributes, Negative default_negative) {
+  attributes.push_back(choice("negative", {"error", "wrap"}, default_negative));
+  attributes.push_back(choice("bounds", {"report", "ignore"}, Bounds::report));
+}
+
+IndexTuples tuples_of(const Description& problem, DType dtype, Argument address) {
+  return {.index_dtype = dtype,
+          .index_address = address,
+          .wraps = problem.get<Negative>("negative") == Negative::wrap,
+          .reports = problem.get<Bounds>("bounds") == Bounds::report};
+}
+
+Signature indexing_signature(std::string name, OperatorKind kind, Attribute axis,
                              Negative default_negative) {
   std::vector<Attribute> attributes{std::move(axis)};
-  if (direction == Direction::scatter) {
+  if (kind == OperatorKind::scatter) {
     attributes.push_back(
         choice("reduce", {"assign", "sum", "prod", "mean", "max", "min"}, kiln::kAssign));
     attributes.push_back(choice("include_self", {"false", "true"}, true));
   }
-  attributes.push_back(choice("negative", {"error", "wrap"}, default_negative));
-  attributes.push_back(choice("bounds", {"report", "ignore"}, Bounds::report));
-  return {std::move(name), operands_of(direction), std::move(attributes)};
+  add_index_rules(attributes, default_negative);
+  return {std::move(name), kind, operands_of(kind), std::move(attributes)};
 }
 
 IndexingOperands::IndexingOperands(const Description& problem)
-    : direction(direction_of(problem)),
-      index(direction == Direction::backward ? 0 : 1),
+    : index(problem.kind() == OperatorKind::backward ? 0 : 1),
       picked(index + 1),
-      table(direction == Direction::backward ? 2 : 0) {}
+      table(problem.kind() == OperatorKind::backward ? 2 : 0) {}
 
 void complete_indexing(Description& problem) {
   const IndexingOperands operands(problem);
-  if (operands.direction == Direction::forward) return expect_dtypes(problem);
+  if (problem.kind() == OperatorKind::forward) return expect_dtypes(problem);
 
-  const bool scatters = operands.direction == Direction::scatter;
+  const bool scatters = problem.kind() == OperatorKind::scatter;
   const kiln::Reduce reduce = scatters ? problem.get<kiln::Reduce>("reduce") : kiln::kSum;
   const DType terms = problem.tensor(operands.picked).dtype;
   const bool widens = reduce == kiln::kSum && (terms == DType::f16 || terms == DType::bf16) &&
@@ -108,24 +113,23 @@ void expect_indexable(const Description& problem, std::size_t axis) {
 Indexing indexing_of(const Description& problem, const Schedule& schedule) {
   const IndexingOperands operands(problem);
   const std::size_t table =
-      operands.direction == Direction::scatter ? kScatterOutput : operands.table;
-  return {.index = with_still_unit_axes(problem.tensor(operands.index)),
-          .picked = with_still_unit_axes(problem.tensor(operands.picked)),
-          .table = with_still_unit_axes(problem.tensor(table)),
-          .index_address = schedule.address_of(operands.index),
-          .picked_address = schedule.address_of(operands.picked),
-          .table_address = schedule.address_of(table),
-          .wraps = problem.get<Negative>("negative") == Negative::wrap,
-          .reports = problem.get<Bounds>("bounds") == Bounds::report};
+      problem.kind() == OperatorKind::scatter ? kScatterOutput : operands.table;
+  const Tensor& index = problem.tensor(operands.index);
+  return {tuples_of(problem, index.dtype, schedule.address_of(operands.index)),
+          with_still_unit_axes(index),
+          with_still_unit_axes(problem.tensor(operands.picked)),
+          with_still_unit_axes(problem.tensor(table)),
+          schedule.address_of(operands.picked),
+          schedule.address_of(table)};
 }
 
 void plan_indexing(const Description& problem, Schedule& schedule, const Indexing& indexing) {
-  const Direction direction = direction_of(problem);
+  const OperatorKind kind = problem.kind();
   const Tensor& table = indexing.table;
   const bool picks = element_count(indexing.picked.sizes) > 0;
-  if (direction == Direction::scatter) {
+  if (kind == OperatorKind::scatter) {
     plan_writes(problem, schedule, indexing);
-  } else if (direction == Direction::forward) {
+  } else if (kind == OperatorKind::forward) {
     if (picks) plan_gather(schedule, indexing);
   } else if (picks) {
     plan_scatter(schedule, indexing, kiln::kSum, kiln::kFromZeros);

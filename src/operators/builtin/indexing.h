@@ -5,17 +5,18 @@
 // What index_select, gather and gather_nd share with their backwards and their scatters.
 namespace hipkiln {
 
-enum class Direction : std::uint8_t { forward, backward, scatter };
+// The attributes `negative` and `bounds`, and an index that follows them.
+void add_index_rules(std::vector<Attribute>& attributes, Negative default_negative);
+IndexTuples tuples_of(const Description& problem, DType dtype, Argument address);
 
 // `axis` is "dim" or "batch_dims".
-Signature indexing_signature(std::string name, Direction direction, Attribute axis,
+Signature indexing_signature(std::string name, OperatorKind kind, Attribute axis,
                              Negative default_negative);
 
-// Positions in any direction's problem.
+// Positions in a problem of any of the three kinds.
 struct IndexingOperands {
   explicit IndexingOperands(const Description& problem);
 
-  Direction direction;
   std::size_t index;
   std::size_t picked;
   std::size_t table;  // Of a scatter's two, its input.

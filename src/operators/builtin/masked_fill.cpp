@@ -45,6 +45,7 @@ void plan_backward(const Description& problem, Schedule& schedule) {
 
 Operator masked_fill_operator() {
   return {{.name = "masked_fill",
+           .kind = OperatorKind::forward,
            .operands = {{"input"}, {"mask", Operand::Role::mask}, output_operand({kInput, kMask})},
            .attributes = {{"value", Attribute::Kind::number}}},
           complete_forward,
@@ -53,6 +54,7 @@ Operator masked_fill_operator() {
 
 Operator masked_fill_backward_operator() {
   return {{.name = "masked_fill.backward",
+           .kind = OperatorKind::backward,
            .operands = {{"mask", Operand::Role::mask},
                         {"grad_output"},
                         gradient_operand("grad_input", Operand::IfAbsent::refuse, {kGradOutput})}},

@@ -48,6 +48,7 @@ void plan_backward(const Description& problem, Schedule& schedule) {
 
 Operator where_operator() {
   return {{.name = "where",
+           .kind = OperatorKind::forward,
            .operands = {{"condition", Operand::Role::mask},
                         {"input"},
                         {"other"},
@@ -58,6 +59,7 @@ Operator where_operator() {
 
 Operator where_backward_operator() {
   return {{.name = "where.backward",
+           .kind = OperatorKind::backward,
            .operands = {{"condition", Operand::Role::mask},
                         {"grad_output"},
                         gradient_operand("grad_input", Operand::IfAbsent::skip, {kGradOutput}),

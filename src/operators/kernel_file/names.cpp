@@ -44,6 +44,10 @@ void expect_usable_name(std::string_view name) {
   }
 }
 
+bool is_reserved_operator(std::string_view name) {
+  return has_word(kReservedOperators, lower_case(name));
+}
+
 void expect_kernel_name(std::string_view name) {
   const auto is_allowed = [](char c) { return is_name_character(c) || c == '.' || c == '-'; };
   if (name.empty() || !is_name_character(name.front()) ||
@@ -52,7 +56,7 @@ void expect_kernel_name(std::string_view name) {
            quote(name));
   }
   expect_no_keyword(name);
-  if (has_word(kReservedOperators, lower_case(name))) {
+  if (is_reserved_operator(name)) {
     refuse("the name {} is kept for a built-in operator", quote(name));
   }
 }

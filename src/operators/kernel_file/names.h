@@ -11,4 +11,7 @@ void expect_usable_name(std::string_view name);
 // that is kept for a built-in operator.
 void expect_kernel_name(std::string_view name);
 
+// Whether no kernel may take this name from its built-in operator.
+bool is_reserved_operator(std::string_view name);
+
 }  // namespace hipkiln

@@ -40,7 +40,7 @@ Attribute attribute_of(const Header::Type& type) {
 }  // namespace
 
 Signature signature_of(const Header& header) {
-  Signature signature{header.name, {}};
+  Signature signature{header.name, OperatorKind::kernel_file, {}};
   for (const Header::Tensor& tensor : header.tensors) {
     if (tensor.kind == Header::Tensor::Kind::workspace) break;
     signature.operands.push_back(operand_of(header, tensor));

@@ -2,9 +2,9 @@
 
 namespace hipkiln {
 
-void Indexing::describe(Layout& layout) const {
+void IndexTuples::describe(Layout& layout) const {
   layout.whole_walk("components", components, Component::kOperands)
-      .flag("index64", index.dtype == DType::i64)
+      .flag("index64", index_dtype == DType::i64)
       .flag("wraps", wraps)
       .flag("reports", reports);
 }
@@ -16,7 +16,7 @@ Axes Indexing::with_components(Axes outer) const {
   return outer;
 }
 
-std::vector<NamedArgument> Indexing::arguments(std::initializer_list<NamedArgument> rest) const {
+std::vector<NamedArgument> IndexTuples::arguments(std::span<const NamedArgument> rest) const {
   std::vector<NamedArgument> all{{"indices.index", index_address},
                                  {"indices.bad_index.record", {Argument::kBadIndex}},
                                  {"indices.bad_index.plan", {Argument::kPlan}}};

@@ -4,7 +4,7 @@
 
 namespace hipkiln {
 
-Schedule::Schedule(const Description& problem, Preferences preferences) : preferences(preferences) {
+Schedule::Schedule(const Description& problem, Choices choices) : choices(std::move(choices)) {
   std::size_t slot = 0;
   for (const std::size_t operand : problem.present()) {
     slots_.at(operand) = slot++;

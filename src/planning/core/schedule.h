@@ -6,6 +6,7 @@
 #include "backend/geometry.h"
 #include "jit/kernel_spec.h"
 #include "planning/core/axes.h"
+#include "planning/core/choices.h"
 #include "problem/description.h"
 
 namespace hipkiln {
@@ -53,16 +54,10 @@ struct ScalarArgument {
 // The flag in a built-in kernel's layout that lets the launch behind it start early.
 constexpr std::string_view kReleasesNext = "releases_next";
 
-// What the caller asks of the planners.
-struct Preferences {
-  std::string_view scatter_strategy{};  // The one that they must use, if it is not empty.
-  bool workspace_serves_fewer = true;   // It then suits the problem with any fewer indices too.
-};
-
 // The steps that solve one valid problem, and the workspace that they share. Planners fill it.
 class Schedule {
  public:
-  Schedule(const Description& problem, Preferences preferences);
+  Schedule(const Description& problem, Choices choices);
 
   [[nodiscard]] const std::vector<Step>& steps() const& { return steps_; }
   [[nodiscard]] std::vector<Step> steps() && { return std::move(steps_); }
@@ -88,7 +83,7 @@ class Schedule {
   // Says that the steps so far do nothing but copy one operand to another.
   void mark_as_copy(std::size_t from, std::size_t to);
 
-  Preferences preferences;
+  Choices choices;
 
  private:
   std::array<std::size_t, kMaxOperands> slots_{};

@@ -71,7 +71,7 @@ Axes Scattering::rows() const {
 
 void plan_scatter(Schedule& schedule, const Indexing& indexing, kiln::Reduce reduce,
                   kiln::Start start) {
-  const bool forced = !schedule.preferences.scatter_strategy.empty();
+  const bool forced = !schedule.choices.strategy.empty();
   if (reduce == kiln::kAssign && !forced && updates_agree(indexing)) {
     return plan_fill(schedule, indexing);
   }

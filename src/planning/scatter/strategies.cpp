@@ -92,11 +92,12 @@ double sum_of(std::initializer_list<Cost> costs) {
 
 void plan_fastest_strategy(Schedule& schedule, const Scattering& scatter) {
   const Scattering at_limit = scatter.with_updates(scatter.update_limit);
-  const auto [strategy, serves_fewer] = schedule.preferences;
+  const std::string& strategy = schedule.choices.strategy;
   if (!strategy.empty()) return forced(at_limit, strategy).plan(schedule, scatter);
 
   // An arena that is sized for the most indices must serve fewer too, whatever their strategy.
-  const std::size_t least_workspace = serves_fewer ? workspace_for_fewer(schedule, scatter) : 0;
+  const std::size_t least_workspace =
+      schedule.choices.workspace_serves_fewer ? workspace_for_fewer(schedule, scatter) : 0;
   choose(at_limit).strategy->plan(schedule, scatter);
   if (least_workspace > schedule.workspace_size()) {
     schedule.reserve(static_cast<Count>(least_workspace - schedule.workspace_size()));

@@ -8,6 +8,10 @@ namespace {
 constexpr Count kThreads = kiln::kSortThreads;
 constexpr Count kMostDepth = 8;
 
+// Without a scan every block reads the counts of every tile, which takes about as long as a launch
+// at this many.
+constexpr Count kMostUnscannedTiles = 64;
+
 // Whether every block can afford to read every update, and has few to place.
 bool suits_one_launch(Count updates, Count blocks) {
   constexpr Count kMostRead = 32768;
@@ -17,104 +21,196 @@ bool suits_one_launch(Count updates, Count blocks) {
          blocks <= std::min(kFullGrid, kMostReadByAll / updates);
 }
 
-struct Sort {
-  [[nodiscard]] Layout layout() const {
-    Layout layout;
-    layout.walk("updates", updates, kiln::ScatterWalk::kOperands)
-        .number("key_count", key_count)
-        .flag("wide", schedule.wide());
-    indexing.describe(layout);
-    return layout;
+// The least that spares the scan, or else the most that keeps the device busy.
+Count radix_depth(Count limit) {
+  const Count unscanned = power_of_two_from(ceil_div(limit, kMostUnscannedTiles * kThreads));
+  if (unscanned <= kMostDepth) return std::max<Count>(unscanned, 2);
+  return limit <= 4 * kComputeUnits * 4 * kThreads ? 4 : kMostDepth;
+}
+
+// The keys are the first halves of a list's pairs, and the numbers the second.
+NumberList numbers_in(Argument list, bool wide) {
+  list.value += wide ? 8 : 4;
+  return {list, wide, 2};
+}
+
+void describe(Layout& layout, const SortedIndex& result) {
+  layout.flag("starts_wide", result.starts.wide)
+      .number("starts_step", result.starts.step)
+      .flag("order_wide", result.order.wide)
+      .number("order_step", result.order.step);
+}
+
+class Sort {
+ public:
+  Sort(Schedule& schedule, const SortKeys& keys)
+      : method(keys.limit, keys.key_count, schedule.choices), schedule_(schedule), keys_(keys) {}
+
+  [[nodiscard]] Argument reserve_list() const {
+    return NumberList::reserved(schedule_, 2 * count_).address;
   }
 
-  [[nodiscard]] SortedList plan_short() const {
-    const Argument sorted = reserve_list(schedule, 2 * count);
-    const Argument starts = reserve_list(schedule, key_count + 1);
-
-    add_kernel(schedule,
+  void plan_short(const SortedIndex& result, std::optional<Argument> listed_keys = {}) const {
+    Layout layout = key_layout(keys_);
+    describe(layout, result);
+    layout.flag("lists_keys", listed_keys.has_value()).constant("kUnroll", method.depth, 2);
+    add_kernel(schedule_,
                {.file = "sort/short.h",
                 .name = "ShortSort",
                 .blocks = method.ranges,
                 .threads = kThreads,
-                .arguments = indexing.arguments(
-                    {{"sorted", sorted}, {"starts", starts}, {"update_count", bound(count)}})},
-               layout().constant("kUnroll", method.depth, 2));
-    return {sorted, starts};
+                .arguments = keys_.tuples.arguments({{"starts", result.starts.address},
+                                                     {"order", result.order.address},
+                                                     {"keys", listed_keys.value_or(Argument{})},
+                                                     {"key_count", bound(keys_.key_count)},
+                                                     {"update_count", bound(count_)}})},
+               std::move(layout));
   }
 
-  [[nodiscard]] SortedList plan_radix() const {
-    const Count depth = method.depth;
-    const Count tiles = ceil_div(count, depth * kThreads);
-    const Count section = method.section;
-    const Count sections = ceil_div(tiles, section);
-    const Count key_bits = bits_in(key_count);
-    const Count digit_bits = ceil_div(key_bits, method.digits);
-
-    Argument from = reserve_list(schedule, 2 * count);
-    Argument to = reserve_list(schedule, 2 * count);
-    const Argument tile_counts = reserve_list(schedule, tiles * kiln::kSortDigits);
-    const Argument section_counts =
-        section == 1 ? tile_counts : reserve_list(schedule, sections * kiln::kSortDigits);
-    for (Count shift = 0; shift < key_bits; shift += digit_bits) {
-      for (const kiln::SortPass pass : {kiln::kCountDigits, kiln::kSumCounts, kiln::kPlaceDigits}) {
-        if (pass == kiln::kSumCounts && section == 1) continue;
-
-        add_kernel(schedule,
-                   {.file = "sort/radix.h",
-                    .name = "RadixSort",
-                    .blocks = pass == kiln::kSumCounts ? sections : tiles,
-                    .threads = kThreads,
-                    .arguments = indexing.arguments({{"updates", from},
-                                                     {"sorted", to},
-                                                     {"tile_counts", tile_counts},
-                                                     {"section_counts", section_counts},
-                                                     {"shift", bound(shift)},
-                                                     {"update_count", bound(count)},
-                                                     {"tiles", bound(tiles)},
-                                                     {"sections", bound(sections)}})},
-                   layout()
-                       .number("span", depth * kThreads)
-                       .constant("kDepth", depth, kMostDepth)
-                       .number("pass", pass)
-                       .flag("from_indices", pass == kiln::kCountDigits && shift == 0)
-                       .number("digit_bits", digit_bits)
-                       .divisor("section", section));
+  // Returns the sorted list.
+  [[nodiscard]] Argument plan_radix() const {
+    const Argument last = reserve_list();
+    const Argument other = method.passes > 1 ? reserve_list() : last;
+    const std::vector<NamedArgument> table = reserve_table();
+    for (Count pass = 0; pass < method.passes; ++pass) {
+      const bool ends_in_last = (method.passes - pass) % 2 == 1;
+      const Argument from = ends_in_last ? other : last;
+      add_pass({"sort/count.h", "RadixCount"}, pass, table, from, last);
+      if (method.scans) {
+        Layout layout;
+        layout.flag("is_first", pass == 0).flag("wide", schedule_.wide());
+        add_kernel(schedule_,
+                   {.file = "sort/scan.h",
+                    .name = "RadixScan",
+                    .blocks = digits() + 1,
+                    .arguments = table},
+                   std::move(layout));
       }
-      std::swap(from, to);
+      add_pass({"sort/place.h", "RadixPlace"}, pass, table, from, ends_in_last ? last : other);
     }
-    return {from};
+    return last;
   }
 
-  Schedule& schedule;
-  const Indexing& indexing;
-  const Axes& updates;
-  Count key_count;
-  SortMethod method;
-  Count count = count_of(updates);
+  // Without `order`, the numbers stay in the list.
+  void plan_row_pointers(Argument list, const NumberList& starts,
+                         std::optional<NumberList> order) const {
+    const Count search_blocks = ceil_div(keys_.key_count + 1, kiln::kBlockThreads);
+    const Count copy_blocks =
+        order ? ceil_div(count_, Count{kiln::kCopiedNumbers} * kiln::kBlockThreads) : 0;
+    const SortedIndex result{starts, order.value_or(NumberList{})};
+    Layout layout;
+    describe(layout.flag("wide", schedule_.wide()), result);
+    add_kernel(schedule_,
+               {.file = "sort/row_pointers.h",
+                .name = "RowPointers",
+                .blocks = search_blocks + copy_blocks,
+                .arguments = {{"sorted", list},
+                              {"starts", starts.address},
+                              {"order", result.order.address},
+                              {"key_count", bound(keys_.key_count)},
+                              {"update_count", bound(count_)},
+                              {"search_blocks", bound(search_blocks)}}},
+               std::move(layout));
+  }
+
+  const SortMethod method;
+
+ private:
+  static Layout key_layout(const SortKeys& keys) {
+    Layout layout;
+    keys.tuples.describe(layout.walk("updates", keys.updates, kiln::SortWalk::kOperands));
+    return layout;
+  }
+
+  [[nodiscard]] Count digit_bits() const {
+    return ceil_div(bits_in(keys_.key_count), method.passes);
+  }
+  [[nodiscard]] Count digits() const { return Count{1} << digit_bits(); }
+  [[nodiscard]] Count tiles() const { return ceil_div(count_, method.depth * kThreads); }
+
+  // Whoever reads a whole row of it, a scan or else a tile's block, finds that row contiguous.
+  [[nodiscard]] std::vector<NamedArgument> reserve_table() const {
+    const Count columns = round_up(digits() + 1, 8);
+    return {{"table.counts", NumberList::reserved(schedule_, tiles() * columns).address},
+            {"table.totals", NumberList::reserved(schedule_, columns).address},
+            {"table.was_sorted", schedule_.reserve(sizeof(kiln::u32))},
+            {"table.digit_bits", bound(digit_bits())},
+            {"table.tiles", bound(tiles())},
+            {"table.tile_pitch", bound(method.scans ? 1 : columns)},
+            {"table.digit_pitch", bound(method.scans ? tiles() : 1)}};
+  }
+
+  void add_pass(Kernel kernel, Count pass, std::vector<NamedArgument> arguments, Argument from,
+                Argument to) const {
+    arguments.insert(arguments.end(), {{"updates", from},
+                                       {"sorted", to},
+                                       {"shift", bound(pass * digit_bits())},
+                                       {"key_count", bound(keys_.key_count)},
+                                       {"update_count", bound(count_)}});
+    kernel.blocks = tiles();
+    kernel.threads = kThreads;
+    kernel.arguments = keys_.tuples.arguments(arguments);
+
+    // Later passes do not read the index, so all sorts share their kernels.
+    Layout layout = key_layout(pass == 0 ? keys_ : SortKeys{});
+    layout.flag("is_first", pass == 0)
+        .flag("scanned", method.scans && kernel.name == "RadixPlace")
+        .flag("wide", schedule_.wide())
+        .number("depth", method.depth)
+        .constant("kDepth", method.depth, kMostDepth);
+    add_kernel(schedule_, std::move(kernel), std::move(layout));
+  }
+
+  Schedule& schedule_;
+  const SortKeys& keys_;
+  Count count_ = count_of(keys_.updates);
 };
 
 }  // namespace
 
-SortMethod::SortMethod(Count limit, Count key_count)
-    : ranges(ceil_div(key_count + 1, kiln::kSortDigits)),  // Bad indices add one key.
-      is_short(suits_one_launch(limit, ranges)),
-      digits(ceil_div(bits_in(key_count), kiln::kSortDigitBits)),
-      depth(std::min(ceil_div(limit, (is_short ? 1 : 2 * kComputeUnits) * kThreads), kMostDepth)) {
-  // Each block reads the counts of every section, so there are never many.
-  constexpr Count kMostSections = 64;
-  const Count tiles = ceil_div(limit, depth * kThreads);
-  section = tiles <= kMostSections ? 1 : Count{1} << (bits_in(tiles) + 1) / 2;
-  launches = is_short ? 1 : digits * (section == 1 ? 2 : 3);
+SortKeys SortKeys::of_list(IndexTuples index, Count length, Count step, Count extent) {
+  index.components = {{0, {{IndexTuples::Component::kStride, 1}}}};
+  return {std::move(index),
+          {{length, {{kiln::SortWalk::kIndex, step}}}},
+          extent,
+          power_of_two_from(length)};
 }
 
-Argument reserve_list(Schedule& schedule, Count length) {
-  return schedule.reserve(length * (schedule.wide() ? 8 : 4));
+NumberList NumberList::reserved(Schedule& schedule, Count length) {
+  return {schedule.reserve(length * (schedule.wide() ? 8 : 4)), schedule.wide()};
 }
 
-SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& updates, Count limit,
-                     Count key_count) {
-  const Sort sort{schedule, indexing, updates, key_count, {limit, key_count}};
-  return sort.method.is_short ? sort.plan_short() : sort.plan_radix();
+SortMethod::SortMethod(Count limit, Count key_count, const Choices& choices)
+    : ranges(ceil_div(key_count + 1, Count{1} << kiln::kShortSortBits)),  // Bad indices add a key.
+      is_short(choices.sort_depth == 0 && suits_one_launch(limit, ranges)),
+      passes(std::max<Count>(ceil_div(bits_in(key_count), kiln::kMostDigitBits), 1)),
+      depth(choices.sort_depth != 0 ? choices.sort_depth
+            : is_short              ? (limit <= 2 * kThreads ? 2 : kMostDepth)
+                                    : radix_depth(limit)),
+      scans(ceil_div(limit, depth * kThreads) > kMostUnscannedTiles) {}
+
+SortedList plan_sorted_list(Schedule& schedule, const SortKeys& keys) {
+  const Sort sort(schedule, keys);
+  if (!sort.method.is_short) return {sort.plan_radix()};
+  const SortedList list{sort.reserve_list(), NumberList::reserved(schedule, keys.key_count + 1)};
+  sort.plan_short({*list.starts, numbers_in(list.updates, schedule.wide())}, list.updates);
+  return list;
+}
+
+SortedIndex plan_sorted_index(Schedule& schedule, const SortKeys& keys) {
+  const SortedList list = plan_sorted_list(schedule, keys);
+  const NumberList order = numbers_in(list.updates, schedule.wide());
+  if (list.starts) return {*list.starts, order};
+  const NumberList starts = NumberList::reserved(schedule, keys.key_count + 1);
+  Sort(schedule, keys).plan_row_pointers(list.updates, starts, std::nullopt);
+  return {starts, order};
+}
+
+void plan_sorted_index(Schedule& schedule, const SortKeys& keys, const SortedIndex& result) {
+  const Sort sort(schedule, keys);
+  if (sort.method.is_short) return sort.plan_short(result);
+  const bool is_empty = count_of(keys.updates) == 0;
+  sort.plan_row_pointers(is_empty ? Argument{} : sort.plan_radix(), result.starts, result.order);
 }
 
 }  // namespace hipkiln

@@ -2,31 +2,60 @@
 
 #include "planning/core/indexing.h"
 
+// A stable sort of an index's elements, its updates, by the destinations that they name.
 namespace hipkiln {
 
-// Updates in the order of their keys, in the workspace (kernel_sources/sort/cursors.h).
+// What is sorted. An update's key is the number that its tuple selects, plus its batch's part.
+struct SortKeys {
+  // One index of rank 1, whose extent is passed at run time.
+  static SortKeys of_list(IndexTuples index, Count length, Count step, Count extent);
+
+  IndexTuples tuples;
+  Axes updates;  // A SortWalk. An update's number is its position in it.
+  Count key_count;
+  Count limit;  // No fewer than the updates. The kernels follow from it, and not from their count.
+};
+
+// An array of i32 or i64 (kernel_sources/sort/list.h).
+struct NumberList {
+  // In the workspace, as wide as the schedule's offsets.
+  static NumberList reserved(Schedule& schedule, Count length);
+
+  Argument address{};
+  bool wide = false;
+  Count step = 1;
+};
+
+// An index in CSR form: key k has the updates order[starts[k]] to order[starts[k + 1] - 1]. Those
+// of bad indices come after the last key's.
+struct SortedIndex {
+  NumberList starts;
+  NumberList order;
+};
+
+// Pairs of key and number in the workspace, for keys that may be too many to have row pointers.
 struct SortedList {
   Argument updates;
-  std::optional<Argument> starts{};  // Of every key, if the sort finds them on its way.
+  std::optional<NumberList> starts{};  // If the sort has found them on its way.
 };
 
-// How a list of up to `limit` updates is sorted.
+// How up to `limit` updates are sorted.
 struct SortMethod {
-  SortMethod(Count limit, Count key_count);
+  SortMethod(Count limit, Count key_count, const Choices& choices = {});
 
-  Count ranges;  // Of kSortDigits keys each.
+  [[nodiscard]] Count launches() const { return is_short ? 1 : passes * (scans ? 3 : 2); }
+
+  Count ranges;  // The blocks of a short sort.
   bool is_short;
-  Count digits;
-  Count depth;    // A thread's updates.
-  Count section;  // Its tiles.
-  Count launches;
+  Count passes;
+  Count depth;  // A thread's updates.
+  bool scans;
 };
 
-// `updates` is a KeyWalk, to whose key a tuple's number adds.
-SortedList plan_sort(Schedule& schedule, const Indexing& indexing, const Axes& updates, Count limit,
-                     Count key_count);
+SortedList plan_sorted_list(Schedule& schedule, const SortKeys& keys);
 
-// Room for a NumberList (kernel_sources/sort/list.h).
-Argument reserve_list(Schedule& schedule, Count length);
+// Into the workspace, or into the caller's arrays.
+SortedIndex plan_sorted_index(Schedule& schedule, const SortKeys& keys);
+void plan_sorted_index(Schedule& schedule, const SortKeys& keys, const SortedIndex& result);
 
 }  // namespace hipkiln

@@ -44,7 +44,7 @@ def _lies_as(tensor: Tensor, strides: Sequence[int]) -> bool:
     return all(holds(size == 1) or holds(own == wanted) for size, own, wanted in axes)
 
 
-def _is_dense(tensor: Tensor) -> bool:
+def is_dense(tensor: Tensor) -> bool:
     strides = tensor.stride()
     by_stride = sorted(
         range(tensor.dim()), key=lambda a: sum(holds(s < strides[a]) for s in strides)
@@ -68,7 +68,7 @@ def elementwise_strides(shape: Sequence[int], inputs: Sequence[Tensor]) -> Seque
             channels_last = _dense(shape, (1, 3, 2, 0))
             if all(_lies_as(tensor, channels_last) for tensor in inputs):
                 return channels_last
-        if all(same(t.stride(), inputs[0].stride()) for t in inputs) and _is_dense(inputs[0]):
+        if all(same(t.stride(), inputs[0].stride()) for t in inputs) and is_dense(inputs[0]):
             return inputs[0].stride()
     all_strides = [_strides_over(shape, tensor) for tensor in inputs]
 

@@ -9,7 +9,14 @@ from torch import Tensor
 from ..._native import ProblemError
 from .._dispatch import is_intercepted, wants_gradient
 from .._runtime import Launch, calls, context_of, remember
+from .._strides import is_dense
 from .problems import Problem
+
+
+def _copy_if_overlapping(tensor: Tensor, out: Tensor) -> Tensor:
+    """PyTorch allows an overlap that gaps hide, and the launch refuses one that is plain."""
+    shares = tensor.untyped_storage() is out.untyped_storage()
+    return tensor.clone() if shares and not (is_dense(tensor) and is_dense(out)) else tensor
 
 
 class Call:
@@ -90,6 +97,10 @@ class Primitive:
             return (out if out.shape == result.shape else out.resize_(result.shape)).copy_(result)
 
         problem = self._describe(*arguments)
+        if "source" in problem.inputs:
+            inputs = (tensors[0], *(_copy_if_overlapping(tensor, out) for tensor in tensors[1:-1]))
+            problem = self._describe(*inputs, *arguments[self._tensor_count :])
+            tensors = (*inputs, out)
         data = problem.data
         if (out.dtype, out.device) != (data.dtype, data.device):
             raise ProblemError(

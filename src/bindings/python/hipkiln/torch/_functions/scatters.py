@@ -5,13 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._native import ProblemError
+from ..._native import ProblemError, reductions_of
 from .._dispatch import is_foreign, traceable
 from .problems import PYTORCH_RULES, Bounds, Negative, Scalar
 from .scatter_gradients import write
 
-_PYTORCH_REDUCTIONS = {"sum": "sum", "prod": "prod", "mean": "mean", "amax": "max", "amin": "min"}
-_OLD_REDUCTIONS = {None: "assign", "add": "sum", "multiply": "prod"}
+_SCATTER_REDUCTIONS = {None: "assign"} | reductions_of("scatter")
+_PYTORCH_REDUCTIONS = reductions_of("scatter_reduce")
 
 
 def _reduction(name: str | None, known: dict[Any, str]) -> str:
@@ -54,7 +54,7 @@ def scatter(
         source = _reached(given, index)
     else:
         source = input.new_full((), given).expand(index.shape)
-    how = _reduction(reduce, _OLD_REDUCTIONS)
+    how = _reduction(reduce, _SCATTER_REDUCTIONS)
     return write.to(out, input, index, source, "scatter", dim, how, True, negative, bounds)
 
 
@@ -155,8 +155,9 @@ def index_reduce(
         if reduce == "sum":
             start = input if include_self else input.index_fill(dim, index.long(), 0)
             return torch.index_add(start, dim, index, source, out=out)
+        name = {"max": "amax", "min": "amin"}.get(reduce, reduce)
         return torch.index_reduce(
-            input, dim, index, source, reduce, include_self=include_self, out=out
+            input, dim, index, source, name, include_self=include_self, out=out
         )
     how = _reduction(reduce, _PYTORCH_REDUCTIONS)
     return write.to(

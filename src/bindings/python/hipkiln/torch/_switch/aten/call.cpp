@@ -69,7 +69,7 @@ bool Call::overwrites(const at::Tensor& tensor) const {
   return overlap == at::MemOverlapStatus::Full || overlap == at::MemOverlapStatus::Partial;
 }
 
-at::Tensor Call::kept_apart(const at::Tensor& tensor) const {
+at::Tensor Call::copy_if_overlapping(const at::Tensor& tensor) const {
   const bool hidden = writes_to(tensor) && at::get_overlap_status(*destination_, tensor) ==
                                                at::MemOverlapStatus::TooHard;
   return hidden ? tensor.clone() : tensor;
@@ -93,6 +93,7 @@ std::optional<at::DimVector> broadcast_shape(at::ArrayRef<at::Tensor> tensors) t
 }
 
 at::Scalar converted(const at::Scalar& value, at::ScalarType dtype) {
+  if (!find_dtype(dtype)) throw Error(Status::invalid, "the library lacks a number's dtype");
   return AT_DISPATCH_ALL_TYPES_AND3(at::kHalf, at::kBFloat16, at::kBool, dtype, "hipkiln",
                                     [&] { return at::Scalar(value.to<scalar_t>()); });
 }

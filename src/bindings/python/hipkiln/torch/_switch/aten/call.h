@@ -44,7 +44,7 @@ class Call {
   [[nodiscard]] bool overwrites(const at::Tensor& tensor) const;
 
   // The tensor, or a copy if strides hide whether the call writes over it. PyTorch allows that.
-  [[nodiscard]] at::Tensor kept_apart(const at::Tensor& tensor) const;
+  [[nodiscard]] at::Tensor copy_if_overlapping(const at::Tensor& tensor) const;
 
   // A tensor of rank 0 on the device. Unlike a copy from the host, it can be captured in a graph.
   [[nodiscard]] at::Tensor constant(const at::Scalar& value, at::ScalarType dtype) const;

@@ -90,6 +90,7 @@ Outcome embedding_backward(const Call& call) {
   const at::Tensor& grad = call.tensor(0);
   const at::Tensor& indices = call.tensor(1);
   const std::int64_t rows = call[2].toInt();
+  if (!find_dtype(grad.scalar_type())) return Pass{"the library lacks the dtype"};
   if (grad.dim() == 0 || rows < 0) return Pass{"the table has no shape"};
   if (!call[4].toBool()) {
     return without_padding(sum_rows(call, indices, grad, rows, grad.scalar_type()),

@@ -23,8 +23,8 @@ bool is_named(const auto& tensor) {
 }
 
 const char* find_obstacle(const at::Tensor& tensor) {
-  if (!find_dtype(tensor.scalar_type())) return "the library lacks a tensor's dtype";
-  if (!tensor.has_storage() || tensor._is_zerotensor() || tensor.is_neg() || is_named(tensor)) {
+  if (!tensor.has_storage() || tensor._is_zerotensor() || tensor.is_neg() || tensor.is_conj() ||
+      is_named(tensor)) {
     return "a tensor is more than its memory";
   }
   return nullptr;

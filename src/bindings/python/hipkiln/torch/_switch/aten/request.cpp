@@ -1,8 +1,39 @@
 #include "request.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace hipkiln::aten {
+namespace {
+
+// The library checks that data share a dtype, which it could not once they are all integers.
+bool only_moves_bits(const Request& request) {
+  if (std::string_view(request.name).ends_with(".backward")) return false;
+  for (const auto& [name, value] : request.attributes) {
+    if (std::string_view(name) == "reduce" &&
+        std::string_view(std::get<const char*>(value)) != "assign")
+      return false;
+  }
+  const at::ScalarType written = (request.operands.end() - 1)->view.tensor.scalar_type();
+  return std::all_of(request.operands.begin(), request.operands.end(), [&](const auto& operand) {
+    const std::string_view name = operand.name;
+    const at::ScalarType type = operand.view.tensor.scalar_type();
+    return name == "index" || name == "mask" || name == "condition" ? find_dtype(type).has_value()
+                                                                    : type == written;
+  });
+}
+
+// Data of a dtype that the library lacks, such as fp8, moves as integers of its width.
+DType dtype_in(const Request& request, at::ScalarType type) {
+  if (const std::optional<DType> own = find_dtype(type)) return *own;
+  for (const at::ScalarType carrier : {at::kChar, at::kShort, at::kInt, at::kLong}) {
+    if (c10::elementSize(carrier) == c10::elementSize(type) && only_moves_bits(request))
+      return *find_dtype(carrier);
+  }
+  throw Error(Status::invalid, "the library lacks a tensor's dtype");
+}
+
+}  // namespace
 
 View View::expanded(const at::Tensor& tensor, at::IntArrayRef shape) {
   View view(tensor, shape, at::DimVector(shape.size(), 0));
@@ -33,7 +64,7 @@ Request::Key Request::key() const {
 Problem Request::problem() const {
   std::vector<Word> words;
   for (const auto& [word, view] : operands) {
-    words.push_back({word, Tensor{.dtype = find_dtype(view.tensor.scalar_type()).value(),
+    words.push_back({word, Tensor{.dtype = dtype_in(*this, view.tensor.scalar_type()),
                                   .sizes = {view.sizes.begin(), view.sizes.end()},
                                   .strides = {view.strides.begin(), view.strides.end()}}});
   }

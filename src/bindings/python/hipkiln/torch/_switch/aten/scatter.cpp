@@ -2,6 +2,7 @@
 
 #include <ATen/Context.h>
 
+#include "conventions.h"
 #include "operators.h"
 
 namespace hipkiln::aten {
@@ -12,11 +13,11 @@ struct Reduction {
   bool include_self = true;
 };
 
-Reduction reduction_named(const c10::IValue& given,
-                          std::initializer_list<std::pair<std::string_view, const char*>> known,
+Reduction reduction_named(std::string_view function, const c10::IValue& given,
                           bool include_self = true) {
-  for (const auto& [theirs, ours] : known) {
-    if (theirs == given.toStringView()) return {ours, include_self};
+  for (const ReductionName& name : kReductionNames) {
+    if (name.function == function && name.theirs == given.toStringView())
+      return {name.ours, include_self};
   }
   return {nullptr};
 }
@@ -41,7 +42,7 @@ Outcome write(const Call& call, Unit unit, const View& source, Reduction reducti
   if (reduction.name == nullptr) return Pass{"the reduction is unknown"};
   if (source.tensor.scalar_type() != input.scalar_type()) return Pass{"the dtypes differ"};
   const at::Tensor output = call.output(input.sizes(), input.scalar_type());
-  const at::Tensor index = call.kept_apart(call.tensor(2));
+  const at::Tensor index = call.copy_if_overlapping(call.tensor(2));
   const std::optional<View> list = unit == Unit::slice ? index : as_list(call, index);
   call.run(
       {list ? "index_reduce" : "scatter",
@@ -61,7 +62,7 @@ Outcome write_elements(const Call& call, Reduction reduction) {
     const at::Tensor value = call.constant(call[3].toScalar(), call.tensor(0).scalar_type());
     return write(call, Unit::element, View::expanded(value, shape), reduction);
   }
-  View source = call.kept_apart(call.tensor(3));
+  View source = call.copy_if_overlapping(call.tensor(3));
   if (source.sizes.empty() && shape.size() == 1) source.add_axis(1, 1);
   if (shape.empty() && source.sizes.size() == 1 && source.sizes[0] > 0) {
     source = {source.tensor, {}, {}};
@@ -77,41 +78,32 @@ Outcome write_elements(const Call& call, Reduction reduction) {
 Outcome index_add(const Call& call) {
   const at::Tensor& source = call.tensor(3);
   const at::Scalar alpha = converted(call[4].toScalar(), source.scalar_type());
-  if (alpha.toDouble() == 1) return write(call, Unit::slice, call.kept_apart(source), {"sum"});
+  if (alpha.toDouble() == 1)
+    return write(call, Unit::slice, call.copy_if_overlapping(source), {"sum"});
   if (call.overwrites(source)) return Pass{"source shares the output's memory"};
   return write(call, Unit::slice, source.mul(alpha), {"sum"});
 }
 
 Outcome index_copy(const Call& call) {
   if (call.tensor(2).scalar_type() != at::kLong) return Pass{"index is not of int64"};
-  return write(call, Unit::slice, call.kept_apart(call.tensor(3)), {"assign"});
+  return write(call, Unit::slice, call.copy_if_overlapping(call.tensor(3)), {"assign"});
 }
 
 Outcome index_reduce(const Call& call) {
-  const Reduction reduction = reduction_named(
-      call[4], {{"prod", "prod"}, {"mean", "mean"}, {"amax", "max"}, {"amin", "min"}},
-      call[5].toBool());
-  return write(call, Unit::slice, call.kept_apart(call.tensor(3)), reduction);
+  const Reduction reduction = reduction_named("index_reduce", call[4], call[5].toBool());
+  return write(call, Unit::slice, call.copy_if_overlapping(call.tensor(3)), reduction);
 }
 
 Outcome scatter(const Call& call) { return write_elements(call, {"assign"}); }
 
 Outcome scatter_with_reduce(const Call& call) {
-  return write_elements(call, reduction_named(call[4], {{"add", "sum"}, {"multiply", "prod"}}));
+  return write_elements(call, reduction_named("scatter", call[4]));
 }
 
 Outcome scatter_add(const Call& call) { return write_elements(call, {"sum"}); }
 
 Outcome scatter_reduce(const Call& call) {
-  return write_elements(call, reduction_named(call[4],
-                                              {{"sum", "sum"},
-                                               {"prod", "prod"},
-                                               {"mean", "mean"},
-                                               {"amax", "max"},
-                                               {"amin", "min"},
-                                               {"max", "max"},
-                                               {"min", "min"}},
-                                              call[5].toBool()));
+  return write_elements(call, reduction_named("scatter_reduce", call[4], call[5].toBool()));
 }
 
 }  // namespace hipkiln::aten

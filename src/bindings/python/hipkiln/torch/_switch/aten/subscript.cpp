@@ -42,7 +42,7 @@ class Subscript {
       }
       if (call.tensor(0).size(axis) == 0) return Pass{"an indexed axis is empty"};
       subscript.indexed_axes_.push_back(axis);
-      subscript.indices_.push_back(call.kept_apart(index));
+      subscript.indices_.push_back(call.copy_if_overlapping(index));
     }
     const std::optional<at::DimVector> shape = broadcast_shape(subscript.indices_);
     if (subscript.indices_.empty() || !shape) return Pass{"the indices have no common shape"};
@@ -198,7 +198,7 @@ Outcome index_put(const Call& call) {
     if (is_order_free && subscript.needs_large_copy()) {
       return Pass{"the indices would have to be copied"};
     }
-    const View source = View::expanded(call.resident(call.kept_apart(values)), shape);
+    const View source = View::expanded(call.resident(call.copy_if_overlapping(values)), shape);
     const auto [table, tuples] = subscript.operands();
     call.run({"scatter_nd",
               {{"input", table}, {"index", tuples}, {"source", source}, {"output", table}},

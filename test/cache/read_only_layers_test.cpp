@@ -12,7 +12,7 @@
 namespace hipkiln::test {
 namespace {
 
-class Shipping : public testing::Test {
+class ReadOnlyLayers : public testing::Test {
  protected:
   Outcome warm(const std::string& manifest, std::vector<std::string> words = {}) {
     words.insert(words.begin(), {"warm", "--json", "--target", "host"});
@@ -38,7 +38,7 @@ class Shipping : public testing::Test {
   Command hipkiln_{sandbox_};
 };
 
-TEST_F(Shipping, NeedsNoCompilerAndTakesAnyCompilersBinaryThatLoads) {
+TEST_F(ReadOnlyLayers, NeedsNoCompilerAndTakesAnyCompilersBinaryThatLoads) {
   const Settings building = sandbox_.settings();
   const KernelSpec spec = completed(small_problem()).schedule().steps().at(0).spec;
   Binaries(broken_compiler(building), building, Log("warn")).build(spec);
@@ -56,10 +56,10 @@ TEST_F(Shipping, NeedsNoCompilerAndTakesAnyCompilersBinaryThatLoads) {
   Binaries(make_compiler("host", building), building, Log("warn")).build(spec.generic());
   const auto fallen_back = Engine::open(production({sandbox_.cache()}));
   run_small(*fallen_back);
-  EXPECT_EQ(fallen_back->generic_problems(), 1);
+  EXPECT_EQ(fallen_back->counters().generic_problems, 1);
 }
 
-TEST_F(Shipping, AMissSaysWhatIsWrongWithEachDirectory) {
+TEST_F(ReadOnlyLayers, AMissSaysWhatIsWrongWithEachDirectory) {
   EXPECT_TRUE(misses(production({}), {"neither HIPKILN_CACHE_DIR nor HIPKILN_CACHE_PATH"}));
 
   const cache::Directory old(sandbox_.path("old"));
@@ -85,7 +85,7 @@ TEST_F(Shipping, AMissSaysWhatIsWrongWithEachDirectory) {
   EXPECT_TRUE(misses(production({sandbox_.cache()}), {entry + " is damaged"}));
 }
 
-TEST_F(Shipping, ASelfContainedDirectoryHasWhatTheLayersHold) {
+TEST_F(ReadOnlyLayers, ASelfContainedDirectoryHasWhatTheLayersHold) {
   warm(small_problem(5) + "\n" + small_problem(7));
   hipkiln_.variables = {"HIPKILN_CACHE_DIR=" + sandbox_.path("shipped"),
                         "HIPKILN_CACHE_PATH=" + sandbox_.cache()};
@@ -99,7 +99,7 @@ TEST_F(Shipping, ASelfContainedDirectoryHasWhatTheLayersHold) {
   EXPECT_EQ(warm(manifest, {"--self-contained"}).count("failed"), 2);
 }
 
-TEST_F(Shipping, ADirectoryWhoseFolderIsALinkIsNotSelfContained) {
+TEST_F(ReadOnlyLayers, ADirectoryWhoseFolderIsALinkIsNotSelfContained) {
   warm(small_problem());
   const fs::path folder = sandbox_.entries().at(0).path.parent_path();
   fs::rename(folder, sandbox_.path("elsewhere"));
@@ -109,7 +109,7 @@ TEST_F(Shipping, ADirectoryWhoseFolderIsALinkIsNotSelfContained) {
   EXPECT_TRUE(mentions(outcome.errors, {"symbolic link"}));
 }
 
-TEST_F(Shipping, CheckSaysWhatWouldMissAndNeedsNoCompiler) {
+TEST_F(ReadOnlyLayers, CheckSaysWhatWouldMissAndNeedsNoCompiler) {
   warm(small_problem(5));
   run_small(*Engine::open(sandbox_.settings(Jit::generic)), 7);
   hipkiln_.variables.emplace_back("HIPKILN_HOST_COMPILER=/no/compiler");
@@ -128,7 +128,7 @@ TEST_F(Shipping, CheckSaysWhatWouldMissAndNeedsNoCompiler) {
   EXPECT_TRUE(mentions(mistyped.errors, {"typo: No such file"}));
 }
 
-TEST_F(Shipping, FallingBackToAGenericKernelIsCountedAndLogged) {
+TEST_F(ReadOnlyLayers, FallingBackToAGenericKernelIsCountedAndLogged) {
   warm(small_problem(5));
   run_small(*Engine::open(sandbox_.settings(Jit::generic)), 7);
   const Context context(
@@ -141,7 +141,7 @@ TEST_F(Shipping, FallingBackToAGenericKernelIsCountedAndLogged) {
   EXPECT_EQ(context.counter("generic_problems"), 1);
 }
 
-TEST_F(Shipping, LinkedEntriesServeAndAreVerifiedButNeverRemoved) {
+TEST_F(ReadOnlyLayers, LinkedEntriesServeAndAreVerifiedButNeverRemoved) {
   warm(small_problem());
   const fs::path entry = sandbox_.entries().at(0).path;
   fs::rename(entry, sandbox_.path("elsewhere"));
@@ -162,7 +162,7 @@ TEST_F(Shipping, LinkedEntriesServeAndAreVerifiedButNeverRemoved) {
 }
 
 // Only root can act as other users.
-class TwoUsers : public Shipping {
+class TwoUsers : public ReadOnlyLayers {
  protected:
   static constexpr gid_t kGroup = 60000;
 

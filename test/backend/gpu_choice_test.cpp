@@ -48,9 +48,9 @@ constexpr StandIn kNvrtc{HIPKILN_NVRTC_CALLS(NAME_AS), R"(
   int nvrtcGetSupportedArchs(int* all) { all[0] = 90; all[1] = MAJOR == 12 ? 70 : 120; return 0; }
 )"};
 
-class Machines : public testing::Test {
+class GpuChoice : public testing::Test {
  protected:
-  Machines() {
+  GpuChoice() {
     hipkiln_.variables.insert(
         hipkiln_.variables.end(),
         {"LD_LIBRARY_PATH=" + sandbox_.path("lib"), "ROCM_PATH=", "CUDA_PATH=",
@@ -94,7 +94,7 @@ class Machines : public testing::Test {
   Command hipkiln_{sandbox_};
 };
 
-TEST_F(Machines, ADiscreteGpuBeatsAnIntegratedOneUnlessTheVendorIsSetOrLoaded) {
+TEST_F(GpuChoice, ADiscreteGpuBeatsAnIntegratedOneUnlessTheVendorIsSetOrLoaded) {
   const std::string hip = install("libamdhip64.so.6", kHip, {"VERSION=60300000", "INTEGRATED=1"});
   const std::string cuda = install("lib/libcuda.so.1", kCuda, {"VERSION=13000", "INIT=0"});
   preload({hip});
@@ -108,14 +108,14 @@ TEST_F(Machines, ADiscreteGpuBeatsAnIntegratedOneUnlessTheVendorIsSetOrLoaded) {
 }
 
 // A real AMD GPU would be chosen in place of the CPU.
-class MachinesWithoutAmd : public Machines {
+class GpuChoiceWithoutAmd : public GpuChoice {
  protected:
   void SetUp() override {
     if (fs::exists("/dev/kfd")) GTEST_SKIP() << "there is an AMD GPU";
   }
 };
 
-TEST_F(MachinesWithoutAmd, AGpuThatCannotBeUsedIsReportedAndAnAbsentOneIsNot) {
+TEST_F(GpuChoiceWithoutAmd, AGpuThatCannotBeUsedIsReportedAndAnAbsentOneIsNot) {
   install("lib/libcuda.so.1", kCuda, {"VERSION=13000", "INIT=803"});
   const Outcome fallen_back = default_target();
   EXPECT_TRUE(mentions(fallen_back.output, {"for host"}));
@@ -131,7 +131,7 @@ TEST_F(MachinesWithoutAmd, AGpuThatCannotBeUsedIsReportedAndAnAbsentOneIsNot) {
   EXPECT_TRUE(mentions(default_target().errors, {"there is no GPU (NVIDIA: the driver finds"}));
 }
 
-TEST_F(Machines, NvrtcIsOneThatTheDriverAndTheGpuAccept) {
+TEST_F(GpuChoice, NvrtcIsOneThatTheDriverAndTheGpuAccept) {
   install("lib/libnvrtc.so.13", kNvrtc, {"MAJOR=13"});
   install("lib/libnvrtc.so.12", kNvrtc, {"MAJOR=12"});
   install("lib/libcuda.so.1", kCuda, {"VERSION=13000", "INIT=0"});
@@ -142,7 +142,7 @@ TEST_F(Machines, NvrtcIsOneThatTheDriverAndTheGpuAccept) {
   EXPECT_TRUE(mentions(compiler_of("sm_120"), {"libnvrtc.so"})) << "to warm for another machine";
 }
 
-TEST_F(Machines, NvrtcGetsTheBuiltinsBesideIt) {
+TEST_F(GpuChoice, NvrtcGetsTheBuiltinsBesideIt) {
   install("pip/libnvrtc.so.13", kNvrtc, {"MAJOR=13"});
   install("pip/libnvrtc-builtins.so.13.0", {"", "int ran = system(\"echo its builtins >&2\");"});
   install("lib/libcuda.so.1", kCuda, {"VERSION=13000", "INIT=0"});
@@ -150,14 +150,14 @@ TEST_F(Machines, NvrtcGetsTheBuiltinsBesideIt) {
   EXPECT_EQ(hipkiln_({"source", small_problem(), "--target", "sm_90"}).errors, "its builtins\n");
 }
 
-TEST_F(Machines, ALibraryIsFoundUnderItsFullVersionAlone) {
+TEST_F(GpuChoice, ALibraryIsFoundUnderItsFullVersionAlone) {
   install("conda/libnvrtc.so.13.0.88-9a63ab0", kNvrtc, {"MAJOR=13"});
   install("lib/libcuda.so.1", kCuda, {"VERSION=13000", "INIT=0"});
   hipkiln_.variables.push_back("HIPKILN_LIBRARY_PATH=" + sandbox_.path("conda"));
   EXPECT_TRUE(mentions(compiler_of("sm_90"), {"13.0.88-9a63ab0"}));
 }
 
-TEST_F(Machines, Rocm52RefusesToBeCaptured) {
+TEST_F(GpuChoice, Rocm52RefusesToBeCaptured) {
   if (!compiler_for("gfx90a")) GTEST_SKIP() << "there is no hipRTC";
   const std::vector<std::string> variables = hipkiln_.variables;
   hipkiln_.variables.resize(1);
@@ -170,7 +170,7 @@ TEST_F(Machines, Rocm52RefusesToBeCaptured) {
                        {"HIP 5.2 cannot capture this launch in a graph; that needs HIP 5.3"}));
 }
 
-TEST_F(Machines, TheVendorsDirectoryComesAfterTheUsersAndBeforeTheLoaders) {
+TEST_F(GpuChoice, TheVendorsDirectoryComesAfterTheUsersAndBeforeTheLoaders) {
   const auto found = [&](SharedLibrary::Places places) {
     // No loaded library has this stem, and the loader's own path has the file.
     return SharedLibrary::find({"none", {"libm.so.6"}, std::move(places), Status::device}).path();

@@ -143,7 +143,7 @@ TEST_P(Large, FewElementsWithHugeStrides) {
        "ShortSort"},
       {"gather_nd.backward index=i32:2x2100x1 grad_output=f16:2x2100x2:4294967311,2,1 "
        "grad_input=f16:200x2",
-       "RadixSort"},
+       "RadixCount"},
       // Its halves take 33 bits to count.
       {"index_reduce input=i64:2x3:2147483640,1 index=i32:5 source=i64:5x3 "
        "output=i64:2x3:2147483640,1 dim=0",

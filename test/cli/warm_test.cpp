@@ -137,7 +137,7 @@ TEST_F(Warm, AnInterruptLeavesASoundCacheAndARerunCarriesOn) {
   // As Ctrl-C does, this reaches the command's process group, which setsid has made its own.
   hipkiln_.variables.push_back(
       scripted_compiler(sandbox_, R"(if grep -q 'row_length = 6;' "$1"; then
-    read -r _ _ _ _ _ session _ </proc/$$/stat; kill -INT -"$session"; sleep 600; fi)"));
+    read -r _ _ _ command _ </proc/$PPID/stat; kill -INT -"$command"; sleep 600; fi)"));
   std::vector<std::string> line = hipkiln_.line(
       {"warm", sandbox_.write("list", lengths({5, 6, 7})), "--target", "host", "-j", "1"});
   line.insert(line.begin(), {"setsid", "env", "--default-signal=INT"});

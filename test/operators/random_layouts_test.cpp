@@ -47,7 +47,8 @@ TEST_P(RandomLayouts, SpecializedKernelsGiveTheSameBits) {
 TEST_P(RandomLayouts, FillsMatchTheReference) {
   for (int seed = 0, fills = 0; fills < seed_count() / 2 && !HasFailure(); ++seed) {
     Description words = completed(random_scatter(seed));
-    if (!reference::is_scatter(words) || words.get<Reduce>("reduce") != Reduce::assign) continue;
+    if (words.kind() != OperatorKind::scatter || words.get<Reduce>("reduce") != Reduce::assign)
+      continue;
     Shape& strides = words.tensors[2]->strides;
     for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= seed >> axis & 1;
     const std::string problem = text_of(words);

@@ -1,8 +1,7 @@
 // The commands run, source, info and cache, as a user runs them.
 
-#include "test/support/command.h"
-
 #include "support/process.h"
+#include "test/support/command.h"
 
 namespace hipkiln::test {
 namespace {

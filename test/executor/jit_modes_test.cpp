@@ -70,10 +70,10 @@ TEST_P(JitModes, BackgroundSpecializesOnlyWhatRecurs) {
   run_small(*engine, 6);
 }
 
-TEST_P(JitModes, ADoubtfulProblemIsSpecializedOnceItHasRecurred) {
+TEST_P(JitModes, AOneOffProblemIsSpecializedOnceItHasRecurred) {
   const auto engine =
       open(Jit::background, {.recurrence_time = std::chrono::hours(1), .recurrence_uses = 5});
-  const Plan plan = engine->prepare_doubtful(Problem::parse(small_problem()));
+  const Plan plan = engine->prepare(Problem::parse(small_problem()), {Recurrence::one_off});
   const Zeros memory(engine->device(), plan);
   const auto compiles_after = [&](int uses) {
     for (int use = 0; use < uses; ++use) memory.launch(plan);
@@ -85,13 +85,13 @@ TEST_P(JitModes, ADoubtfulProblemIsSpecializedOnceItHasRecurred) {
   EXPECT_EQ(compiles_after(1), 2);
 }
 
-TEST_P(JitModes, AfterManyMissesADoubtfulProblemWaitsForItsCachedKernel) {
+TEST_P(JitModes, AfterManyMissesAOneOffProblemWaitsForItsCachedKernel) {
   for (const int length : {1, 2}) run_small(*open(Jit::blocking), length);
   const auto engine = open(Jit::background, {.fruitless_look_ups = 1});
   const auto runs_generic = [&](int length) {
-    const std::uint64_t before = engine->generic_problems();
-    engine->prepare_doubtful(Problem::parse(small_problem(length)));
-    return engine->generic_problems() > before;
+    const std::uint64_t before = engine->counters().generic_problems;
+    engine->prepare(Problem::parse(small_problem(length)), {Recurrence::one_off});
+    return engine->counters().generic_problems > before;
   };
   EXPECT_FALSE(runs_generic(1));
   EXPECT_TRUE(runs_generic(7000));
@@ -139,16 +139,6 @@ TEST_P(JitModes, PastTheModuleLimitGenericKernelsServe) {
     engine->settle();
   }
   EXPECT_EQ(engine->counters().compiles, 2);
-}
-
-TEST_P(JitModes, APlanOutlivesItsPlaceInTheLookUp) {
-  const auto engine = open(Jit::generic, {.plans = 2});
-  const Plan kept = prepare(*engine, 1);
-  EXPECT_EQ(&prepare(*engine, 1).problem(), &kept.problem());
-  for (const int length : {2, 3}) prepare(*engine, length);
-  EXPECT_NE(&prepare(*engine, 1).problem(), &kept.problem());
-  Zeros(engine->device(), kept).launch(kept);
-  EXPECT_NO_THROW(engine->check(nullptr));
 }
 
 TEST_P(JitModes, ThreadsShareOneCompileWhichBlocksNoHit) {

@@ -1,4 +1,4 @@
-// A GPU's compiler runs outside the application's process.
+// A compiler runs outside the application's process.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,6 +8,7 @@
 
 #include "backend/worker/worker_compiler.h"
 #include "jit/source.h"
+#include "support/cancellation.h"
 #include "support/text.h"
 #include "test/support/command.h"
 
@@ -26,7 +27,7 @@ class Workers : public testing::TestWithParam<const char*> {
   void watch(std::string_view before = ":") {
     settings_.worker =
         sandbox_.write("worker", fmt::format("#!/bin/sh\necho $$ >>'{}'\n{}\nexec '{}' \"$@\"\n",
-                                             sandbox_.path("started"), before, worker_path()));
+                                             sandbox_.path("started"), before, command_path()));
     fs::permissions(settings_.worker, fs::perms::owner_all);
   }
 
@@ -50,7 +51,7 @@ class Workers : public testing::TestWithParam<const char*> {
   Sandbox sandbox_;
   Settings settings_ = sandbox_.settings();
 };
-INSTANTIATE_TEST_SUITE_P(, Workers, testing::Values("gfx90a", "sm_90"),
+INSTANTIATE_TEST_SUITE_P(, Workers, testing::Values("host", "gfx90a", "sm_90"),
                          [](const auto& info) { return info.param; });
 
 TEST_P(Workers, LeaveTheApplicationsSignalHandlersAlone) {
@@ -120,10 +121,58 @@ TEST_P(Workers, WithoutOneThatFitsItWarnsOnceAndStillCompiles) {
   const std::string log = log_of_two_compiles();
   EXPECT_TRUE(mentions(log, {"compiling inside this process", "absent: No such file"}));
   EXPECT_EQ(std::count(log.begin(), log.end(), '\n'), 1);
-  watch(R"(target=$1; shift 2; set -- "$target" other "$@")");
+  watch(R"(flag=$1 target=$2; shift 3; set -- "$flag" "$target" other "$@")");
   EXPECT_TRUE(mentions(log_of_two_compiles(), {"of another release"}));
   settings_.worker = kNoWorker;
   EXPECT_EQ(log_of_two_compiles(), "");
+}
+
+TEST_P(Workers, OneThatIsStoppedMeetsTheDeadline) {
+  watch("kill -STOP $$");
+  settings_.compile_timeout = 0.2;
+  EXPECT_TRUE(fails(Status::compile, {GetParam(), "took over 0.2 s"}, [&] { compiles(*open()); }));
+  for (const pid_t worker : started()) wait_until_gone(worker);
+}
+
+TEST_P(Workers, ACancelledCompileEndsAndTheNextOneWorks) {
+  watch(fmt::format("mkdir '{}' 2>/dev/null && kill -STOP $$", sandbox_.path("once")));
+  const auto compiler = open();
+  {
+    const Cancellation cancellation([&] { return fs::exists(sandbox_.path("once")); });
+    EXPECT_TRUE(fails(Status::compile, {"interrupted"}, [&] { compiles(*compiler); }));
+  }
+  EXPECT_TRUE(compiles(*compiler));
+}
+
+TEST(Worker, OneThatIsStoppedDoesNotBlockClosing) {
+  const Sandbox sandbox;
+  run_small(*Engine::open(sandbox.settings(Jit::generic)));
+  Settings settings = sandbox.settings(Jit::background);
+  settings.compile_timeout = 1e9;
+  settings.worker = sandbox.write(
+      "worker", "#!/bin/sh\necho $$ >\"$0.new\"; mv \"$0.new\" \"$0.id\"; kill -STOP $$\n");
+  fs::permissions(settings.worker, fs::perms::owner_all);
+  auto engine = Engine::open(settings);
+  for (int i = 0; i < 2; ++i) run_small(*engine);
+  while (!fs::exists(sandbox.path("worker.id"))) std::this_thread::yield();
+  engine.reset();
+  EXPECT_NE(kill(std::stoi(read_file(sandbox.path("worker.id"))), 0), 0);
+}
+
+TEST(Worker, AndItsCompilerEndWithAnApplicationThatIsKilled) {
+  const Sandbox sandbox;
+  const std::string lock = sandbox.path("lock");
+  Command hipkiln(sandbox);
+  fs::create_directory(sandbox.path("tmp"));
+  hipkiln.variables.push_back("TMPDIR=" + sandbox.path("tmp"));
+  hipkiln.variables.push_back(scripted_compiler(
+      sandbox, fmt::format("flock '{0}' sh -c 'touch \"$0\"; sleep 600' '{0}.held'", lock)));
+  Process application(hipkiln.line({"run", small_problem(), "--device", "host"}),
+                      Process::Channel::log);
+  while (!fs::exists(lock + ".held")) std::this_thread::yield();
+  application.stop();
+  EXPECT_EQ(run_process({"flock", "--timeout", "60", lock, "true"}).failure, "");
+  while (!fs::is_empty(sandbox.path("tmp"))) std::this_thread::yield();
 }
 
 TEST(Worker, ACompilerThatCrashesFailsOneCompile) {

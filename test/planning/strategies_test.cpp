@@ -53,7 +53,7 @@ TEST_P(EachStrategy, MatchesTheReferenceOnRandomProblems) {
     Trial trial{.data = {seed, static_cast<Indices>(seed % 4)}, .skewed = seed % 3 == 0};
     const auto bits = trial.run(engine(Jit::generic), problem);
     if (const Description words = completed(problem);
-        reference::is_scatter(words) && words.tensor(0) == words.tensor(3)) {
+        words.kind() == OperatorKind::scatter && words.tensor(0) == words.tensor(3)) {
       Trial in_place = trial;
       in_place.in_place = {3, 0};
       EXPECT_TRUE(in_place.run(engine(Jit::generic), problem) == bits);

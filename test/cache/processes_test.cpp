@@ -14,7 +14,7 @@
 namespace hipkiln::test {
 namespace {
 
-class Cluster : public testing::Test {
+class ManyProcesses : public testing::Test {
  protected:
   static std::vector<std::string> verified_run(int length) {
     return {"run", small_problem(length), "--device", "host", "--verify", "--json"};
@@ -24,7 +24,7 @@ class Cluster : public testing::Test {
   Command hipkiln_{sandbox_};
 };
 
-TEST_F(Cluster, ProcessesCreateTheSameDirectoryAndEntryAtOnce) {
+TEST_F(ManyProcesses, ProcessesCreateTheSameDirectoryAndEntryAtOnce) {
   hipkiln_.variables = {"HIPKILN_CACHE_DIR=" + sandbox_.path("new/cache"),
                         "HIPKILN_RECORD=" + sandbox_.path("manifest")};
   std::vector<std::future<Outcome>> runs(8);
@@ -39,7 +39,7 @@ TEST_F(Cluster, ProcessesCreateTheSameDirectoryAndEntryAtOnce) {
   EXPECT_EQ(read_file(sandbox_.path("manifest")), small_problem(5) + "\n");
 }
 
-TEST_F(Cluster, AKilledWriterLeavesNoBadEntryAndIsSweptUpLater) {
+TEST_F(ManyProcesses, AKilledWriterLeavesNoBadEntryAndIsSweptUpLater) {
   const cache::Directory directory(sandbox_.cache());
   const cache::Entry entry{{}, {}, std::string(std::size_t{4} << 20, 'k')};
   const auto leftovers = [&] {
@@ -68,7 +68,7 @@ TEST_F(Cluster, AKilledWriterLeavesNoBadEntryAndIsSweptUpLater) {
   EXPECT_EQ(directory.entries().size(), 1);
 }
 
-TEST_F(Cluster, KillsPrunesAndDamageNeverFailAnOperator) {
+TEST_F(ManyProcesses, KillsPrunesAndDamageNeverFailAnOperator) {
   hipkiln_.variables.push_back("TMPDIR=" + sandbox_.path(""));  // The killed leave files there.
   std::atomic<int> running = 32;
   std::vector<std::future<void>> ranks;
@@ -97,10 +97,10 @@ TEST_F(Cluster, KillsPrunesAndDamageNeverFailAnOperator) {
   for (auto& rank : ranks) rank.get();
 }
 
-TEST_F(Cluster, AMovedCacheAndInstallationStillHit) {
+TEST_F(ManyProcesses, AMovedCacheAndInstallationStillHit) {
   ASSERT_EQ(hipkiln_(verified_run(5)).count("compiled"), 1);
   fs::rename(sandbox_.cache(), sandbox_.path("shipped"));
-  hipkiln_.program = sandbox_.path("moved");
+  hipkiln_.program = sandbox_.path(kCommandName);
   fs::copy_file(command_path(), hipkiln_.program);
   hipkiln_.variables.insert(hipkiln_.variables.end(),
                             {"HIPKILN_JIT=off", "HIPKILN_CACHE_PATH=" + sandbox_.path("shipped")});

@@ -1,6 +1,7 @@
 // Every case of the table, on every back end.
 
 #include "test/support/case_table.h"
+
 #include "test/support/harness.h"
 
 namespace hipkiln::test {

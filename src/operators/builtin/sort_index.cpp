@@ -1,0 +1,57 @@
+#include "operators/builtin/builtin.h"
+#include "operators/builtin/checks.h"
+#include "operators/builtin/indexing.h"
+#include "planning/sort/sort.h"
+#include "problem/dtype.h"
+#include "support/error.h"
+
+namespace hipkiln {
+namespace {
+
+enum : std::size_t { kIndex, kStarts, kOrder };
+
+void complete_problem(Description& problem) {
+  const Shape sizes = problem.tensor(kIndex).sizes;
+  const Count size = problem.get("size");
+  if (sizes.size() != 1) refuse("index has shape {}, but must have rank 1", text_of(sizes));
+  if (size < 0 || size >= kMaxElements)
+    refuse("size {} is outside 0 to {}", size, kMaxElements - 1);
+  for (const auto& [operand, length] : {std::pair{kStarts, size + 1}, {kOrder, sizes[0]}}) {
+    if (!problem.tensors[operand]) problem.tensors[operand] = Tensor{DType::i32, {length}, {1}};
+    expect_shape(problem, operand, {length}, operand);
+    if (problem.tensor(operand).dtype == DType::i32 && sizes[0] > INT32_MAX) {
+      refuse("{} cannot count {} indices in i32; give it as i64", problem.name(operand), sizes[0]);
+    }
+  }
+  expect_dtypes(problem);
+}
+
+void plan(const Description& problem, Schedule& schedule) {
+  const auto list_of = [&](std::size_t operand) {
+    const Tensor& tensor = problem.tensor(operand);
+    return NumberList{schedule.address_of(operand), tensor.dtype == DType::i64, tensor.strides[0]};
+  };
+  const Tensor& index = problem.tensor(kIndex);
+  const IndexTuples tuples = tuples_of(problem, index.dtype, schedule.address_of(kIndex));
+  plan_sorted_index(
+      schedule, SortKeys::of_list(tuples, index.sizes[0], index.strides[0], problem.get("size")),
+      {list_of(kStarts), list_of(kOrder)});
+}
+
+}  // namespace
+
+Operator sort_index_operator() {
+  const auto result = [](const char* name) {
+    return Operand{name, Operand::Role::index, Operand::Access::write, Operand::IfAbsent::derive};
+  };
+  std::vector<Attribute> attributes{{"size"}};
+  add_index_rules(attributes, Negative::error);
+  return {{.name = "sort_index",
+           .kind = OperatorKind::sort,
+           .operands = {{"index", Operand::Role::index}, result("starts"), result("order")},
+           .attributes = std::move(attributes)},
+          complete_problem,
+          plan};
+}
+
+}  // namespace hipkiln
