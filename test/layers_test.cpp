@@ -63,6 +63,7 @@ TEST_F(Layers, OfTheLibraryPointOneWay) {
                       {"planning/sort", 4},
                       {"planning/segments", 5},
                       {"planning/scatter", 6},  // It may have select write its zeros.
+                      {"planning/formula", 6},
                       {"operators", 7},
                       {"executor", 8},
                       {"bindings", 9}};
@@ -73,7 +74,8 @@ TEST_F(Layers, OfTheLibraryPointOneWay) {
 TEST_F(Layers, OfTheKernelsPointOneWay) {
   const Levels levels{{"kernel_sources/core", 0},     {"kernel_sources/select", 1},
                       {"kernel_sources/gather", 1},   {"kernel_sources/sort", 1},
-                      {"kernel_sources/segments", 2}, {"kernel_sources/scatter", 3}};
+                      {"kernel_sources/segments", 2}, {"kernel_sources/scatter", 3},
+                      {"kernel_sources/formula", 3}};
   expect_layered(levels, "", "kernel_sources", 20);
 }
 

@@ -5,6 +5,14 @@
 
 namespace kiln {
 
+// The Shared of a kernel that needs none. The host lets its lanes meet only if it is not empty.
+template <bool lanes_meet>
+struct NothingShared {};
+template <>
+struct NothingShared<true> {
+  u32 unused;
+};
+
 KILN_DEVICE LaneSet lanes_below(Thread thread) { return (LaneSet{1} << thread.index % kWave) - 1; }
 
 // The lanes among `candidates` whose key, a number of `bits` bits, equals this lane's.

@@ -1,7 +1,7 @@
 // The last launch of a radix sort's pass (radix.h). The tile is ordered in shared memory first,
 // because scattered stores are several times slower.
 //
-// Layout: as in radix.h; scanned, if scan.h has run.
+// Layout: as in radix.h.
 #pragma once
 
 #include "kernel_sources/core/batches.h"
@@ -38,7 +38,7 @@ struct RadixPlace {
   static KILN_DEVICE bool was_sorted(const DigitTable& table, const Layout& layout, Thread thread) {
     if (!layout.is_first) return *table.was_sorted != 0;
     bool sorted = true;
-    if (layout.scanned) {
+    if (table.is_scanned()) {
       sorted = NumberList{table.totals, layout.wide != 0}[table.digits()] == 0;
     } else {
       const NumberList counts{table.counts, layout.wide != 0};
@@ -55,7 +55,7 @@ struct RadixPlace {
                                                 const Layout& layout, Offset own_tile) {
     const NumberList counts{table.counts, layout.wide != 0};
     if (digit >= table.digits()) return {};
-    if (layout.scanned) {
+    if (table.is_scanned()) {
       return {NumberList{table.totals, counts.wide}[digit], counts[table.at(own_tile, digit)]};
     }
     Occurrences found;

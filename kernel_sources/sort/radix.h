@@ -26,6 +26,7 @@ struct DigitTable {
   Bound tile_pitch;
   Bound digit_pitch;
 
+  KILN_DEVICE bool is_scanned() const { return totals != nullptr; }
   KILN_DEVICE u32 digits() const { return 1U << digit_bits; }
   KILN_DEVICE Offset at(Offset tile, u32 digit) const {
     return tile * tile_pitch + digit * digit_pitch;

@@ -133,4 +133,11 @@ SortIndex::operator Problem() const {
   return words.add(negative, bounds).of("sort_index");
 }
 
+Formula::operator Problem() const {
+  std::vector<Word> all = words;
+  if (negative == Negative::wrap) all.push_back({"negative", "wrap"});
+  if (bounds == Bounds::ignore) all.push_back({"bounds", "ignore"});
+  return {text + ";", std::move(all)};
+}
+
 }  // namespace hipkiln

@@ -20,9 +20,11 @@ struct SplitLine {
 };
 
 SplitLine split_line(std::string_view line) {
-  std::string fixed;
+  line = line.substr(0, line.find('#'));
+  const std::size_t formula_length = line.find(';') + 1;  // 0 if there is none.
+  std::string fixed = join(words_of(line.substr(0, formula_length)), " ");
   std::string rest;
-  for (const std::string_view word : words_of(line.substr(0, line.find('#')))) {
+  for (const std::string_view word : words_of(line.substr(formula_length))) {
     const bool may_be_scalar =
         word.find('=') != std::string_view::npos && word.find(':') == std::string_view::npos;
     (may_be_scalar ? rest : fixed).append(word) += ' ';

@@ -68,7 +68,7 @@ KernelSpec KernelSpec::generic() const {
 
 std::vector<std::uint64_t> KernelSpec::layout_argument() const {
   std::vector<std::uint64_t> words;
-  if (!has_generic_form()) return words;
+  if (source->dialect != Dialect::builtin) return words;
   words.reserve(std::transform_reduce(layout.begin(), layout.end(), 0UL, std::plus(), words_in));
   for (const Field& field : layout) {
     if (field.kind == Field::Kind::number) words.push_back(field.value);
@@ -89,6 +89,7 @@ std::string KernelSpec::descriptor() const {
       text += fmt::format(" {}={}", field.name, field.value);
     }
   }
+  if (!generated.empty()) text += " generated=" + Digest::of(generated).hex().substr(0, 8);
   return form == Form::offsets64 ? text + " offsets=64" : text;
 }
 
@@ -98,6 +99,7 @@ std::size_t KernelSpec::Hash::operator()(const KernelSpec& spec) const {
     hash = (std::rotl(hash, 23) ^ value) * 0x9e3779b97f4a7c15;
   };
   for (const std::string_view type : spec.types) mix(std::hash<std::string_view>()(type));
+  mix(std::hash<std::string>()(spec.generated));
   for (const Field& field : spec.layout) {
     mix(field.value);
     for (const std::int64_t number : field.axes) mix(number);

@@ -38,9 +38,12 @@ struct KernelSpec {
   std::vector<std::string_view> types{};
   Form form = Form::offsets32;
   std::vector<Field> layout{};
+  std::string generated{};  // Source for the stub, such as a formula's term.
 
   [[nodiscard]] const std::string& name() const { return source->name; }
-  [[nodiscard]] bool has_generic_form() const { return source->dialect == Dialect::builtin; }
+  [[nodiscard]] bool has_generic_form() const {
+    return source->dialect == Dialect::builtin && generated.empty();
+  }
 
   // The same template with its layout as an argument.
   [[nodiscard]] KernelSpec generic() const;

@@ -36,7 +36,15 @@ bool Catalog::has_kernel(std::string_view name) {
 
 CheckedProblem Catalog::check(const Problem& problem) {
   const Statement& statement = Statement::of(problem);
-  return {find(statement.operator_name), statement};
+  return {statement.formula() ? formulas_.find(statement) : find(statement.operator_name),
+          statement};
+}
+
+CheckedProblem Catalog::check_builtin(const Statement& statement) {
+  if (statement.formula()) return {formulas_.find(statement), statement};
+  const Operator* op = find_builtin(statement.operator_name);
+  if (op == nullptr) refuse("{} is not a built-in operator", quote(statement.operator_name));
+  return {*op, statement};
 }
 
 const KernelFile& Catalog::find_kernel(std::string_view name, Reread reread) {

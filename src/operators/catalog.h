@@ -5,14 +5,15 @@
 #include <map>
 #include <mutex>
 
+#include "operators/formula/formulas.h"
 #include "operators/kernel_file/kernel_file.h"
 #include "operators/operator.h"
 #include "support/settings.h"
 
 namespace hipkiln {
 
-// Finds operators by name: the built-in ones, kernels defined from memory, and those on the kernel
-// path. They all live as long as it does. Thread-safe.
+// Finds operators: the built-in ones, formulas, kernels defined from memory, and those on the
+// kernel path. They all live as long as it does. Thread-safe.
 class Catalog {
  public:
   // Warns of a file on the kernel path that a built-in operator hides.
@@ -20,6 +21,9 @@ class Catalog {
 
   [[nodiscard]] const Operator& find(std::string_view name);
   [[nodiscard]] CheckedProblem check(const Problem& problem);
+
+  // For callers that mean the built-in operator, whatever kernel may have its name.
+  [[nodiscard]] CheckedProblem check_builtin(const Statement& statement);
 
   // Whether a file that has been read is read again, in case it was edited.
   enum class Reread : bool { no, yes };
@@ -45,6 +49,7 @@ class Catalog {
   const KernelFile& add(std::string_view name, const SourceFile& source);
   [[noreturn]] void refuse_unknown(std::string_view name) const;
 
+  Formulas formulas_;
   KernelPath path_;
   std::mutex mutex_;
   std::list<KernelFile> kernels_;  // Plans may still use one whose name has been defined again.

@@ -40,13 +40,16 @@ Scalar value_of(const Attribute& attribute, const Word& word) {
   refuse("{} is not an integer", quote(text));
 }
 
+// A formula's names may differ in nothing but their case.
+enum class Match : bool { exact, ignoring_case };
+
 // Reads the word into the slot of the declaration that has its name; false if none has.
 template <class Declaration, class Value, class Read>
 bool place(const Word& word, const std::vector<Declaration>& declarations,
-           std::vector<std::optional<Value>>& slots, Read read) {
+           std::vector<std::optional<Value>>& slots, Match match, Read read) {
   for (std::size_t i = 0; i < declarations.size(); ++i) {
     const std::string& name = declarations[i].name;
-    if (!equal_ignoring_case(name, word.name)) continue;
+    if (match == Match::exact ? name != word.name : !equal_ignoring_case(name, word.name)) continue;
     if (slots[i]) refuse("{} is given twice", name);
     try {
       slots[i] = read(declarations[i], word);
@@ -59,10 +62,12 @@ bool place(const Word& word, const std::vector<Declaration>& declarations,
 }
 
 void place(const Word& word, Description& problem) {
-  const auto& [name, kind, operands, attributes] = *problem.signature;
+  const auto& [name, kind, operands, attributes, equation] = *problem.signature;
   const auto read_tensor = [](const Operand&, const Word& given) { return tensor_of(given); };
-  if (place(word, operands, problem.tensors, read_tensor)) return;
-  if (place(word, attributes, problem.attributes, value_of)) return;
+  for (const Match match : {Match::exact, Match::ignoring_case}) {
+    if (place(word, operands, problem.tensors, match, read_tensor)) return;
+    if (place(word, attributes, problem.attributes, match, value_of)) return;
+  }
   refuse("unknown word {}; it takes {}{}{}", quote(word.name), join(operands, ", ", &Operand::name),
          operands.empty() || attributes.empty() ? "" : ", ",
          join(attributes, ", ", &Attribute::name));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "problem/dtype.h"
+#include "problem/formula/equation.h"
 #include "problem/identity.h"
 #include "problem/tensor.h"
 #include "support/error.h"
@@ -56,7 +57,8 @@ void Description::complete_tensor(std::size_t i) {
 }
 
 std::string text_of(const Description& problem) {
-  std::string text = problem.signature->name;
+  const Signature& signature = *problem.signature;
+  std::string text = signature.equation ? signature.equation->text + ";" : signature.name;
   const auto add_word = [&](const std::string& name, const std::string& value) {
     text.append(" ").append(name).append("=").append(value);
   };

@@ -2,11 +2,16 @@
 
 #include <cstdint>
 #include <hipkiln/problem.hpp>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace hipkiln {
+
+namespace formula {
+struct Equation;
+}
 
 // Launching works in arrays of these sizes, so that it allocates nothing.
 constexpr std::size_t kMaxOperands = 32;
@@ -56,6 +61,7 @@ enum class OperatorKind : std::uint8_t {
   backward,  // It sums a gradient.
   scatter,   // It writes a source into an input.
   sort,
+  formula,
   kernel_file,  // An application's own.
 };
 
@@ -65,6 +71,7 @@ struct Signature {
   OperatorKind kind;
   std::vector<Operand> operands;  // In launch order.
   std::vector<Attribute> attributes{};
+  std::shared_ptr<const formula::Equation> equation{};  // Of a formula.
 };
 
 // One line for people, with the words that may be left out in brackets.

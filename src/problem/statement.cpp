@@ -32,11 +32,22 @@ const std::string& Statement::identity_of(const Problem& problem) {
   return problem.data_->identity;
 }
 
+std::optional<std::string_view> Statement::formula() const {
+  if (!operator_name.ends_with(';')) return std::nullopt;
+  return std::string_view(operator_name).substr(0, operator_name.size() - 1);
+}
+
 Statement Statement::parse(std::string_view text) {
+  Statement statement;
+  if (const std::size_t end = text.find(';'); end != std::string_view::npos) {
+    statement.operator_name = text.substr(0, end + 1);
+    text.remove_prefix(end + 1);
+  } else if (text.find('[') < text.find('=')) {
+    refuse("{} looks like a formula, but has no ';' before its words", quote(trimmed(text)));
+  }
   if (text.size() > kMaxProblemBytes) {
     refuse("a problem of {} bytes is over the limit of {}", text.size(), kMaxProblemBytes);
   }
-  Statement statement;
   for (const std::string_view word : words_of(text)) {
     // Text from a web page or a word processor has spaces, minus signs and x's that only look
     // right.

@@ -7,13 +7,15 @@
 
 namespace hipkiln {
 
-// A few dozen tensors of rank 16 take less.
+// Not counting a formula. A few dozen tensors of rank 16 take less.
 constexpr std::size_t kMaxProblemBytes = std::size_t{16} * 1024;
 
 // A problem as its user gave it, before any operator has looked at it.
 struct Statement {
-  std::string operator_name;
+  std::string operator_name;  // Or a formula, with a ';' at its end.
   std::vector<Word> words;
+
+  [[nodiscard]] std::optional<std::string_view> formula() const;
 
   // Splits the text form into words, whose values stay text.
   static Statement parse(std::string_view text);

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "test/fuzz/targets.h"
+#include "test/support/random_formula.h"
 #include "test/support/random_problem.h"
 #include "test/support/sandbox.h"
 
@@ -26,6 +27,18 @@ TEST(Fuzz, MutatedProblemsAreRefusedOrPlanned) {
   int accepted = 0;
   for (int round = 0; round < kRounds; ++round) {
     accepted += fuzz::problem(mutated(random_problem(round), random)) ? 1 : 0;
+  }
+  EXPECT_GT(accepted, kRounds / 20);
+  EXPECT_LT(accepted, kRounds / 2);
+}
+
+TEST(Fuzz, MutatedFormulasAreRefusedOrPlanned) {
+  std::mt19937 random(1);
+  int accepted = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    const std::string whole = random_formula(round);
+    ASSERT_TRUE(round % 10 != 0 || fuzz::problem(whole)) << whole;
+    accepted += fuzz::problem(mutated(whole, random)) ? 1 : 0;
   }
   EXPECT_GT(accepted, kRounds / 20);
   EXPECT_LT(accepted, kRounds / 2);

@@ -2,61 +2,29 @@
 
 import argparse
 import json
-import multiprocessing
 import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
-from multiprocessing.connection import Connection
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-
-import torch
 
 from contest import Contest
 from library import BUILT, Context, Setup
 from summary import FORCED, Result, summarize
-from timing import wait_after_release
+from workers import Workers
 from workload import Row, read_rows
 
 HERE = Path(__file__).resolve().parent
 PEERS = ("overlap", "generic", "eager", "compile", "deterministic", "copy")
 
 
-def work(rows: list[Row], setups: dict[str, Setup], chosen: list[str], parent: Connection) -> None:
-    if not torch.cuda.is_available():
-        sys.exit("the benchmark needs a GPU, and a PyTorch that is built for it")
-    torch.cuda.init()
+def prepare(
+    setups: dict[str, Setup], chosen: list[str], rows: Sequence[Row]
+) -> list[Callable[[], Result]]:
     contexts = {name: Context(setup) for name, setup in setups.items()}
-    contests = [Contest(row, contexts, chosen) for row in rows]
-    parent.send(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    parent.recv()
-    wait_after_release()  # The worker before this one has just ended.
-    for contest in contests:
-        parent.send(contest.run())
-
-
-class Workers:
-    """Processes that compile their rows side by side, and then have the GPU in turns."""
-
-    def __init__(self, rows: list[Row], setups: dict[str, Setup], chosen: list[str], jobs: int):
-        self._workers = []
-        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
-        for share in (rows[first::jobs] for first in range(min(jobs, len(rows)))):
-            pipe, theirs = multiprocessing.Pipe()
-            process = multiprocessing.get_context("fork").Process(
-                target=work, args=(share, setups, chosen, theirs), daemon=True
-            )
-            process.start()
-            theirs.close()
-            self._workers.append((process, pipe, len(share)))
-        (self.hardware,) = {pipe.recv() for _, pipe, _ in self._workers}
-
-    def results(self) -> Iterator[Result]:
-        for process, pipe, count in self._workers:
-            pipe.send("go")
-            yield from (pipe.recv() for _ in range(count))
-            process.join()
+    return [Contest(row, contexts, chosen).run for row in rows]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -110,14 +78,12 @@ def main() -> None:
         sys.exit("the workloads have no such rows")
     results = []
     with tempfile.TemporaryDirectory() as empty:
-        try:
-            workers = Workers(rows, setups_of(arguments, chosen, empty), chosen, arguments.jobs)
-            for result in workers.results():
-                results.append(result)
-                times = (f"{name} {time:8.2f}" for name, time in result["microseconds"].items())
-                print(*times, result["problem"], sep="  ", flush=True)
-        except EOFError:
-            sys.exit("a worker failed, for the reason above")
+        setups = setups_of(arguments, chosen, empty)
+        workers = Workers(rows, partial(prepare, setups, chosen), arguments.jobs)
+        for result in workers.results():
+            results.append(result)
+            times = (f"{name} {time:8.2f}" for name, time in result["microseconds"].items())
+            print(*times, result["problem"], sep="  ", flush=True)
 
     order = [(row.workload, row.problem) for row in rows]
     results.sort(key=lambda result: order.index((result["workload"], result["problem"])))

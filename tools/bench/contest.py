@@ -49,7 +49,9 @@ class Contest:
         self.compiled = None
         if "compile" in chosen:
             with self._limited(COMPILE_SECONDS):
-                self.compiled = peers.compiled(self.problem)
+                examples = [layout.empty() for layout in self.problem.inputs]
+                self.compiled = peers.compiled(peers.in_output_layout(self.problem), examples)
+                del examples
             torch.cuda.empty_cache()
 
     @contextmanager

@@ -18,6 +18,19 @@ def zipf(extent: int, count: int) -> Tensor:
     return torch.randperm(extent)[places.long().clamp(1, extent) - 1]
 
 
+def skewed(extent: int, count: int) -> Tensor:
+    """The same with a weight of about k^-0.65, as the degrees of a citation graph have."""
+    power = 1 - 0.65
+    share = torch.rand(count, dtype=torch.float64)
+    places = (1 + share * ((extent + 1) ** power - 1)) ** (1 / power)
+    return torch.randperm(extent)[places.long().clamp(1, extent) - 1]
+
+
+def runs(extent: int, count: int) -> Tensor:
+    """Sorted, with runs of equal length."""
+    return torch.arange(count) * extent // count
+
+
 def same(extent: int, count: int) -> Tensor:
     return uniform(extent, 1).repeat(count)
 
@@ -37,12 +50,14 @@ def cyclic(extent: int, count: int) -> Tensor:
 
 def banded(extent: int, count: int) -> Tensor:
     """Each lies near the diagonal, as the neighbours in a mesh do."""
-    return (torch.arange(count) * extent // count + uniform(BAND, count)) % extent
+    return (runs(extent, count) + uniform(BAND, count)) % extent
 
 
 ORDERS: dict[str, Callable[[int, int], Tensor]] = {
     "uniform": uniform,
     "zipf": zipf,
+    "skewed": skewed,
+    "runs": runs,
     "same": same,
     "sorted": ascending,
     "unique": unique,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -11,6 +11,7 @@ from torch import Tensor
 from workload import Problem
 
 Formula = Callable[..., list[Tensor]]
+_Result = TypeVar("_Result")
 
 
 def _tuples(index: Tensor, batch_dims: int) -> tuple[Tensor, ...]:
@@ -112,8 +113,8 @@ class _CompiledOnly(Exception):
     """Ends a first call once its kernels are compiled."""
 
 
-def compiled(problem: Problem) -> Formula:
-    """torch.compile's formula, not yet run: the first run tunes it, and needs a quiet GPU."""
+def compiled(function: Callable[..., _Result], examples: list[Tensor]) -> Callable[..., _Result]:
+    """torch.compile's function, not yet run: the first run tunes it, and needs a quiet GPU."""
     ready = False
 
     def inductor(graph: torch.fx.GraphModule, examples: list[Tensor]) -> Callable[..., Any]:
@@ -127,10 +128,13 @@ def compiled(problem: Problem) -> Formula:
         return run
 
     # PyTorch keeps only a few compiles of one function, so each problem gets a copy of the code.
-    formula = in_output_layout(problem)
-    own = FunctionType(formula.__code__.replace(), globals(), closure=formula.__closure__)
-    result: Formula = torch.compile(own, backend=inductor, dynamic=False, fullgraph=True)
+    own = FunctionType(
+        function.__code__.replace(), function.__globals__, closure=function.__closure__
+    )
+    result: Callable[..., _Result] = torch.compile(
+        own, backend=inductor, dynamic=False, fullgraph=True
+    )
     with suppress(_CompiledOnly):
-        result(*(layout.empty() for layout in problem.inputs))
+        result(*examples)
     ready = True
     return result

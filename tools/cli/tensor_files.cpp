@@ -29,9 +29,12 @@ TensorFiles assign_files(const Description& problem, const std::vector<std::stri
       refuse("{} {} is not NAME=FILE", option, quote(assignment));
     }
     const std::string name = assignment.substr(0, equals);
-    const auto operand = std::find_if(operands.begin(), operands.end(), [&](std::size_t i) {
-      return equal_ignoring_case(problem.name(i), name);
-    });
+    auto operand =
+        std::ranges::find(operands, name, [&](std::size_t i) { return problem.name(i); });
+    if (operand == operands.end()) {
+      operand = std::ranges::find_if(
+          operands, [&](std::size_t i) { return equal_ignoring_case(problem.name(i), name); });
+    }
     if (operand == operands.end()) {
       refuse("{} takes {}, not {}", option,
              join(operands, ", ", [&](std::size_t i) { return problem.name(i); }), quote(name));

@@ -12,14 +12,32 @@ double epsilon_of(DType dtype) {
   return static_cast<double>(unit_in_last_place(sum_type_of(dtype), 1));
 }
 
+long double rounded_to(DType dtype, long double value) {
+  if (!std::isfinite(value) || value == 0) return value;
+  const long double unit = unit_in_last_place(dtype, std::abs(value));
+  const long double rounded = std::nearbyint(value / unit) * unit;
+  const int overflow = dtype == DType::f16 ? 16 : dtype == DType::f64 ? 1024 : 128;
+  return std::ilogb(rounded) < overflow ? rounded : value * INFINITY;
+}
+
 }  // namespace
 
-ExpectedOutput::ExpectedOutput(const Tensor& tensor, Operand::Role role)
-    : tensor(tensor),
-      moved_(role == Operand::Role::gradient ? 0 : element_count(tensor.sizes)),
-      sums_(role == Operand::Role::gradient ? element_count(tensor.sizes) : 0) {}
+ExpectedOutput::ExpectedOutput(const Description& problem, std::size_t operand)
+    : tensor(problem.tensor(operand)) {
+  const std::size_t count = element_count(tensor.sizes);
+  if (problem.kind() == OperatorKind::formula) {
+    ranges_.resize(count);
+  } else if (problem.operand(operand).role == Operand::Role::gradient) {
+    sums_.resize(count);
+  } else {
+    moved_.resize(count);
+  }
+}
 
 std::uint64_t ExpectedOutput::bytes_for(const Description& problem, std::size_t operand) {
+  if (problem.kind() == OperatorKind::formula) {  // The interpreter's totals take twice as much.
+    return element_count(problem.tensor(operand).sizes) * 3 * sizeof(Range<long double>);
+  }
   const bool moves = problem.operand(operand).role != Operand::Role::gradient;
   const bool sums = !moves || problem.kind() == OperatorKind::scatter;
   return element_count(problem.tensor(operand).sizes) *
@@ -96,21 +114,32 @@ bool ExpectedOutput::admits(const Sum& sum, long double result) const {
          (!has_sign || std::signbit(result) == std::signbit(sum.total));
 }
 
+void ExpectedOutput::allow(const Shape& position, Range<long double> range) {
+  ranges_[Array(tensor, nullptr).number(position)] = {rounded_to(tensor.dtype, range.low),
+                                                      rounded_to(tensor.dtype, range.high)};
+}
+
+std::optional<std::string> ExpectedOutput::mismatch(const Array& result,
+                                                    const Shape& position) const {
+  const std::size_t i = result.number(position);
+  if (!moved_.empty() && (sums_.empty() || sums_[i].terms == 0)) {
+    if (result.bits(position) == moved_[i]) return std::nullopt;
+    return fmt::format("has the bits {:#x}, not {:#x}", result.bits(position), moved_[i]);
+  }
+  const long double found = result.real(position);
+  if (ranges_.empty() ? admits(sums_[i], found) : ranges_[i].holds(found)) return std::nullopt;
+  const long double wanted =
+      ranges_.empty() ? sums_[i].total : (ranges_[i].low + ranges_[i].high) / 2;
+  return fmt::format("is {}, not {}", static_cast<double>(found), static_cast<double>(wanted));
+}
+
 std::optional<std::string> ExpectedOutput::mismatch(char* data) const {
   const Array result(tensor, data);
   std::optional<std::string> first;
-  std::size_t number = 0;
   each_position(tensor.sizes, [&](const Shape& position) {
-    const std::size_t i = number++;
     if (first) return;
-    const bool moved = !moved_.empty() && (sums_.empty() || sums_[i].terms == 0);
-    if (moved && result.bits(position) != moved_[i]) {
-      first = fmt::format("[{}] has the bits {:#x}, not {:#x}", join(position, ","),
-                          result.bits(position), moved_[i]);
-    } else if (!moved && !admits(sums_[i], result.real(position))) {
-      first = fmt::format("[{}] is {}, not {}", join(position, ","),
-                          static_cast<double>(result.real(position)),
-                          static_cast<double>(sums_[i].total));
+    if (const auto wrong = mismatch(result, position)) {
+      first = fmt::format("[{}] {}", join(position, ","), *wrong);
     }
   });
   return first;

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "reference/array.h"
+#include "reference/range.h"
 
 namespace hipkiln::reference {
 
 // What one output should hold, in row-major order.
 class ExpectedOutput {
  public:
-  ExpectedOutput(const Tensor& tensor, Operand::Role role);
+  ExpectedOutput(const Description& problem, std::size_t operand);
 
   void set(const Shape& position, std::uint64_t bits);
   void add(const Shape& position, long double term);
@@ -19,6 +20,9 @@ class ExpectedOutput {
   // Once an element has a term, what set() gave it counts no more.
   void combine(const Shape& position, Reduce reduce, long double term);
   void turn_sums_into_means();
+
+  // For a formula: what the element may be before it is rounded to its dtype.
+  void allow(const Shape& position, Range<long double> range);
 
   // Describes the first wrong element. Moved bits must match. A sum may be off by the bound of a
   // pairwise sum, what adding in order loses, and one rounding.
@@ -43,9 +47,12 @@ class ExpectedOutput {
   };
 
   [[nodiscard]] bool admits(const Sum& sum, long double result) const;
+  [[nodiscard]] std::optional<std::string> mismatch(const Array& result,
+                                                    const Shape& position) const;
 
   std::vector<std::uint64_t> moved_;
   std::vector<Sum> sums_;
+  std::vector<Range<long double>> ranges_;
 };
 
 struct Expectation {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "reference/interpreter.h"
 #include "reference/reduced_output.h"
 
 namespace hipkiln::reference {
@@ -159,6 +160,7 @@ void sort_index(Task& task) {
 }  // namespace
 
 Expectation solve(const Description& problem, const Pointers& inputs) {
+  if (problem.kind() == OperatorKind::formula) return interpret(problem, inputs);
   const std::map<std::string_view, void (*)(Task&)> loops{
       {"where", where},
       {"where.backward", where_backward},
@@ -178,7 +180,7 @@ Expectation solve(const Description& problem, const Pointers& inputs) {
   Task task{problem, inputs};
   for (const std::size_t i : problem.present()) {
     if (!problem.operand(i).is_written()) continue;
-    task.result.outputs[i].emplace(problem.tensor(i), problem.operand(i).role);
+    task.result.outputs[i].emplace(problem, i);
   }
   loops.at(problem.signature->name)(task);
   return std::move(task.result);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
+
+#include "problem/formula/bound_formula.h"
 
 namespace hipkiln::reference {
 namespace {
@@ -67,14 +70,71 @@ std::uint64_t draw_term(DType dtype, Reduce reduce, Gradients kind, std::int64_t
   return encode((random() % 2 == 0 ? 1 : -1) * std::exp2((fraction(random) - 0.5) / 16), dtype);
 }
 
+// The shortest axis that an input indexes; 0 if there is none.
+std::int64_t least_extent(const formula::BoundFormula& formula, std::size_t input) {
+  std::int64_t least = 0;
+  formula.each_element([&](const formula::Element& element, const Tensor& tensor, const auto&) {
+    for (std::size_t axis = 0; axis < tensor.sizes.size(); ++axis) {
+      const auto [is_index, index] = element.subscripts[axis];
+      if (!is_index || formula.equation.indices[index].input != input) continue;
+      least =
+          std::max<std::int64_t>(std::min(least == 0 ? INT64_MAX : least, tensor.sizes[axis]), 1);
+    }
+  });
+  return least;
+}
+
+Shape draw_starts(Indices kind, std::int64_t size, std::int64_t extent, std::int64_t length,
+                  Random& random) {
+  Shape starts(size + 1);
+  for (std::int64_t i = 0; i < length; ++i) {
+    const std::int64_t index = draw_index(kind, extent, random);
+    if (index >= 0 && index < size) ++starts[index + 1];
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
+void fill_formula_input(const RandomData& data, const Description& problem, std::size_t operand,
+                        const Array& array, Random& random) {
+  const formula::BoundFormula formula(problem);
+  const auto input = std::find_if(formula.inputs.rbegin(), formula.inputs.rend(), [&](auto& each) {
+    return each.form != formula::Form::number && each.position <= operand;
+  });
+  const std::int64_t extent = least_extent(formula, formula.inputs.rend() - input - 1);
+  const bool wraps = problem.get<Negative>("negative") == Negative::wrap;
+  Shape list;
+  if (input->is_sorted() && input->position == operand) {
+    list = draw_starts(data.indices, formula.size_of_sorted(*input), extent, input->tensor.sizes[0],
+                       random);
+  } else if (input->is_sorted()) {
+    list.resize(input->tensor.sizes[0]);
+    std::iota(list.begin(), list.end(), 0);
+    std::shuffle(list.begin(), list.end(), random);
+  }
+  const DType dtype = array.tensor.dtype;
+  const auto draw = [&](const Shape& position) -> std::uint64_t {
+    if (input->is_sorted()) return list[position[0]];
+    if (is_float(dtype)) return encode(draw_gradient(data.gradients, random), dtype);
+    if (extent == 0) return random() % 7 - 3;
+    const std::int64_t index = draw_index(data.indices, extent, random);
+    return wraps && index >= 0 && random() % 2 == 0 ? index - extent : index;
+  };
+  each_position(stored_sizes(array.tensor),
+                [&](const Shape& position) { array.set(position, draw(position)); });
+}
+
 }  // namespace
 
 void RandomData::fill(const Description& problem, std::size_t operand, char* data) const {
   const Array array(problem.tensor(operand), data);
+  Random random(seed * kMaxOperands + operand);
+  if (problem.kind() == OperatorKind::formula) {
+    return fill_formula_input(*this, problem, operand, array, random);
+  }
   const Operand::Role role = problem.operand(operand).role;
   const bool backward = problem.kind() == OperatorKind::backward;
   const Shape extents = role == Operand::Role::index ? extents_of(problem, array.tensor) : Shape();
-  Random random(seed * kMaxOperands + operand);
 
   const auto draw = [&](const Shape& position) -> std::uint64_t {
     if (role == Operand::Role::mask) return random() % 2 == 0 ? 0 : 1U << random() % 8;

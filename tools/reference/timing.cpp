@@ -8,7 +8,8 @@
 namespace hipkiln::reference {
 
 std::int64_t bytes_moved(const Description& problem) {
-  const bool picks = problem.kind() == OperatorKind::forward && problem.operand(1).role == Operand::Role::index;
+  const bool picks =
+      problem.kind() == OperatorKind::forward && problem.operand(1).role == Operand::Role::index;
   std::int64_t bytes = 0;
   for (const std::size_t operand : problem.present()) {
     const Tensor& tensor = problem.tensor(picks && operand == 0 ? 2 : operand);

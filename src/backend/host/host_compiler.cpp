@@ -81,7 +81,7 @@ Toolchain host_toolchain(const Settings& settings) {
     options.emplace_back(flag);
   return {.target = "host",
           .options = std::move(options),
-          .builtin_options = {"-ffp-contract=off"},
+          .builtin_options = {"-ffp-contract=off", "-lm"},
           .application_options = std::move(application_options)};
 }
 

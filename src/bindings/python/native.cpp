@@ -16,7 +16,6 @@
 #include "bindings/python/native_aten.h"
 #include "bindings/python/native_kernel.h"
 #include "executor/engine.h"
-#include "operators/builtin/builtin.h"
 #include "problem/dtype.h"
 #include "problem/tensor.h"
 #include "support/error.h"
@@ -91,7 +90,7 @@ struct BoundContext {
 
   [[nodiscard]] BoundPlan prepare(const std::string& problem) const {
     const Cancellation cancellation = cancel_on_signal();
-    return {engine, engine->prepare(builtin_problem(Statement::parse(problem)))};
+    return {engine, engine->prepare(engine->catalog().check_builtin(Statement::parse(problem)))};
   }
 
   [[nodiscard]] BoundPlan prepare_kernel(const BoundKernel& kernel, const Words& words) const {

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include "bindings/python/interruption.h"
-#include "operators/builtin/builtin.h"
 #include "support/error.h"
 
 namespace hipkiln {
@@ -17,7 +16,7 @@ class SharedEngine final : public aten::SharedContext {
   [[nodiscard]] Plan prepare(const Problem& problem) const override {
     const Cancellation cancellation = cancel_on_signal();
     // PyTorch's callers count on a bad index stopping them.
-    return engine_->prepare(builtin_problem(Statement::of(problem)),
+    return engine_->prepare(engine_->catalog().check_builtin(Statement::of(problem)),
                             {Recurrence::one_off, OnBadIndex::stop});
   }
 

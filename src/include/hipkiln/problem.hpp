@@ -211,6 +211,17 @@ struct HIPKILN_API SortIndex {
   operator Problem() const;
 };
 
+/// An operator in index notation, such as
+/// {"y[dst[e], c] = sum(x[src[e], c])", {{"x", x}, {"src", src}, {"dst", dst}, {"y", y}}}.
+/// A launch takes the input tensors as their names first appear in the text, and then the output.
+struct HIPKILN_API Formula {
+  std::string text;
+  std::vector<Word> words;
+  Negative negative = Negative::error;
+  Bounds bounds = Bounds::report;
+  operator Problem() const;
+};
+
 }  // namespace hipkiln
 
 #endif

@@ -1,6 +1,5 @@
 #include "operators/builtin/builtin.h"
 
-#include "support/error.h"
 #include "support/text.h"
 
 namespace hipkiln {
@@ -23,12 +22,6 @@ const Operator* find_builtin(std::string_view name) {
     if (equal_ignoring_case(op.signature.name, name)) return &op;
   }
   return nullptr;
-}
-
-CheckedProblem builtin_problem(const Statement& statement) {
-  const Operator* op = find_builtin(statement.operator_name);
-  if (op == nullptr) refuse("{} is not a built-in operator", quote(statement.operator_name));
-  return {*op, statement};
 }
 
 }  // namespace hipkiln

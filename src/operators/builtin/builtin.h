@@ -11,9 +11,6 @@ const std::vector<Operator>& builtin_operators();
 // Null if there is none of this name.
 const Operator* find_builtin(std::string_view name);
 
-// For callers that mean the built-in operator, whatever kernel may have its name.
-CheckedProblem builtin_problem(const Statement& statement);
-
 // Every generic kernel that some problem may need.
 std::vector<KernelSpec> generic_kernels();
 

@@ -4,6 +4,7 @@
 
 #include "operators/builtin/builtin.h"
 #include "planning/scatter/strategies.h"
+#include "planning/sort/sort.h"
 
 namespace hipkiln {
 namespace {
@@ -32,14 +33,17 @@ constexpr std::string_view kSplitSample =
 
 std::vector<KernelSpec> generic_kernels() {
   std::vector<KernelSpec> kernels;
-  const auto add = [&](std::string_view sample, std::string_view strategy, std::string_view dtype,
-                       std::string_view output = {}) {
-    const Statement statement = Statement::parse(fmt::format(fmt::runtime(sample), dtype, output));
-    const CheckedProblem problem = builtin_problem(statement);
-    for (const Step& step : problem.schedule({std::string(strategy)}).steps()) {
+  const auto add_steps = [&](const Schedule& schedule) {
+    for (const Step& step : schedule.steps()) {
       const KernelSpec generic = step.spec.generic();
       if (std::count(kernels.begin(), kernels.end(), generic) == 0) kernels.push_back(generic);
     }
+  };
+  const auto add = [&](std::string_view sample, std::string_view strategy, std::string_view dtype,
+                       std::string_view output = {}) {
+    const Statement statement = Statement::parse(fmt::format(fmt::runtime(sample), dtype, output));
+    const CheckedProblem problem(*find_builtin(statement.operator_name), statement);
+    add_steps(problem.schedule({std::string(strategy)}));
   };
   const auto add_scatters = [&](std::string_view dtype, std::string_view output) {
     for (const Strategy& strategy : kStrategies) add(kScatterSample, strategy.name, dtype, output);
@@ -56,6 +60,9 @@ std::vector<KernelSpec> generic_kernels() {
   }
   for (const char* dtype : {"f16", "bf16"}) add_scatters(dtype, "f32");
   add(kSortSample, {}, "i32");
+  Schedule expansion({}, {});  // Only formulas need it, and they have no generic form.
+  plan_expansion(expansion, {}, 1, 1);
+  add_steps(expansion);
   return kernels;
 }
 

@@ -17,6 +17,9 @@ struct NumericChoice {
 
 constexpr std::array kNumericChoices{
     NumericChoice{"sort_depth", &Choices::sort_depth, "1 2 4 8"},
+    NumericChoice{"strip", &Choices::strip, "8 16 32 64 128 256"},
+    NumericChoice{"share", &Choices::share, "16 32 64 128"},
+    NumericChoice{"unroll", &Choices::unroll, "1 2 4 8"},
 };
 
 }  // namespace

@@ -14,6 +14,9 @@ struct Choices {
 
   std::string strategy{};       // Of a scatter.
   std::int64_t sort_depth = 0;  // The updates of a thread of a radix sort.
+  std::int64_t strip = 0;       // The threads of a formula's team, at most.
+  std::int64_t share = 0;       // The positions of such a team.
+  std::int64_t unroll = 0;      // The packs of a formula's terms that a thread loads at once.
 
   // Whether the workspace also suits the problem with any fewer indices. It has no word.
   bool workspace_serves_fewer = true;

@@ -50,7 +50,8 @@ void add_kernel(Schedule& schedule, Kernel kernel, Layout layout) {
       .spec = {.source = &source,
                .types = std::move(kernel.types),
                .form = schedule.wide() ? KernelSpec::Form::offsets64 : KernelSpec::Form::offsets32,
-               .layout = std::move(layout).fields()},
+               .layout = std::move(layout).fields(),
+               .generated = std::move(kernel.generated)},
       .symbol = symbol_of(source),
       .geometry = Geometry::folded(kernel.blocks, kernel.threads),
       .arguments = {}};

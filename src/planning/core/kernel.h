@@ -39,7 +39,8 @@ class Layout {
   std::vector<Field> fields_;
 };
 
-// A member of a kernel's Arguments, such as "output" or "indices.index", with its value.
+// A member of a kernel's Arguments, such as "output" or "indices.index", with its value. Those of
+// a generated struct need no name.
 struct NamedArgument {
   std::string_view member;
   Argument word;
@@ -55,6 +56,7 @@ struct Kernel {
   Count blocks = 0;
   Count threads = kiln::kBlockThreads;
   std::vector<NamedArgument> arguments{};
+  std::string generated{};  // Defines some of `types`.
 };
 
 void add_kernel(Schedule& schedule, Kernel kernel, Layout layout);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "backend/geometry.h"
@@ -67,6 +68,16 @@ class Schedule {
   // Whether offsets and counts may need more than 32 bits.
   [[nodiscard]] bool wide() const { return wide_; }
   void allow_offsets_to(Count end);
+
+  // Calls `plan` for steps whose own offsets stay under `end`, whatever the other tensors need.
+  template <class Plan>
+  auto with_offsets_to(Count end, Plan plan) {
+    const bool was_wide = std::exchange(wide_, false);
+    allow_offsets_to(end);
+    auto result = plan();
+    wide_ = was_wide;
+    return result;
+  }
 
   // The address of an operand of the problem.
   [[nodiscard]] Argument address_of(std::size_t operand) const { return {slots_.at(operand), 0}; }

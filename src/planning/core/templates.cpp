@@ -41,8 +41,9 @@ Stub stub_for(const KernelSpec& spec) {
   std::size_t words = 0;
   for (const Field& field : spec.layout) {
     if (field.kind == Field::Kind::argument) {
-      checks += fmt::format("KILN_EXPECT_ARGUMENT({}, {});\n", field.value, field.name);
       ++words;
+      if (field.name.empty()) continue;
+      checks += fmt::format("KILN_EXPECT_ARGUMENT({}, {});\n", field.value, field.name);
     } else {
       members += fmt::format("  {};\n", member_for(field, spec.form));
     }
@@ -51,10 +52,10 @@ Stub stub_for(const KernelSpec& spec) {
   parameters.emplace_back("Layout");
   return {fmt::format("#define KILN_OFFSET {}\n",
                       spec.form == KernelSpec::Form::offsets32 ? "u32" : "u64"),
-          fmt::format("{}namespace kiln {{\nstruct Layout {{\n{}}};\nusing Kernel = {}<{}>;\n{}"
+          fmt::format("{}namespace kiln {{\n{}struct Layout {{\n{}}};\nusing Kernel = {}<{}>;\n{}"
                       "static_assert(sizeof(Kernel::Arguments) == 8 * {});\nKILN_EXPORT({})\n}}\n",
-                      line_marker(1, "stub"), members, spec.source->name, join(parameters, ", "),
-                      checks, words, symbol_of(*spec.source))};
+                      line_marker(1, "stub"), spec.generated, members, spec.source->name,
+                      join(parameters, ", "), checks, words, symbol_of(*spec.source))};
 }
 
 }  // namespace

@@ -34,11 +34,13 @@ NumberList numbers_in(Argument list, bool wide) {
   return {list, wide, 2};
 }
 
+NumberList order_of(const SortedIndex& index) { return index.order.value_or(NumberList{}); }
+
 void describe(Layout& layout, const SortedIndex& result) {
   layout.flag("starts_wide", result.starts.wide)
       .number("starts_step", result.starts.step)
-      .flag("order_wide", result.order.wide)
-      .number("order_step", result.order.step);
+      .flag("order_wide", order_of(result).wide)
+      .number("order_step", order_of(result).step);
 }
 
 class Sort {
@@ -60,7 +62,7 @@ class Sort {
                 .blocks = method.ranges,
                 .threads = kThreads,
                 .arguments = keys_.tuples.arguments({{"starts", result.starts.address},
-                                                     {"order", result.order.address},
+                                                     {"order", order_of(result).address},
                                                      {"keys", listed_keys.value_or(Argument{})},
                                                      {"key_count", bound(keys_.key_count)},
                                                      {"update_count", bound(count_)}})},
@@ -92,12 +94,10 @@ class Sort {
   }
 
   // Without `order`, the numbers stay in the list.
-  void plan_row_pointers(Argument list, const NumberList& starts,
-                         std::optional<NumberList> order) const {
+  void plan_row_pointers(Argument list, const SortedIndex& result) const {
     const Count search_blocks = ceil_div(keys_.key_count + 1, kiln::kBlockThreads);
     const Count copy_blocks =
-        order ? ceil_div(count_, Count{kiln::kCopiedNumbers} * kiln::kBlockThreads) : 0;
-    const SortedIndex result{starts, order.value_or(NumberList{})};
+        result.order ? ceil_div(count_, Count{kiln::kCopiedNumbers} * kiln::kBlockThreads) : 0;
     Layout layout;
     describe(layout.flag("wide", schedule_.wide()), result);
     add_kernel(schedule_,
@@ -105,8 +105,8 @@ class Sort {
                 .name = "RowPointers",
                 .blocks = search_blocks + copy_blocks,
                 .arguments = {{"sorted", list},
-                              {"starts", starts.address},
-                              {"order", result.order.address},
+                              {"starts", result.starts.address},
+                              {"order", order_of(result).address},
                               {"key_count", bound(keys_.key_count)},
                               {"update_count", bound(count_)},
                               {"search_blocks", bound(search_blocks)}}},
@@ -132,7 +132,8 @@ class Sort {
   [[nodiscard]] std::vector<NamedArgument> reserve_table() const {
     const Count columns = round_up(digits() + 1, 8);
     return {{"table.counts", NumberList::reserved(schedule_, tiles() * columns).address},
-            {"table.totals", NumberList::reserved(schedule_, columns).address},
+            {"table.totals",
+             method.scans ? NumberList::reserved(schedule_, columns).address : Argument{}},
             {"table.was_sorted", schedule_.reserve(sizeof(kiln::u32))},
             {"table.digit_bits", bound(digit_bits())},
             {"table.tiles", bound(tiles())},
@@ -154,7 +155,6 @@ class Sort {
     // Later passes do not read the index, so all sorts share their kernels.
     Layout layout = key_layout(pass == 0 ? keys_ : SortKeys{});
     layout.flag("is_first", pass == 0)
-        .flag("scanned", method.scans && kernel.name == "RadixPlace")
         .flag("wide", schedule_.wide())
         .number("depth", method.depth)
         .constant("kDepth", method.depth, kMostDepth);
@@ -202,7 +202,7 @@ SortedIndex plan_sorted_index(Schedule& schedule, const SortKeys& keys) {
   const NumberList order = numbers_in(list.updates, schedule.wide());
   if (list.starts) return {*list.starts, order};
   const NumberList starts = NumberList::reserved(schedule, keys.key_count + 1);
-  Sort(schedule, keys).plan_row_pointers(list.updates, starts, std::nullopt);
+  Sort(schedule, keys).plan_row_pointers(list.updates, {starts});
   return {starts, order};
 }
 
@@ -210,7 +210,25 @@ void plan_sorted_index(Schedule& schedule, const SortKeys& keys, const SortedInd
   const Sort sort(schedule, keys);
   if (sort.method.is_short) return sort.plan_short(result);
   const bool is_empty = count_of(keys.updates) == 0;
-  sort.plan_row_pointers(is_empty ? Argument{} : sort.plan_radix(), result.starts, result.order);
+  sort.plan_row_pointers(is_empty ? Argument{} : sort.plan_radix(), result);
+}
+
+NumberList plan_expansion(Schedule& schedule, const SortedIndex& sorted, Count key_count,
+                          Count update_count) {
+  const NumberList index = NumberList::reserved(schedule, update_count);
+  Layout layout;
+  describe(layout.flag("wide", index.wide).flag("has_order", sorted.order.has_value()), sorted);
+  add_kernel(schedule,
+             {.file = "sort/expand.h",
+              .name = "ExpandIndex",
+              .blocks = ceil_div(update_count, kiln::kBlockThreads),
+              .arguments = {{"starts", sorted.starts.address},
+                            {"order", order_of(sorted).address},
+                            {"index", index.address},
+                            {"key_count", bound(key_count)},
+                            {"update_count", bound(update_count)}}},
+             std::move(layout));
+  return index;
 }
 
 }  // namespace hipkiln

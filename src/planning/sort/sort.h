@@ -30,7 +30,7 @@ struct NumberList {
 // of bad indices come after the last key's.
 struct SortedIndex {
   NumberList starts;
-  NumberList order;
+  std::optional<NumberList> order{};  // Absent if the updates lie in order.
 };
 
 // Pairs of key and number in the workspace, for keys that may be too many to have row pointers.
@@ -57,5 +57,9 @@ SortedList plan_sorted_list(Schedule& schedule, const SortKeys& keys);
 // Into the workspace, or into the caller's arrays.
 SortedIndex plan_sorted_index(Schedule& schedule, const SortKeys& keys);
 void plan_sorted_index(Schedule& schedule, const SortKeys& keys, const SortedIndex& result);
+
+// The other way: the plain index, in the workspace.
+NumberList plan_expansion(Schedule& schedule, const SortedIndex& sorted, Count key_count,
+                          Count update_count);
 
 }  // namespace hipkiln
