@@ -43,10 +43,12 @@ constexpr u32 kMostDigitBits = 9;  // A radix sort has a thread for each value o
 constexpr u32 kCopiedNumbers = 4;  // By a thread of sort/row_pointers.h.
 constexpr u32 kShortSortBits = 8;  // A block of the short sort owns 2^8 keys.
 
-// A formula's run is reduced in pieces of this many positions, whose totals are then combined this
-// many at a time (formula/runs.h). Results' bits depend on both.
+// A formula's run is reduced in pieces (formula/runs.h), whose totals are then combined in groups
+// (formula/parts.h). Results' bits depend on the first three.
 constexpr u32 kPieceLength = 64;
 constexpr u32 kPartFanIn = 256;
+constexpr u32 kPartLanes = 8;
+constexpr u32 kPartColumns = kBlockThreads / kPartLanes;
 
 struct Dim3 {
   u32 x = 1;

@@ -37,6 +37,7 @@ template <class Kernel>
 struct Launch {
   typename Kernel::Arguments arguments;
   u64 blocks;
+  u64 releases_next;  // Whether the launch behind it may start early.
 };
 
 }  // namespace kiln

@@ -1,9 +1,11 @@
-// Combines the parts that segments.h has left of long runs, kPartFanIn at a time and in order. A
-// run with more than that keeps each group's total in its first slot, and the next launch takes
-// those, which lie `spacing` slots apart.
+// Combines the parts that the pieces of long runs have left, in groups of kPartFanIn. A run with
+// more than that keeps each group's total in its first slot, and the next launch takes those, which
+// lie `spacing` slots apart.
 //
 // A launch finds its runs by sampling the list, once for each part that it might take. A block has
-// `span` samples, and up to kThreads columns.
+// `span` samples, and up to kPartColumns columns. A thread adds up a column of a short group. One
+// of a long group is dealt to kPartLanes lanes, since a hot row would keep the whole device
+// waiting.
 //
 // Layout: runs (runs.h).
 #pragma once
@@ -16,9 +18,9 @@ namespace kiln {
 template <class Float, class Output, class Layout>
 struct FormulaParts {
   static constexpr u32 kThreads = kBlockThreads;
+  static constexpr u32 kLongestShortGroup = 16;
   using List = Runs<Float, Layout>;
   using Total = typename List::Total;
-  using Part = typename Total::Part;
 
   struct Arguments {
     Output output;
@@ -34,7 +36,8 @@ struct FormulaParts {
     Offset target;
   };
   struct Shared {
-    Group groups[kThreads];
+    Group groups[2][kThreads];  // The short and the long ones, each in any order.
+    u32 counts[2];
   };
 
   // The group that this sample stands for; it has no parts unless the sample is its first.
@@ -44,46 +47,52 @@ struct FormulaParts {
     if (sample >= (runs.length() + reach - 1) / reach) return {};
     const Offset row = runs.windows()[sample * args.spacing];
     if (row >= runs.row_count) return {};
-    const Offset start = runs.start(row);
-    const Offset end = runs.start(row + 1);
-    if (sample * reach < start || sample * reach >= end) return {};
-    const Offset count = (end - start + reach - 1) / reach;
-    const Offset first = sample - (start + reach - 1) / reach;
+    const Run run = runs.run_of(row);
+    if (!run.holds(sample * reach)) return {};
+    const Offset count = (run.end - run.start + reach - 1) / reach;
+    const Offset first = sample - (run.start + reach - 1) / reach;
     if (first % kPartFanIn != 0 || count - first < 2) return {};
-    const Offset slot = List::first_slot(start) + first * args.spacing;
+    const Offset slot = List::first_slot(run) + first * args.spacing;
     return {slot, lesser<Offset>(count - first, kPartFanIn),
             count <= kPartFanIn ? row : runs.row_count + slot};
   }
 
-  static KILN_DEVICE void combine(const Arguments& args, const Group& group, Offset column) {
-    constexpr u32 kFew = 4;
-    constexpr u32 kMany = Part::kWords <= 4 ? 16 : 8;
-    Total total;
-    const auto read = [&](Offset i) {
-      return Part::read(args.runs.part_at(group.first_slot + i * args.spacing, column));
-    };
-    const auto extend = [&](Offset, const Part& part) { total.extend(part); };
-    if (group.count <= kFew) {
-      visit_in_batches<kFew>(0, group.count, read, extend);
-    } else {
-      visit_in_batches<kMany>(0, group.count, read, extend);
+  template <u32 lanes, u32 batch>
+  static KILN_DEVICE void combine(const Arguments& args, const Group* groups, u32 group_count,
+                                  Offset first_column, Thread thread) {
+    const u32 width = lesser<Offset>(args.runs.column_count - first_column, kPartColumns);
+    const u32 lane = thread.index % lanes;
+    KILN_NO_UNROLL
+    for (u32 done = 0; done < group_count * width; done += kThreads / lanes) {
+      const u32 item = done + thread.index / lanes;
+      const Group group = item < group_count * width ? groups[item / width] : Group{};
+      const Offset column = first_column + item % width;
+      const auto read = [&](Offset i) {
+        const Offset slot = group.first_slot + (i * lanes + lane) * args.spacing;
+        return Total::Part::read(args.runs.part_at(slot, column));
+      };
+      Total total;
+      visit_in_batches<batch>(0, (group.count + lanes - 1 - lane) / lanes, read,
+                              [&](Offset, const auto& part) { total.extend(part); });
+      total = total.template across<lanes>(thread);
+      if (lane == 0 && group.count > 0) args.runs.write(total, args.output, group.target, column);
     }
-    args.runs.write(total, args.output, group.target, column);
   }
 
   static KILN_DEVICE void run(const Arguments& args, const Layout& /*layout*/, Shared& shared,
                               Thread thread) {
     const auto [stretch, strip] = divide(thread.block, args.strips);
-    if (thread.index < args.span) {
-      shared.groups[thread.index] = group_of(args, stretch * args.span + thread.index);
-    }
+    if (thread.index < 2) shared.counts[thread.index] = 0;
+    const Group group =
+        thread.index < args.span ? group_of(args, stretch * args.span + thread.index) : Group{};
     thread.barrier();
-    const u32 width = lesser<Offset>(args.runs.column_count - strip * kThreads, kThreads);
-    KILN_NO_UNROLL
-    for (u32 item = thread.index; item < args.span * width; item += kThreads) {
-      const Group& group = shared.groups[item / width];
-      if (group.count > 0) combine(args, group, strip * kThreads + item % width);
-    }
+    const bool is_long = group.count > kLongestShortGroup;
+    if (group.count > 0) shared.groups[is_long][fetch_add(&shared.counts[is_long], 1)] = group;
+    thread.barrier();
+    const Offset column = strip * kPartColumns;
+    combine<kPartLanes, Total::Part::kWords <= 4 ? 8 : 4>(args, shared.groups[1], shared.counts[1],
+                                                          column, thread);
+    combine<1, 4>(args, shared.groups[0], shared.counts[0], column, thread);
   }
 };
 

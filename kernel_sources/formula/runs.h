@@ -14,12 +14,24 @@
 
 namespace kiln {
 
+// A total's target is a row of the output, or the count of those plus the slot of a part.
+constexpr Offset kNoTarget = ~Offset{0};
+
+struct Run {
+  Offset start;
+  Offset end;
+
+  KILN_DEVICE bool holds(Offset position) const { return start <= position && position < end; }
+
+  // The positions from this one on that belong to a piece which has begun before it.
+  KILN_DEVICE u32 rest_of_piece(Offset position) const {
+    return holds(position) ? lesser(end - position, (start - position) % kPieceLength) : 0;
+  }
+};
+
 template <class Float, class Layout>
 struct Runs {
   using Total = PackTotal<Float, Layout>;
-
-  // A total's target is a row of the output, or row_count plus the slot of a part, or this.
-  static constexpr Offset kNowhere = ~Offset{0};
 
   void* starts;
   void* window_rows;  // The row at each multiple of kPieceLength, if there can be parts.
@@ -40,12 +52,26 @@ struct Runs {
     return positions_of(lesser<Offset>(list[row], update_count));
   }
 
+  KILN_DEVICE Run run_of(Offset row) const { return {start(row), start(row + 1)}; }
+
   KILN_DEVICE NumberList windows() const { return {window_rows, Layout::wide != 0}; }
+
+  KILN_DEVICE void note_window(Offset position, Offset row) const {
+    if (position % kPieceLength != 0 || window_rows == nullptr) return;
+    windows().set(position / kPieceLength, row);
+  }
 
   // A run with n parts covers at least n - 1 multiples of kPieceLength, so two slots for each
   // multiple keep the runs apart.
-  static KILN_DEVICE Offset first_slot(Offset run_start) {
-    return 2 * ((run_start + kPieceLength - 1) / kPieceLength);
+  static KILN_DEVICE Offset first_slot(Run run) {
+    return 2 * ((run.start + kPieceLength - 1) / kPieceLength);
+  }
+
+  // That of the piece which ends with this position, if one does.
+  KILN_DEVICE Offset target_of(Offset row, Run run, Offset position) const {
+    if (!run.holds(position) || run.rest_of_piece(position + 1) != 0) return kNoTarget;
+    if (run.end - run.start <= kPieceLength) return row;
+    return row_count + first_slot(run) + (position - run.start) / kPieceLength;
   }
 
   KILN_DEVICE typename Float::Bits* part_at(Offset slot, Offset column) const {

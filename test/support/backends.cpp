@@ -13,6 +13,18 @@ std::string shared_cache() {
   return kept.empty() ? (run_directory() / "cache").string() : kept;
 }
 
+Engine& engine_with(Backend backend, Jit jit, const std::string& choices) {
+  static auto& engines =
+      *new std::map<std::tuple<Backend, Jit, std::string>, std::shared_ptr<Engine>>;
+  std::shared_ptr<Engine>& engine = engines[{backend, jit, choices}];
+  if (!engine) {
+    Settings settings = shared_settings(backend, jit);
+    settings.choices = choices;
+    engine = Engine::open(settings);
+  }
+  return *engine;
+}
+
 }  // namespace
 
 std::string name_of(Backend backend) {
@@ -64,15 +76,11 @@ Settings shared_settings(Backend backend, Jit jit) {
 }
 
 Engine& shared_engine(Backend backend, Jit jit, std::string_view scatter_strategy) {
-  static auto& engines =
-      *new std::map<std::tuple<Backend, Jit, std::string>, std::shared_ptr<Engine>>;
-  std::shared_ptr<Engine>& engine = engines[{backend, jit, std::string(scatter_strategy)}];
-  if (!engine) {
-    Settings settings = shared_settings(backend, jit);
-    settings.choices = fmt::format("strategy={}", scatter_strategy);
-    engine = Engine::open(settings);
-  }
-  return *engine;
+  return engine_with(backend, jit, fmt::format("strategy={}", scatter_strategy));
+}
+
+Engine& unstaged_engine(Backend backend) {
+  return engine_with(backend, Jit::generic, "staged_bytes=1");
 }
 
 CheckedProblem completed(std::string_view problem) {

@@ -28,6 +28,9 @@ Settings shared_settings(Backend backend, Jit jit = Jit::blocking);
 Engine& shared_engine(Backend backend, Jit jit = Jit::blocking,
                       std::string_view scatter_strategy = {});
 
+// A generic one whose formulas are reduced by teams wherever they can be, however small they are.
+Engine& unstaged_engine(Backend backend);
+
 CheckedProblem completed(std::string_view problem);
 
 bool can_serve(std::string_view strategy, std::string_view problem);

@@ -19,7 +19,8 @@ constexpr std::array kNumericChoices{
     NumericChoice{"sort_depth", &Choices::sort_depth, "1 2 4 8"},
     NumericChoice{"strip", &Choices::strip, "8 16 32 64 128 256"},
     NumericChoice{"share", &Choices::share, "16 32 64 128"},
-    NumericChoice{"unroll", &Choices::unroll, "1 2 4 8"},
+    NumericChoice{"staged_bytes", &Choices::staged_bytes, "1 16 32 64 128 256"},
+    NumericChoice{"unroll", &Choices::unroll, "1 2 3 4 8"},
 };
 
 }  // namespace

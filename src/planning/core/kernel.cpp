@@ -40,10 +40,10 @@ Layout& Layout::whole_walk(std::string_view name, const Axes& axes, std::size_t 
 }
 
 void add_kernel(Schedule& schedule, Kernel kernel, Layout layout) {
-  layout.flag(kReleasesNext, false)
-      .flag("folded", kernel.blocks > kiln::kGridWidth)
+  layout.flag("folded", kernel.blocks > kiln::kGridWidth)
       .constant("kSpecialized", 1, 0)
-      .constant("kPlannedThreads", kernel.threads, kernel.threads);
+      .constant("kPlannedThreads", kernel.threads, kernel.threads)
+      .constant("kResidentBlocks", kernel.resident_blocks, kernel.resident_blocks);
 
   const Template& source = builtin_template(kernel.file, kernel.name);
   Step step{
@@ -55,13 +55,14 @@ void add_kernel(Schedule& schedule, Kernel kernel, Layout layout) {
       .symbol = symbol_of(source),
       .geometry = Geometry::folded(kernel.blocks, kernel.threads),
       .arguments = {}};
-  step.arguments.reserve(kernel.arguments.size() + 1);
+  step.arguments.reserve(kernel.arguments.size() + 2);
   for (const auto& [member, word] : kernel.arguments) {
     const Count position = std::ssize(step.arguments);
     step.spec.layout.push_back({member, Field::Kind::argument, position, position});
     step.arguments.push_back(word);
   }
   step.arguments.push_back(bound(kernel.blocks));
+  step.arguments.push_back(bound(0));  // It releases no next step so far.
   if (!step.geometry.empty()) schedule.release_next_step();
   schedule.add(std::move(step));
 }

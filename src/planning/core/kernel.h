@@ -57,6 +57,10 @@ struct Kernel {
   Count threads = kiln::kBlockThreads;
   std::vector<NamedArgument> arguments{};
   std::string generated{};  // Defines some of `types`.
+
+  // The blocks that must fit a compute unit. Without it, NVIDIA's compiler may save registers by
+  // keeping fewer loads in flight.
+  Count resident_blocks = 0;
 };
 
 void add_kernel(Schedule& schedule, Kernel kernel, Layout layout);

@@ -20,10 +20,7 @@ void Schedule::allow_offsets_to(Count end) {
 }
 
 void Schedule::release_next_step() {
-  if (steps_.empty()) return;
-  for (Field& field : steps_.back().spec.layout) {
-    if (field.name == kReleasesNext) field.value = 1;
-  }
+  if (!steps_.empty()) steps_.back().arguments.back().value = 1;  // kiln::Launch::releases_next
 }
 
 void Schedule::mark_as_copy(std::size_t from, std::size_t to) {

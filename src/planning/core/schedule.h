@@ -52,9 +52,6 @@ struct ScalarArgument {
   DType dtype;
 };
 
-// The flag in a built-in kernel's layout that lets the launch behind it start early.
-constexpr std::string_view kReleasesNext = "releases_next";
-
 // The steps that solve one valid problem, and the workspace that they share. Planners fill it.
 class Schedule {
  public:
@@ -88,7 +85,8 @@ class Schedule {
   Argument pass(ScalarArgument scalar);
   void add(Step step) { steps_.push_back(std::move(step)); }
 
-  // Lets the last step so far release the one to come, which must be sure to be launched.
+  // Lets the last step so far, a built-in kernel, release the one to come. That must be sure to be
+  // launched.
   void release_next_step();
 
   // Says that the steps so far do nothing but copy one operand to another.

@@ -16,6 +16,7 @@ void plan_elements(Schedule& schedule, const Generated& generated) {
 
   Kernel kernel = generated.kernel("formula/elements.h", "FormulaElements");
   kernel.blocks = ceil_div(items, groups * generated.sites_in(in_flight));
+  kernel.resident_blocks = is_large ? 4 : 2;
   kernel.arguments.push_back({"item_count", bound(items)});
   Layout layout;
   generated.describe_term(layout, in_flight);

@@ -37,7 +37,7 @@ void Generated::describe_term(Layout& layout, Count in_flight) const {
 
 // Each is held in registers, and has a copy of the expression's code.
 Count Generated::packs_in_flight(const Choices& choices, Count most) const {
-  constexpr Count kMostBytes = 128;
+  constexpr Count kMostBytes = 160;
   constexpr Count kMostOperations = 1024;
   if (choices.unroll != 0) return choices.unroll;
   const Count operations = std::ssize(sources.formula.equation.nodes) * sources.nest.pack_length;

@@ -11,6 +11,7 @@ constexpr Count kPiece = kiln::kPieceLength;
 constexpr Count kMostPositions = 1024;  // In a tile.
 
 Count length_of(const Nest& nest) { return count_of(nest.updates) * count_of(nest.outer); }
+Count items_of(const Nest& nest) { return nest.row_count + length_of(nest); }
 Count longest_run(const Nest& nest) {
   return nest.is_indexed ? length_of(nest) : count_of(nest.outer);
 }
@@ -55,45 +56,96 @@ class Runs {
   Argument parts_{};
 };
 
-// The columns of a team. Strips are equal, and as wide as a wave unless a table's would then not
-// stay in the cache.
-Count strip_width(const Generated& generated, const Choices& choices) {
-  constexpr Count kWave = 32;
+// How the pieces are reduced.
+struct Method {
+  bool is_staged;
+  Count strip;           // A block's columns.
+  Count position_bytes;  // In shared memory, beside its step.
+  Count most_tile;
+  Count least_tile;
+  Count in_flight;
+};
+
+// A run-time count of them is rounded up, so that few kernels serve all counts.
+Count planned_columns(const Nest& nest) {
+  const bool varies = !nest.columns.empty() && nest.columns[0].at_run_time;
+  return varies ? power_of_two_from(count_of(nest.columns)) : count_of(nest.columns);
+}
+
+Count equal_strips(Count columns, Count most) {
+  return ceil_div(columns, ceil_div(columns, std::max<Count>(most, 1)));
+}
+
+// Staging also suits a problem so small that its time is the longest piece's, whose loads a team
+// would make one after another.
+std::optional<Method> staged_method(const Generated& generated, const Choices& choices) {
+  constexpr Count kNarrowBytes = 64;
+  constexpr Count kSmallStripBytes = 256;
+  constexpr Count kSmallItems = 40 * kFullGrid;
+  const Nest& nest = generated.sources.nest;
+  const Count pack_bytes = nest.total_length() * width_of(generated.sources.formula.arithmetic);
+  const Count row_bytes = planned_columns(nest) * pack_bytes;
+  const bool is_narrow =
+      row_bytes <= (choices.staged_bytes != 0 ? choices.staged_bytes : kNarrowBytes);
+  const bool is_small = choices.staged_bytes == 0 && generated.term.site_bytes <= kNarrowBytes &&
+                        items_of(nest) <= kSmallItems / ceil_div(row_bytes, kSmallStripBytes);
+  if (nest.lanes == 1 && !is_narrow && !is_small) return std::nullopt;
+  const Count most_bytes = is_small && nest.lanes == 1 ? kSmallStripBytes : kNarrowBytes;
+  const Count strip = equal_strips(planned_columns(nest), most_bytes / pack_bytes);
+  return Method{.is_staged = true,
+                .strip = strip,
+                .position_bytes = strip * pack_bytes + 4,
+                .most_tile = kMostPositions,
+                .least_tile = kPiece / 2,
+                .in_flight = generated.packs_in_flight(choices, 4)};
+}
+
+// Each strip locates the positions again, which through `order` takes scattered loads. Narrow ones
+// pay only where they keep a table in the cache. With a table, more threads do better than more
+// loads in each.
+Method team_method(const Generated& generated, const Choices& choices, bool has_order) {
+  constexpr Count kWide = 64;
   constexpr Count kNarrow = 16;
   constexpr Count kCacheBytes = 32 << 20;
   const Nest& nest = generated.sources.nest;
-  Count columns = count_of(nest.columns);
-  if (!nest.columns.empty() && nest.columns[0].at_run_time) columns = power_of_two_from(columns);
-
+  const Count columns = planned_columns(nest);
   const Count table_rows = generated.term.table_rows;
-  const bool overflows = table_rows * kWave * kiln::kPackBytes > kCacheBytes;
-  const bool is_reused = length_of(nest) >= 4 * table_rows;
-  const Count estimate = overflows && is_reused && columns % kNarrow == 0 ? kNarrow : kWave;
-  const Count most =
-      std::max<Count>((choices.strip != 0 ? choices.strip : estimate) / nest.lanes, 1);
-  return ceil_div(columns, ceil_div(columns, most));
+  const bool overflows = table_rows > kCacheBytes / (std::min(columns, kWide) * kiln::kPackBytes);
+  const bool narrows = overflows && length_of(nest) >= 4 * table_rows && columns % kNarrow == 0;
+  const Count strip = equal_strips(columns, choices.strip != 0      ? choices.strip
+                                            : narrows && !has_order ? kNarrow
+                                                                    : kWide);
+  const Count teams = kThreads / strip;
+  const Count rounds = count_of(nest.inner);
+  return {.is_staged = false,
+          .strip = strip,
+          .position_bytes = 0,
+          .most_tile = teams * (choices.share != 0 ? choices.share : 2 * kPiece),
+          .least_tile = 4 * teams,
+          .in_flight = generated.packs_in_flight(choices, table_rows > 0 && rounds == 1 ? 2 : 4)};
 }
 
 void plan_pieces(Schedule& schedule, const Generated& generated, const Runs& runs,
                  const std::optional<NumberList>& order) {
   const Nest& nest = generated.sources.nest;
-  const Count strip = strip_width(generated, schedule.choices);
-  const Count strips = ceil_div(count_of(nest.columns), strip);
-  const Count teams = kThreads / (strip * nest.lanes);
+  const Method method = staged_method(generated, schedule.choices)
+                            .value_or(team_method(generated, schedule.choices, order.has_value()));
+  const Count strips = ceil_div(count_of(nest.columns), method.strip);
 
   // A tile's last piece may reach past its end.
-  const Count share = schedule.choices.share != 0 ? schedule.choices.share : kPiece;
   const Count step_bytes = round_up(generated.term.site_bytes + (schedule.wide() ? 8 : 4), 16);
-  const Count room = (kiln::kSharedBytes - 2 * kThreads * 4) / step_bytes;
-  const Count capacity = std::min({teams * share + kPiece, kMostPositions, room});
-  const Count items = nest.row_count + length_of(nest);
-  const Count tile = std::min(capacity - kPiece, std::max(items * strips / kFullGrid, 4 * teams));
-  const Count tiles = ceil_div(items, tile);
+  const Count room = (kiln::kSharedBytes - 5 * kThreads) / (step_bytes + method.position_bytes);
+  const Count capacity = std::min({method.most_tile + kPiece, kMostPositions, room});
+  const Count even = ceil_div(items_of(nest), ceil_div(kFullGrid, strips));
+  const Count tile = std::min(capacity - kPiece, std::max(even, method.least_tile));
+  const Count tiles = ceil_div(items_of(nest), tile);
 
-  Kernel kernel = generated.kernel("formula/segments.h", "FormulaSegments");
+  Kernel kernel = method.is_staged ? generated.kernel("formula/staged.h", "FormulaStaged")
+                                   : generated.kernel("formula/segments.h", "FormulaSegments");
   kernel.blocks = strips * tiles;
+  kernel.resident_blocks = method.is_staged ? 4 : 0;
   Layout layout;
-  generated.describe_term(layout, generated.packs_in_flight(schedule.choices, 8));
+  generated.describe_term(layout, method.in_flight);
   runs.describe(kernel, layout);
   const NumberList list = order.value_or(NumberList{});
   kernel.arguments.insert(
@@ -103,24 +155,25 @@ void plan_pieces(Schedule& schedule, const Generated& generated, const Runs& run
       .flag("order_wide", list.wide)
       .number("order_step", list.step)
       .number("capacity", capacity)
-      .number("strip", strip);
+      .number("strip", method.strip);
   add_kernel(schedule, std::move(kernel), std::move(layout));
 }
 
 void plan_parts(Schedule& schedule, const Generated& generated, const Runs& runs, Count spacing) {
   const Nest& nest = generated.sources.nest;
   const Count columns = count_of(nest.columns);
-  const Count strips = ceil_div(columns, kThreads);
+  const Count strips = ceil_div(columns, kiln::kPartColumns);
   const Count samples = ceil_div(length_of(nest), spacing * kPiece);
   const Count span =
-      std::clamp(samples * strips / kFullGrid, ceil_div(kThreads, columns), kThreads);
+      std::clamp<Count>(ceil_div(samples, ceil_div(kFullGrid, strips)), 16, kThreads);
 
   Kernel kernel{.file = "formula/parts.h",
                 .name = "FormulaParts",
                 .types = {float_type(generated.sources.formula.arithmetic), "Output"},
                 .blocks = ceil_div(samples, span) * strips,
                 .arguments = generated.output.arguments(),
-                .generated = generated.output.source()};
+                .generated = generated.output.source(),
+                .resident_blocks = 4};
   Layout layout;
   generated.describe_total(layout);
   runs.describe(kernel, layout);
@@ -133,7 +186,7 @@ void plan_parts(Schedule& schedule, const Generated& generated, const Runs& runs
 }  // namespace
 
 void allow_offsets_for_runs(Schedule& schedule, const Nest& nest) {
-  schedule.allow_offsets_to(nest.row_count + length_of(nest) + slot_count(nest));
+  schedule.allow_offsets_to(items_of(nest) + slot_count(nest));
   schedule.allow_offsets_to(slot_count(nest) * count_of(nest.columns) * nest.total_length());
   schedule.allow_offsets_to(2 * count_of(nest.updates));  // The sort's pairs.
 }

@@ -33,7 +33,9 @@ TEST_P(RandomFormulas, AgreeWithTheInterpreterAtAnyAlignment) {
     Trial{data}.run(engine, problem);
     data.gradients = Gradients::fine;
     const Trial skewed{.data = data, .skewed = true};
-    EXPECT_TRUE(Trial{data}.run(engine, problem) == skewed.run(engine, problem));
+    const std::vector<std::uint64_t> bits = Trial{data}.run(engine, problem);
+    EXPECT_TRUE(skewed.run(engine, problem) == bits);
+    EXPECT_TRUE(Trial{data}.run(unstaged_engine(backend), problem) == bits);
   }
 }
 

@@ -17,18 +17,18 @@ struct Row {
 };
 
 constexpr std::array kRows{
-    Row{"y[dst[e], c] = sum(w[e] * x[src[e], c]); x=f32:90x200 w=f32:900 src=i64:900 dst=i64:900 "
-        "y=f32:3000x200",
+    Row{"y[dst[e], c] = sum(w[e] * x[src[e], c]); x=f32:90x200 w=f32:2000 src=i64:2000 "
+        "dst=i64:2000 y=f32:9000x200",
         "ShortSort FormulaSegments FormulaParts"},
     Row{"y[dst[e], c] = max(x[src[e], c]); x=bf16:9x8 src=i32:40000 dst.starts=i32:4 y=bf16:3x8",
-        "FormulaSegments FormulaParts*2", Indices::some_bad},
+        "FormulaStaged FormulaParts*2", Indices::some_bad},
     Row{"z[dst[e], h] = sum(exp(s[e, h] - m[dst[e], h])); s=f32:35000x4 m=f32:999x4 dst=i64:35000 "
         "z=f32:999x4",
-        "RadixCount RadixPlace RadixCount RadixPlace RowPointers FormulaSegments FormulaParts*2"},
+        "RadixCount RadixPlace RadixCount RadixPlace RowPointers FormulaStaged FormulaParts*2"},
     Row{"y[dst[e], h] = min(a[e, h, d] * v[src[e], h, d]); a=f16:700x3x72 v=f32:20x3x72 "
         "src=i32:700 "
         "dst.starts=i64:51 dst.order=i32:700 y=f32:50x3",
-        "FormulaSegments FormulaParts", Indices::some_bad},
+        "FormulaStaged FormulaParts", Indices::some_bad},
     Row{"s[e, h] = sum(q[dst[e], h, d] * k[src[e], h, d]); q=f32:30x4x64 k=f32:30x4x64 src=i64:99 "
         "dst.starts=i32:31 dst.order=i32:99",
         "ExpandIndex FormulaElements"},
@@ -37,12 +37,12 @@ constexpr std::array kRows{
     Row{"r[e] = p[src[e]] - p[dst[e]]; p=f64:50 src=i32:1050000 dst=i32:1050000",
         "FormulaElements"},
     Row{"g[h, d] = sum(t[e, h] * max(l[src[e], h, d], 0)); t=f32:16385x2 l=f32:9x2x4 src=i64:16385",
-        "FormulaSegments FormulaParts*2"},
-    Row{"y[b] = sum(x[b, n]); x=f32:3x32772", "FormulaSegments FormulaParts"},
+        "FormulaStaged FormulaParts*2"},
+    Row{"y[b] = sum(x[b, n]); x=f32:3x32772", "FormulaStaged FormulaParts"},
     Row{"y[b, dst[e], c] = sum(x[b, e, c] * u[n]); x=f32:3x70x2 u=f32:5 dst=i32:70 y=f32:3x6x2",
-        "ShortSort FormulaSegments FormulaParts"},
+        "ShortSort FormulaStaged FormulaParts"},
     Row{"y[i[e, c], c] = sum(x[e, c]); i=i64:50x7 x=f32:50x7 y=f32:4x7:1,4",
-        "FormulaKeys ShortSort FormulaSegments FormulaParts", Indices::some_bad},
+        "FormulaKeys ShortSort FormulaStaged FormulaParts", Indices::some_bad},
 };
 
 class FormulaSchedules : public OnEachBackend {
@@ -55,16 +55,17 @@ TEST_P(FormulaSchedules, AgreeWithTheInterpreter) {
   for (const auto& [problem, kernels, indices] : kRows) {
     SCOPED_TRACE(problem);
     EXPECT_EQ(kernels_of(problem), kernels);
-    Trial{.data = {.indices = indices}}.run(engine(), problem);
+    const Trial trial{.data = {.indices = indices}};
+    trial.run(GetParam() == Backend::host_wave64 ? unstaged_engine(GetParam()) : engine(), problem);
   }
 }
 
 TEST_P(FormulaSchedules, GiveTheSameBitsUnderAnyTuning) {
   const Trial trial{.data = {.indices = Indices::skewed, .gradients = Gradients::fine}};
   Settings settings = shared_settings(GetParam(), Jit::generic);
-  settings.choices = "strip=8 share=16 unroll=2 sort_depth=2";
+  settings.choices = "staged_bytes=1 strip=8 share=16 unroll=3 sort_depth=2";
   const std::shared_ptr<Engine> tuned = Engine::open(settings);
-  for (const std::size_t row : {0, 3, 5}) {
+  for (const std::size_t row : {0, 1, 3, 5}) {
     const std::string_view problem = kRows.at(row).problem;
     EXPECT_TRUE(trial.run(*tuned, problem) == trial.run(engine(), problem)) << problem;
   }
@@ -104,12 +105,14 @@ TEST_P(FormulaSchedules, SurviveRowPointersThatMakeNoSense) {
     };
     const std::vector<Values> inputs{nonsense(201), nonsense(2000), Values(400, 1), nonsense(101),
                                      nonsense(2000)};
-    const std::vector<Values> after = run_all_values(
-        engine(),
-        "y[dst[e], c] = sum(x[src[e], c]); dst.starts=i32:201 dst.order=i32:2000 x=f32:100x4 "
-        "src.starts=i32:101 src.order=i32:2000 y=f32:200x4 bounds=ignore",
-        inputs);
-    EXPECT_TRUE(std::equal(inputs.begin(), inputs.end(), after.begin()));
+    for (Engine* each : {&engine(), &unstaged_engine(GetParam())}) {
+      const std::vector<Values> after = run_all_values(
+          *each,
+          "y[dst[e], c] = sum(x[src[e], c]); dst.starts=i32:201 dst.order=i32:2000 x=f32:100x4 "
+          "src.starts=i32:101 src.order=i32:2000 y=f32:200x4 bounds=ignore",
+          inputs);
+      EXPECT_TRUE(std::equal(inputs.begin(), inputs.end(), after.begin()));
+    }
   }
 }
 
