@@ -14,6 +14,7 @@
 #include "bindings/python/hipkiln/torch/_switch/aten/conventions.h"
 #include "bindings/python/interruption.h"
 #include "bindings/python/native_aten.h"
+#include "bindings/python/native_formula.h"
 #include "bindings/python/native_kernel.h"
 #include "executor/engine.h"
 #include "problem/dtype.h"
@@ -55,7 +56,7 @@ Scalar scalar_of(nb::handle number) {
 struct BoundPlan {
   std::shared_ptr<Engine> engine;  // Its deleter releases the GIL.
   Plan plan;
-  const Signature* signature = nullptr;  // Of an application's kernel.
+  const Signature* signature = nullptr;  // If its scalars may change at each launch.
 
   [[nodiscard]] Plan with_scalars(const nb::dict& keywords) const {
     return Engine::with_scalars(plan, [&](std::size_t position) -> std::optional<Scalar> {
@@ -93,10 +94,17 @@ struct BoundContext {
     return {engine, engine->prepare(engine->catalog().check_builtin(Statement::parse(problem)))};
   }
 
-  [[nodiscard]] BoundPlan prepare_kernel(const BoundKernel& kernel, const Words& words) const {
+  [[nodiscard]] BoundPlan prepare_for_any_scalars(const CheckedProblem& problem) const {
     const Cancellation cancellation = cancel_on_signal();
-    return {engine, engine->prepare(kernel.check(words), {.scalars_vary = true}),
-            &kernel.file->op().signature};
+    return {engine, engine->prepare(problem, {.scalars_vary = true}), problem.signature};
+  }
+
+  [[nodiscard]] BoundPlan prepare_kernel(const BoundKernel& kernel, const Words& words) const {
+    return prepare_for_any_scalars(kernel.check(words));
+  }
+
+  [[nodiscard]] BoundPlan prepare_formula(const std::string& problem) const {
+    return prepare_for_any_scalars(engine->catalog().check_builtin(Statement::parse(problem)));
   }
 };
 
@@ -178,6 +186,7 @@ void define(nb::module_& module) {
     }
     return names;
   });
+  module.def("parse_formula", parse_formula);
   module.def("set_log_callback", set_python_log_callback, nb::arg().none());
 
   nb::class_<BoundPlan>(module, "Plan")
@@ -194,6 +203,7 @@ void define(nb::module_& module) {
            })
       .def("prepare", &BoundContext::prepare, Unlocked())
       .def("prepare_kernel", &BoundContext::prepare_kernel, Unlocked())
+      .def("prepare_formula", &BoundContext::prepare_formula, Unlocked())
       .def("counters", [](const BoundContext& self) { return self.engine->named_counters(); })
       .def("properties", [](const BoundContext& self) { return self.engine->properties(); })
       .def(

@@ -1,7 +1,9 @@
-"""The kernels under PyTorch's own functions or beside them, and an application's own kernels."""
+"""The kernels under PyTorch's own functions or beside them, formulas, and your own kernels."""
 
 import torch  # noqa: F401  (HIPKILN_ENABLE acts at this import, and needs the modules below.)
 
+from ._formulas.formula import formula
+from ._formulas.sorted_index import SortedIndex, sort_index
 from ._functions.gathers import gather, gather_nd, index_select
 from ._functions.scatters import (
     index_add,
@@ -17,8 +19,10 @@ from ._kernels.kernel import kernel
 from ._switch import disable, enable, is_enabled, stats
 
 __all__ = [
+    "SortedIndex",
     "disable",
     "enable",
+    "formula",
     "gather",
     "gather_nd",
     "index_add",
@@ -32,6 +36,7 @@ __all__ = [
     "scatter_add",
     "scatter_nd",
     "scatter_reduce",
+    "sort_index",
     "stats",
     "where",
 ]

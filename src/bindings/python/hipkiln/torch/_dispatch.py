@@ -35,7 +35,7 @@ def traceable(function: _Function) -> _Function:
     return cast(_Function, call)
 
 
-def _is_transformed(arguments: tuple[object, ...]) -> bool:
+def is_transformed(arguments: tuple[object, ...]) -> bool:
     """Neither a launch nor a custom op carries a tangent, and both would drop it in silence."""
     if _transforms_active():
         return True
@@ -50,16 +50,21 @@ def is_foreign(*arguments: object) -> bool:
     for item in arguments:
         if type(item) not in _KNOWN_TYPES and isinstance(item, Tensor):
             return True
-    return _is_transformed(arguments)
+    return is_transformed(arguments)
 
 
 def is_intercepted(tensors: tuple[Tensor, ...]) -> bool:
-    """Whether something other than the tensors' memory has to see the call."""
-    if _is_transformed(tensors):
+    """The same as is_seen, for a call that has no rules for the transforms."""
+    if is_transformed(tensors):
         raise NotImplementedError(
             "forward-mode AD and torch.func work only for calls that PyTorch has a function for"
         )
-    if _is_compiling() or _dispatch_modes() or _is_jit_tracing():
+    return is_seen(tensors)
+
+
+def is_seen(tensors: tuple[Tensor, ...]) -> bool:
+    """Whether something other than the tensors' memory has to see the call."""
+    if _is_compiling() or _dispatch_modes() or _is_jit_tracing() or _transforms_active():
         return True
     for tensor in tensors:
         if type(tensor) not in _PLAIN_TYPES or tensor.is_meta or not _has_storage(tensor):

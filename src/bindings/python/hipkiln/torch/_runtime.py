@@ -48,7 +48,7 @@ class Launch:
         self._gpu = device.index if device.type == "cuda" else None
 
     def __call__(self, tensors: tuple[Tensor, ...], scalars: dict[str, Any] | None = None) -> None:
-        """`scalars` are those of an application's kernel, which may change at each launch."""
+        """`scalars` are those of a kernel or a formula, which may change at each launch."""
         # torch.cuda.current_stream would build an object, at the cost of a launch.
         stream = 0 if self._gpu is None else torch._C._cuda_getCurrentRawStream(self._gpu)
         size = self._workspace_size

@@ -26,6 +26,11 @@ def holds(condition: Any) -> bool:
     return bool(condition.node.shape_env.evaluate_expr(assumed))
 
 
+def is_known(condition: Any) -> bool:
+    """Whether it is true, and no unbacked SymInt has a say."""
+    return not _unknowns(condition) and bool(condition)
+
+
 def agree(first: int, second: int) -> None:
     """As in PyTorch, an unbacked SymInt does not broadcast, and is checked once it is known."""
     if _unknowns(first == second):

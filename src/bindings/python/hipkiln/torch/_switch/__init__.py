@@ -2,6 +2,7 @@
 
 import atexit
 import threading
+from collections import Counter
 from contextlib import AbstractContextManager, ExitStack
 
 import torch
@@ -10,6 +11,7 @@ from torch.torch_version import TorchVersion
 
 from ... import _native
 from .. import _runtime
+from .._formulas.launch import served
 from .build import built_library
 
 _OLDEST_PYTORCH = "2.9"
@@ -84,4 +86,5 @@ def is_enabled(device: torch.device | str | None = None) -> bool:
 
 def stats() -> dict[str, dict[str, int]]:
     """Each operator's calls since the process began: "served", and "passed" to PyTorch's kernel."""
-    return {"served": {}, "passed": {}} if _switch is None else _switch.stats()
+    counts = {"served": {}, "passed": {}} if _switch is None else _switch.stats()
+    return counts | {"served": dict(Counter(counts["served"]) + served)}
