@@ -34,6 +34,11 @@ gather.backward index=i64:10000000 grad_output=f16:10000000 grad_input=f16:10000
 scatter input=f32:1000000 index=i64:1000000 source=f32:1000000 dim=0 reduce=max
 gather_nd.backward index=i64:512x2 grad_output=f16:512x85742 grad_input=f16:1x512x85742
 index_reduce input=f32:7000x256 index=i64:14000 source=f32:14000x256 dim=0 reduce=max
+y[dst[e], c] = sum(w[e] * x[src[e], c]); x=f32:99999x64 w=f32:999999 src=i64:999999 \
+dst=i64:999999 y=f32:99999x64
+y[i[e], j[e], h] = max(tanh(x[e, h, d]) / sqrt(exp(x[e, h, d]) + log(z[i[e], d]))); \
+x=f32:9999x2x64 z=f64:99x64 i.starts=i32:100 j=i32:9999 y=bf16:99x9x2
+y[t, c] = sum(gate[t, k] * x[slot[t, k], c]); gate=f32:4096x2 x=bf16:8192x4096 slot=i64:4096x2
 """
 
 # A generic kernel holds a whole layout in scalar registers, which spill to vector ones; ROCm 7 may
@@ -56,6 +61,8 @@ GLOBAL_ATOMIC = re.compile(r"\bglobal_atomic_(?:[su](?=m))?([a-z]+)(\w*)")
 # The global accesses that must be as wide as a pack, where a template's packs are full.
 WIDE_ACCESSES = {
     "Fill": ("store",),
+    "FormulaElements": ("load",),
+    "FormulaSegments": ("load", "store"),
     "Gather": ("load", "store"),
     "GatherSlabs": ("load", "store"),
     "MaskedSum": ("load",),
@@ -87,6 +94,8 @@ class Kernel:
     def streams(self) -> bool:
         if self.is_generic or self.template not in WIDE_ACCESSES or "_pieced=" in self.descriptor:
             return False
+        if self.template.startswith("Formula"):  # Of any dtypes.
+            return bool({"total_length=4", "total_length=8"} & set(self.descriptor.split()))
         element_bits = int(re.findall(r"\d+", self.descriptor)[0])
         full_length = PACK_BYTES * 8 // element_bits
         if self.template != "SelectTiled":

@@ -23,9 +23,11 @@ TEST(Choices, ThatAreGivenReachRunSourceAndWarm) {
       "gather.backward index=i32:9 grad_output=f32:9 grad_input=f32:4 dim=0";
   const Sandbox sandbox;
   Command hipkiln(sandbox);
-  EXPECT_FALSE(mentions(hipkiln({"source", problem, "--target", "host"}).output, {"struct ShortSort"}));
+  EXPECT_FALSE(
+      mentions(hipkiln({"source", problem, "--target", "host"}).output, {"struct ShortSort"}));
   hipkiln.variables.emplace_back("HIPKILN_CHOICES=strategy=sorted");
-  EXPECT_TRUE(mentions(hipkiln({"source", problem, "--target", "host"}).output, {"struct ShortSort"}));
+  EXPECT_TRUE(
+      mentions(hipkiln({"source", problem, "--target", "host"}).output, {"struct ShortSort"}));
   EXPECT_EQ(hipkiln({"warm", "--target", "host", "--json"}, problem).count("compiled"), 3);
   EXPECT_EQ(hipkiln({"run", problem, "--device", "host", "--json"}).count("cached"), 3);
 }

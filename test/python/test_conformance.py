@@ -30,7 +30,12 @@ COUNTED_AS = {
     )
 }
 # The share of calls that may go to PyTorch, where some samples are of a kind that is not served.
-MOST_PASSED = {}
+MOST_PASSED = {
+    "gather": 0.3,  # An empty index of another rank than the input's.
+    "__getitem__": 0.1,  # A mask.
+    "index_put": 0.5,  # The same.
+    "nn.functional.embedding_bag": 0.1,  # scale_grad_by_freq
+}
 OPERATORS = [op for op in op_db if op.name in COUNTED_AS]
 TOLERANCES = {torch.float64: 1e-10, torch.float32: 1e-4, torch.float16: 1e-2, torch.bfloat16: 6e-2}
 DTYPES = [*TOLERANCES, torch.int64, torch.int32, torch.int16, torch.int8, torch.uint8, torch.bool]

@@ -175,9 +175,9 @@ def test_a_bags_narrow_gradients_are_summed_wide(mode, device):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_long_bags_are_summed_a_share_at_a_time(weighted, device):
-    table = torch.ones(5, 4096, dtype=torch.float64, device=device, requires_grad=True)
-    indices = torch.randint(5, (3, 1400), device=device)  # A row for each would take 131 MiB.
+def test_long_bags_have_pytorchs_gradient(weighted, device):
+    table = torch.ones(5, 40, dtype=torch.float64, device=device, requires_grad=True)
+    indices = torch.randint(5, (3, 1400), device=device)
     weights = torch.rand_like(indices, dtype=table.dtype) if weighted else None
 
     def gradient():

@@ -3,6 +3,7 @@
 import copy
 import pickle
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import torch
@@ -10,7 +11,7 @@ from torch.autograd import gradcheck, gradgradcheck
 
 import hipkiln
 import hipkiln.torch as kiln
-from support import needs_gpu
+from support import needs_gpu, python
 
 NODES, EDGES, WIDTH = 5, 11, 2
 propagate = kiln.formula("y[dst[e], c] = sum(w[e] * x[src[e], c])")
@@ -166,6 +167,15 @@ def test_meta_tensors_tracing_export_and_copies(device):
         torch.testing.assert_close(found, with_gradients(in_pytorch, inputs))
     for twin in (copy.deepcopy(propagate), pickle.loads(pickle.dumps(propagate))):
         assert torch.equal(twin(**inputs, size=NODES), Layer()(**inputs))
+
+
+@pytest.mark.parametrize("name", ["graph_layer", "experts", "potential"])
+def test_an_example_trains(name):
+    script = Path(__file__).parents[2] / "examples" / f"{name}.py"
+    result = python(f"import runpy; runpy.run_path({str(script)!r}, run_name='__main__')")
+    losses = [float(line.split()[-1]) for line in result.stdout.splitlines()]
+    assert len(losses) == 20, result.stderr
+    assert losses[-1] < 0.7 * losses[0]
 
 
 @needs_gpu

@@ -292,6 +292,10 @@ const std::vector<Case>& case_table() {
       {"gather input=f32:3x4 index=i64:0 dim=1", ""},
       {"scatter input=f32:3x4:0,1 index=i64:0 source=f32:0 dim=1 reduce=prod", "Select"},
       {"gather_nd.backward index=i64:2x1 grad_output=f16:2x0 grad_input=f16:3x0", ""},
+
+      // An index from its row pointers. test/operators/formula/ has the formulas' own kernels.
+      {"y[e] = x[src[e]]; x=f32:70 src.starts=i32:71 src.order=i64:999:2",
+       "ExpandIndex FormulaElements"},
   };
   return table;
 }

@@ -28,6 +28,13 @@ def expect_close(name: str, ours: torch.Tensor, theirs: torch.Tensor) -> None:
         raise RuntimeError(f"{name} differs from PyTorch's by {error:.2g} of its norm")
 
 
+def peak_mebibytes(setting: Setting, work: Work) -> int:
+    torch.cuda.reset_peak_memory_stats()
+    with setting():
+        work(0)
+    return torch.cuda.max_memory_allocated() >> 20
+
+
 def _seconds_each(work: Work, repeats: range, device: str) -> float:
     synchronize = torch.get_device_module(device).synchronize
     synchronize()

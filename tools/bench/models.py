@@ -13,7 +13,7 @@ from torch import Tensor
 from torch._inductor import config as inductor
 
 import hipkiln.torch
-from contenders import Setting, Work, expect_close, heading, seconds_of
+from contenders import Setting, Work, expect_close, heading, peak_mebibytes, seconds_of
 from determinism import deterministic_mode
 from trainings import GROUPS, Recipe, Training
 
@@ -47,13 +47,6 @@ def weights_after(start: Callable[[], Training], setting: Setting) -> Tensor:
 
 def repeats(start: Callable[[], Training], setting: Setting) -> bool:
     return torch.equal(weights_after(start, setting), weights_after(start, setting))
-
-
-def peak_mebibytes(setting: Setting, work: Work) -> int:
-    torch.cuda.reset_peak_memory_stats()
-    with setting():
-        work(0)
-    return torch.cuda.max_memory_allocated() >> 20
 
 
 def fill_caches(start: Callable[[], Training], device: str) -> None:

@@ -54,4 +54,4 @@ def enable_with_torch() -> None:
     if "torch" in sys.modules:
         _enable()
     elif not any(isinstance(finder, _TorchFinder) for finder in sys.meta_path):
-        sys.meta_path.insert(0, _TorchFinder())  # type: ignore[arg-type]
+        sys.meta_path.insert(0, _TorchFinder())

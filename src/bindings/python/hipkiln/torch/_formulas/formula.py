@@ -47,7 +47,7 @@ def _size_told(equation: Equation, operands: Operands, axis: int) -> int | None:
 
 
 def _output_shape(equation: Equation, operands: Operands, sizes: Sequence[int]) -> list[int]:
-    """`sizes` has one for each indexed axis and each that no input has; or none, if all are told."""
+    """`sizes` is for the axes that are indexed or that no input has, unless all are told."""
     told = [_size_told(equation, operands, axis) for axis in range(len(equation.size_sources))]
     open_axes = [
         axis
@@ -57,8 +57,8 @@ def _output_shape(equation: Equation, operands: Operands, sizes: Sequence[int]) 
     if len(sizes) != len(open_axes):
         left = ", ".join(str(equation.output.subscripts[axis]) for axis in open_axes) or "nothing"
         raise ProblemError(f"size= must give the size of {left} in {equation.text}, but is {sizes}")
-    given = dict(zip(open_axes, sizes, strict=True))
-    return [given.get(axis, size) for axis, size in enumerate(told)]  # type: ignore[arg-type]
+    shape: dict[int, Any] = dict(enumerate(told)) | dict(zip(open_axes, sizes, strict=True))
+    return list(shape.values())
 
 
 def _first_float(equation: Equation, operands: Operands) -> torch.dtype:
@@ -105,8 +105,8 @@ def _evaluate_op(text: str, words: str, tensors: list[Tensor], *rest: Any) -> Te
 def _as_tensors(operands: Operands, dtype: torch.dtype | None) -> list[Tensor]:
     """As a tensor, a number that changes at each step compiles nothing new."""
     values = list(operands.values())
-    devices = [each.device for each in values if isinstance(each, Tensor)] or [None]
-    one = torch.ones((), dtype=arithmetic_of(dtype, values), device=devices[0])
+    devices = [each.device for each in values if isinstance(each, Tensor)]
+    one = torch.ones((), dtype=arithmetic_of(dtype, values), device=devices[0] if devices else None)
     return [each if isinstance(each, Tensor) else one * each for each in values]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._compile import _disable_dynamo
 
 from ..._native import ProblemError
 from .._dispatch import is_seen
@@ -121,7 +122,7 @@ def run_sort(index: Tensor, size: int, negative: str, bounds: str) -> tuple[Tens
 def _define(name: str, schema: str, launch: Any, allocate: Any) -> Any:
     """enable() adds kernels in C++ for its devices, which then go first."""
     torch.library.define(f"hipkiln::{name}", schema, tags=torch.Tag.pt2_compliant_tag)
-    torch.library.impl(f"hipkiln::{name}", "default", torch._disable_dynamo(launch))
+    torch.library.impl(f"hipkiln::{name}", "default", _disable_dynamo(launch))
     torch.library.register_fake(f"hipkiln::{name}", allocate)
     return getattr(torch.ops.hipkiln, name).default
 

@@ -2,6 +2,8 @@
 
 #include <ATen/core/ivalue.h>
 
+#include <atomic>
+
 #include "launcher.h"
 
 namespace hipkiln::aten {
@@ -11,7 +13,20 @@ struct Pass {
   const char* reason;
 };
 
-using Outcome = std::variant<at::Tensor, Pass>;
+struct SortedIndex {
+  at::Tensor starts;
+  at::Tensor order;
+};
+
+using Outcome = std::variant<at::Tensor, SortedIndex, Pass>;
+
+struct Tally {
+  std::atomic<std::uint64_t> served{0};
+  std::atomic<std::uint64_t> passed{0};
+};
+
+// Those of the package's own operator, and those that serve PyTorch's.
+inline Tally formula_tally;
 
 // One call of an operator, in its plain, in-place or out= form.
 class Call {
@@ -36,7 +51,11 @@ class Call {
 
   // Whether the call writes to the tensor's storage.
   [[nodiscard]] bool writes_to(const at::Tensor& tensor) const {
-    return destination_ != nullptr && destination_->is_alias_of(tensor);
+    return destination_ != nullptr && tensor.has_storage() && destination_->is_alias_of(tensor);
+  }
+
+  [[nodiscard]] bool writes_to_sparse() const {
+    return destination_ != nullptr && destination_->layout() != at::kStrided;
   }
 
   // Whether it plainly writes over the tensor, which PyTorch refuses. A launch would too, but
@@ -54,6 +73,10 @@ class Call {
 
   [[nodiscard]] Launcher& launcher() const { return launcher_; }
   void run(const Request& request) const { launcher_.run(request); }
+  void run_formula(const Request& request) const {
+    run(request);
+    formula_tally.served.fetch_add(1, std::memory_order_relaxed);
+  }
 
  private:
   [[nodiscard]] bool can_resize_destination() const;

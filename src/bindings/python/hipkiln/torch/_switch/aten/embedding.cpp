@@ -9,9 +9,6 @@ namespace {
 
 enum class BagMode : std::int64_t { sum, mean, max };
 
-// The limit on a temporary tensor that PyTorch's own kernel does without.
-constexpr std::int64_t kMostScratchBytes = 128 << 20;
-
 // `terms` has a row for each of the indices, which may have any shape.
 at::Tensor sum_rows(const Call& call, const at::Tensor& indices, const View& terms,
                     std::int64_t rows, at::ScalarType dtype) {
@@ -44,42 +41,28 @@ at::Tensor sum_into_maxima(const Call& call, const at::Tensor& grad, const at::T
   return table;
 }
 
-// The indices of all bags, each with the number of its bag and perhaps a weight.
-struct Members {
-  at::Tensor indices;
-  at::Tensor bags;
-  at::Tensor weights;
-
-  [[nodiscard]] Members slice(std::int64_t first, std::int64_t end) const {
-    return {indices.slice(0, first, end), bags.slice(0, first, end),
-            weights.defined() ? weights.slice(0, first, end) : weights};
-  }
-
-  // A row for each. One past the last bag gets zeros.
-  [[nodiscard]] at::Tensor terms(const Call& call, const at::Tensor& of_bags) const {
-    at::Tensor rows = call.launcher().empty({bags.numel(), of_bags.size(1)}, of_bags.scalar_type());
-    call.run({"index_select",
-              {{"input", of_bags}, {"index", bags}, {"output", rows}},
-              {{"dim", std::int64_t{0}}, {"bounds", "ignore"}}});
-    return weights.defined() ? rows.mul_(weights.unsqueeze(1)) : rows;
-  }
+// What a bag's gradient is multiplied by, for each of its members.
+struct Weighting {
+  const char* formula;
+  at::Tensor factors{};
 };
 
-// Takes `share` members at a time, so that their terms need little memory.
-at::Tensor sum_in_shares(const Call& call, const at::Tensor& of_bags, const Members& members,
-                         std::int64_t share, std::int64_t rows) {
-  at::Tensor table = call.launcher()
-                         .empty({rows, of_bags.size(1)}, at::toOpMathType(of_bags.scalar_type()))
-                         .zero_();
-  for (std::int64_t first = 0; first < members.indices.numel(); first += share) {
-    const Members some = members.slice(first, first + share);
-    call.run({"index_reduce",
-              {{"input", table},
-               {"index", some.indices},
-               {"source", some.terms(call, of_bags)},
-               {"output", table}},
-              {{"dim", std::int64_t{0}}, {"reduce", "sum"}}});
-  }
+constexpr const char* kBagSum = "table[id[i], c] = sum(grad[bag[i], c]);";
+constexpr const char* kWeightedBagSum = "table[id[i], c] = sum(grad[bag[i], c] * factors[i]);";
+constexpr const char* kBagMean = "table[id[i], c] = sum(grad[bag[i], c] * (1 / factors[bag[i]]));";
+
+// A bad index stops the sort. Only then is the formula told to ignore what is out of range, which
+// is the bag of a member past the last offset.
+at::Tensor sum_into_members(const Call& call, const at::Tensor& grad, std::int64_t rows,
+                            const Weighting& weighting) {
+  at::Tensor table = call.launcher().empty({rows, grad.size(1)}, grad.scalar_type());
+  if (grad.size(0) == 0) return table.zero_();
+  const auto [starts, order] = sort_index(call, call.tensor(1), rows, false, true);
+  c10::SmallVector<Request::Operand, 6> operands{
+      {"id.starts", starts}, {"id.order", order}, {"grad", grad}, {"bag", call.tensor(2)}};
+  if (weighting.factors.defined()) operands.push_back({"factors", weighting.factors});
+  operands.push_back({"table", table});
+  call.run_formula({weighting.formula, operands, {{"bounds", "ignore"}}});
   return table;
 }
 
@@ -110,9 +93,7 @@ Outcome embedding_bag_backward(const Call& call) {
   const at::Tensor& grad = call.tensor(0);
   const std::int64_t rows = call[5].toInt();
   const auto mode = static_cast<BagMode>(call[7].toInt());
-  const Members members{call.tensor(1), call.tensor(2),
-                        call[8].isTensor() ? call.tensor(8) : at::Tensor()};
-  const bool weighted = members.weights.defined();
+  const bool weighted = call[8].isTensor() && call.tensor(8).defined();
   if (grad.dim() != 2 || rows < 0) return Pass{"the table has no shape"};
   if (call[6].toBool()) return Pass{"PyTorch's devices disagree on scale_grad_by_freq"};
   if (weighted && mode != BagMode::sum) return Pass{"only a sum takes weights"};
@@ -123,22 +104,10 @@ Outcome embedding_bag_backward(const Call& call) {
     return without_padding(sum_into_maxima(call, grad, call.tensor(4), bag_sizes(), rows),
                            call[9].toInt());
   }
-  // Terms that are scaled are widened first, so that the sum is still rounded only once.
-  const bool scaled = weighted || mode == BagMode::mean;
-  const at::ScalarType wide = at::toOpMathType(grad.scalar_type());
-  const std::int64_t row_bytes =
-      std::max<std::int64_t>(grad.size(1), 1) * static_cast<std::int64_t>(c10::elementSize(wide));
-  const std::int64_t most_rows = std::max<std::int64_t>(kMostScratchBytes / row_bytes, 1);
-  const bool at_once = members.indices.numel() <= most_rows;
-  if (wide != grad.scalar_type() && (scaled || !at_once) && rows > most_rows && !grad.is_cpu()) {
-    return Pass{"a table of f32 would take too much memory"};
-  }
-  at::Tensor of_bags = scaled ? grad.to(wide) : grad;
-  if (mode == BagMode::mean) of_bags = of_bags.div(bag_sizes().clamp_min(1).unsqueeze(1));
-  const at::Tensor table = at_once ? sum_rows(call, members.indices, members.terms(call, of_bags),
-                                              rows, of_bags.scalar_type())
-                                   : sum_in_shares(call, of_bags, members, most_rows, rows);
-  return without_padding(table.to(grad.scalar_type()), call[9].toInt());
+  const Weighting weighting = weighted                ? Weighting{kWeightedBagSum, call.tensor(8)}
+                              : mode == BagMode::mean ? Weighting{kBagMean, bag_sizes()}
+                                                      : Weighting{kBagSum};
+  return without_padding(sum_into_members(call, grad, rows, weighting), call[9].toInt());
 }
 
 }  // namespace hipkiln::aten

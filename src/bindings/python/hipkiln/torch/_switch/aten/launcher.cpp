@@ -18,7 +18,7 @@ Launcher::Launcher(c10::Device device, std::unique_ptr<SharedContext> context)
       context_(std::move(context)) {}
 
 void Launcher::run(const Request& request) {
-  c10::SmallVector<const void*, 4> addresses;
+  c10::SmallVector<const void*, 8> addresses;
   for (const Request::Operand& operand : request.operands) {
     const at::Tensor& tensor = operand.view.tensor;
     if (tensor.device() != device_) {

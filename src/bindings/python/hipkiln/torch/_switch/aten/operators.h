@@ -40,4 +40,15 @@ Outcome index_put(const Call& call);
 Outcome embedding_backward(const Call& call);
 Outcome embedding_bag_backward(const Call& call);
 
+// sparse.cpp
+Outcome sparse_mm(const Call& call);
+Outcome sparse_addmm(const Call& call);
+Outcome sparse_sampled_addmm(const Call& call);
+
+// formulas.cpp
+Outcome run_formula(const Call& call);
+Outcome run_sort(const Call& call);
+SortedIndex sort_index(const Call& call, const at::Tensor& index, std::int64_t size, bool wraps,
+                       bool reports);
+
 }  // namespace hipkiln::aten

@@ -23,7 +23,8 @@ bool is_named(const auto& tensor) {
 }
 
 const char* find_obstacle(const at::Tensor& tensor) {
-  if (!tensor.has_storage() || tensor._is_zerotensor() || tensor.is_neg() || tensor.is_conj() ||
+  const bool lacks_memory = tensor.layout() == at::kStrided && !tensor.has_storage();
+  if (lacks_memory || tensor._is_zerotensor() || tensor.is_neg() || tensor.is_conj() ||
       is_named(tensor)) {
     return "a tensor is more than its memory";
   }
@@ -41,10 +42,11 @@ c10::Device device_of(at::ArrayRef<c10::IValue> arguments, c10::DeviceType type)
 
 }  // namespace
 
-Replacement::Replacement(const c10::OperatorHandle& op, Serve serve, Tally& tally,
+Replacement::Replacement(const c10::OperatorHandle& op, Serve serve, Layouts layouts, Tally& tally,
                          Backends& backends)
     : argument_count_(op.schema().arguments().size()),
       serve_(serve),
+      layouts_(layouts),
       tally_(tally),
       backends_(backends) {
   for (std::size_t i = 0; i < argument_count_; ++i) {
@@ -57,8 +59,12 @@ void Replacement::operator()(const c10::OperatorHandle& op, c10::DispatchKeySet 
                              c10::Stack* stack) {
   keys = keys & c10::DispatchKeySet(c10::DispatchKeySet::FULL_AFTER, kKey);
   const c10::DispatchKey backend = keys.highestPriorityTypeId();
-  const bool on_cuda = backend == c10::DispatchKey::CUDA && backends_.serves_cuda;
-  const bool on_cpu = backend == c10::DispatchKey::CPU && backends_.serves_cpu;
+  using enum c10::DispatchKey;
+  const auto is_among = [&](c10::DispatchKey strided, c10::DispatchKey coo, c10::DispatchKey csr) {
+    return layouts_ == Layouts::strided ? backend == strided : backend == coo || backend == csr;
+  };
+  const bool on_cuda = is_among(CUDA, SparseCUDA, SparseCsrCUDA) && backends_.serves_cuda;
+  const bool on_cpu = is_among(CPU, SparseCPU, SparseCsrCPU) && backends_.serves_cpu;
   if ((on_cuda || on_cpu) && try_to_serve(op, on_cuda ? c10::kCUDA : c10::kCPU, *stack)) return;
   op.redispatchBoxed(keys, stack);
 }
@@ -70,7 +76,7 @@ bool Replacement::try_to_serve(const c10::OperatorHandle& op, c10::DeviceType de
   const at::ArrayRef<c10::IValue> arguments = torch::jit::last(stack, argument_count_);
   const std::shared_ptr<Launcher> launcher =
       backends_.launchers.of(device_of(arguments, device_type));
-  at::Tensor result;
+  Outcome result;
   if (const std::optional<std::string> reason = serve(arguments, *launcher, result)) {
     tally_.passed.fetch_add(1, std::memory_order_relaxed);
     if (launcher->context().wants_debug()) {
@@ -80,12 +86,16 @@ bool Replacement::try_to_serve(const c10::OperatorHandle& op, c10::DeviceType de
   }
   tally_.served.fetch_add(1, std::memory_order_relaxed);
   torch::jit::drop(stack, argument_count_);
-  stack.emplace_back(std::move(result));
+  if (auto* sorted = std::get_if<SortedIndex>(&result)) {
+    torch::jit::push(stack, std::move(sorted->starts), std::move(sorted->order));
+  } else {
+    stack.emplace_back(std::get<at::Tensor>(std::move(result)));
+  }
   return true;
 }
 
 std::optional<std::string> Replacement::serve(at::ArrayRef<c10::IValue> arguments,
-                                              Launcher& launcher, at::Tensor& result) const try {
+                                              Launcher& launcher, Outcome& result) const try {
   const char* obstacle = nullptr;
   for_each_tensor(arguments, [&](const at::Tensor& tensor) {
     refuse_freed_memory(tensor);
@@ -97,9 +107,9 @@ std::optional<std::string> Replacement::serve(at::ArrayRef<c10::IValue> argument
   const c10::DeviceGuard on_device(launcher.device());
   const Call call(arguments, destination_ ? &arguments[*destination_].toTensor() : nullptr,
                   launcher);
-  Outcome outcome = serve_(call);
-  if (const Pass* pass = std::get_if<Pass>(&outcome)) return pass->reason;
-  result = call.deliver(std::get<at::Tensor>(std::move(outcome)));
+  result = serve_(call);
+  if (const Pass* pass = std::get_if<Pass>(&result)) return pass->reason;
+  if (auto* tensor = std::get_if<at::Tensor>(&result)) *tensor = call.deliver(std::move(*tensor));
   return std::nullopt;
 } catch (const EarlierBadIndex& error) {  // An IndexError would end a loop in silence.
   TORCH_CHECK(false, error.what());

@@ -9,12 +9,10 @@
 
 namespace hipkiln::aten {
 
-struct Tally {
-  std::atomic<std::uint64_t> served{0};
-  std::atomic<std::uint64_t> passed{0};
-};
-
 using Serve = Outcome (*)(const Call&);
+
+// Which calls of an operator are meant: those whose tensors are all strided, or all the others.
+enum class Layouts : bool { strided, sparse };
 
 // What the replacements of all operators share.
 struct Backends {
@@ -34,7 +32,8 @@ class Replacement final : public c10::OperatorKernel {
  public:
   static constexpr c10::DispatchKey kKey = c10::DispatchKey::BackendSelect;
 
-  Replacement(const c10::OperatorHandle& op, Serve serve, Tally& tally, Backends& backends);
+  Replacement(const c10::OperatorHandle& op, Serve serve, Layouts layouts, Tally& tally,
+              Backends& backends);
 
   void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet keys, c10::Stack* stack);
 
@@ -44,11 +43,12 @@ class Replacement final : public c10::OperatorKernel {
 
   // Why it was not served, if it was not.
   std::optional<std::string> serve(at::ArrayRef<c10::IValue> arguments, Launcher& launcher,
-                                   at::Tensor& result) const;
+                                   Outcome& result) const;
 
   std::size_t argument_count_;
   std::optional<std::size_t> destination_;
   Serve serve_;
+  Layouts layouts_;
   Tally& tally_;
   Backends& backends_;
 };

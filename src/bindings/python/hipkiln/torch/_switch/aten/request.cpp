@@ -8,7 +8,8 @@ namespace {
 
 // The library checks that data share a dtype, which it could not once they are all integers.
 bool only_moves_bits(const Request& request) {
-  if (std::string_view(request.name).ends_with(".backward")) return false;
+  const std::string_view op = request.name;
+  if (op.ends_with(".backward") || op.ends_with(';') || op == "sort_index") return false;
   for (const auto& [name, value] : request.attributes) {
     if (std::string_view(name) == "reduce" &&
         std::string_view(std::get<const char*>(value)) != "assign")
@@ -49,6 +50,7 @@ Request::Key Request::key() const {
   const auto add = [&](auto word) { key.push_back(std::bit_cast<std::int64_t>(word)); };
   add(name);
   for (const Operand& operand : operands) {
+    add(operand.name);
     add(static_cast<std::int64_t>(operand.view.tensor.scalar_type()));
     add(operand.view.sizes.size());
     key.append(operand.view.sizes);

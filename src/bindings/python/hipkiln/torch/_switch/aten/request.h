@@ -28,7 +28,7 @@ struct View {
   at::DimVector strides;
 };
 
-// A problem with its memory. All its strings are literals, which their addresses tell apart.
+// A problem with its memory. Its strings last for good, and their addresses tell them apart.
 struct Request {
   struct Operand {
     const char* name;
@@ -46,8 +46,8 @@ struct Request {
   [[nodiscard]] Problem problem() const;
 
   const char* name;
-  std::initializer_list<Operand> operands;  // In launch order, so the last is the one written.
-  std::initializer_list<Attribute> attributes{};
+  at::ArrayRef<Operand> operands;  // In launch order, so the last is the one written.
+  at::ArrayRef<Attribute> attributes{};
 
   // Whether any order of the updates gives the same result, so that PyTorch's kernel would too.
   bool is_order_free = false;

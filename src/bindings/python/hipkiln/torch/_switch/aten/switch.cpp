@@ -1,5 +1,7 @@
 #include <pthread.h>
 
+#include <deque>
+
 #include "operators.h"
 #include "replacement.h"
 
@@ -9,7 +11,8 @@ namespace {
 struct Served {
   const char* name;  // In the statistics.
   Serve serve;
-  std::vector<std::string_view> overloads;
+  std::vector<std::string_view> overloads;  // Of aten, unless they name another library.
+  Layouts layouts = Layouts::strided;
 };
 
 // PyTorch makes index_put, embedding and the backward of most of these from the others.
@@ -38,12 +41,18 @@ std::vector<Served> served_operators() {
        {"scatter_reduce.two", "scatter_reduce_.two", "scatter_reduce.two_out"}},
       {"embedding_dense_backward", embedding_backward, {"embedding_dense_backward"}},
       {"embedding_bag_dense_backward", embedding_bag_backward, {"_embedding_bag_dense_backward"}},
+      {"sparse_mm", sparse_mm, {"mm", "mm.out"}, Layouts::sparse},
+      {"sparse_mm", sparse_addmm, {"addmm", "addmm_", "addmm.out"}, Layouts::sparse},
+      {"sparse_sampled_addmm", sparse_sampled_addmm, {"sparse_sampled_addmm"}, Layouts::sparse},
+      {"formula", run_formula, {"hipkiln::run_formula"}},
+      {"sort_index", run_sort, {"hipkiln::sort_index"}},
   };
 }
 
 c10::OperatorHandle find_overload(std::string_view overload) {
   const std::size_t dot = std::min(overload.find('.'), overload.size());
-  const std::string name = "aten::" + std::string(overload.substr(0, dot));
+  const std::string name =
+      (overload.find("::") < dot ? "" : "aten::") + std::string(overload.substr(0, dot));
   const std::string suffix(overload.substr(std::min(dot + 1, overload.size())));
   return c10::Dispatcher::singleton().findSchemaOrThrow(name.c_str(), suffix.c_str());
 }
@@ -67,19 +76,20 @@ class DispatcherSwitch final : public Switch {
   [[nodiscard]] Stats stats() const override {
     Stats stats{{"served", {}}, {"passed", {}}};
     for (const auto& [name, tally] : tallies_) {
-      if (tally.served > 0) stats["served"][name] = tally.served;
-      if (tally.passed > 0) stats["passed"][name] = tally.passed;
+      if (tally->served > 0) stats["served"][name] = tally->served;
+      if (tally->passed > 0) stats["passed"][name] = tally->passed;
     }
     return stats;
   }
 
  private:
   void register_replacements() {
-    for (const auto& [name, serve, overloads] : served_operators()) {
+    for (const auto& [name, serve, overloads, layouts] : served_operators()) {
       for (const std::string_view overload : overloads) {
         const c10::OperatorHandle op = find_overload(overload);
+        if (!tallies_.contains(name)) tallies_[name] = &own_tallies_.emplace_back();
         auto kernel = c10::KernelFunction::makeFromBoxedFunctor(
-            std::make_unique<Replacement>(op, serve, tallies_[name], backends_));
+            std::make_unique<Replacement>(op, serve, layouts, *tallies_[name], backends_));
         registrations_.push_back(c10::Dispatcher::singleton().registerImpl(
             op.operator_name(), Replacement::kKey, std::move(kernel), std::nullopt, nullptr,
             "hipkiln.torch.enable"));
@@ -88,7 +98,8 @@ class DispatcherSwitch final : public Switch {
   }
 
   Backends backends_;
-  std::map<std::string, Tally> tallies_;
+  std::deque<Tally> own_tallies_;
+  std::map<std::string, Tally*> tallies_{{"formula", &formula_tally}};
   std::vector<c10::RegistrationHandleRAII> registrations_;
 };
 
