@@ -59,7 +59,7 @@ struct FormulaStaged {
       const Offset column = tile.first_column + item % kStrip;
       if (column >= args.runs.column_count) continue;
       Total total;
-      visit_in_batches<4>(
+      visit_in_batches<8>(
           piece.first, piece.last + 1,
           [&](Offset place) {
             return Total::Part::read(shared.totals[place * kStrip + item % kStrip]);

@@ -16,6 +16,7 @@ FUNCTIONS = [
     name
     for name in kiln.__all__
     if name not in ("kernel", "enable", "is_enabled", "disable", "stats")
+    and name not in ("formula", "sort_index", "SortedIndex")
 ]
 MOVERS = ("where", "masked_fill", "index_select", "gather", "gather_nd", "scatter", "index_copy")
 

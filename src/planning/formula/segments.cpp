@@ -97,7 +97,7 @@ std::optional<Method> staged_method(const Generated& generated, const Choices& c
                 .position_bytes = strip * pack_bytes + 4,
                 .most_tile = kMostPositions,
                 .least_tile = kPiece / 2,
-                .in_flight = generated.packs_in_flight(choices, 4)};
+                .in_flight = generated.packs_in_flight(choices, is_small ? 8 : 4)};
 }
 
 // Each strip locates the positions again, which through `order` takes scattered loads. Narrow ones
@@ -143,7 +143,7 @@ void plan_pieces(Schedule& schedule, const Generated& generated, const Runs& run
   Kernel kernel = method.is_staged ? generated.kernel("formula/staged.h", "FormulaStaged")
                                    : generated.kernel("formula/segments.h", "FormulaSegments");
   kernel.blocks = strips * tiles;
-  kernel.resident_blocks = method.is_staged ? 4 : 0;
+  kernel.resident_blocks = method.is_staged ? 3 : 0;
   Layout layout;
   generated.describe_term(layout, method.in_flight);
   runs.describe(kernel, layout);

@@ -1,127 +1,116 @@
 """Evaluates a formula under autograd and torch.func. Its derivatives are evaluated the same way."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from ..._native import ProblemError
-from .._dispatch import is_transformed, wants_gradient
-from .derivatives import batch_of, derivatives_of, names_of, ties_of
-from .equation import Equation
-from .evaluation import Evaluation, Operands, shape_of
+from .._dispatch import may_transform
+from .derivatives import Derivatives, batch_of, derivatives_of, names_of, ties_of
+from .evaluation import Evaluation, Operands
 
 
 def evaluate(evaluation: Evaluation, operands: Operands) -> Tensor:
     """`operands` may hold more than the formula reads, and gains any sort that is made for it."""
-    ranks = evaluation.equation.ranks
-    tensors = tuple([each for name in ranks if isinstance(each := operands.get(name), Tensor)])
+    equation = evaluation.equation
     function: Any = _Transformable
-    if not is_transformed(tensors):
-        if not wants_gradient(tensors):
+    if not may_transform():
+        wanted = torch.is_grad_enabled() and tuple(
+            [name for name in equation.ranks if getattr(operands.get(name), "requires_grad", False)]
+        )
+        if not wanted:
             return evaluation.run(operands)
-        evaluation.add_sort(operands)
+        if _derivatives_of(evaluation, wanted).sorts[equation.sorted_name]:
+            evaluation.add_sort(operands)
         function = _Differentiable
-    own = {word: each for word, each in operands.items() if word.partition(".")[0] in ranks}
+    own = {w: each for w, each in operands.items() if w.partition(".")[0] in equation.ranks}
     result: Tensor = function.apply((evaluation, tuple(own)), *own.values())
     return result
 
 
-def arithmetic_of(dtype: torch.dtype | None, operands: Sequence[object]) -> torch.dtype:
+def arithmetic_of(dtype: torch.dtype | None, operands: Iterable[object] = ()) -> torch.dtype:
     dtypes = (dtype, *(each.dtype for each in operands if isinstance(each, Tensor)))
     return torch.float64 if torch.float64 in dtypes else torch.float32
 
 
-def _selects(equation: Equation) -> bool:
-    return equation.reduce in ("max", "min")
+def _derivatives_of(
+    evaluation: Evaluation, names: Iterable[str], *, forward: bool = False
+) -> Derivatives:
+    return derivatives_of(evaluation.equation, tuple(names), evaluation.bounds == "ignore", forward)
 
 
-class _Derivatives:
-    """Those of one evaluation, from what it has saved."""
-
-    def __init__(self, ctx: Any, tensors: Sequence[Tensor]) -> None:
-        self.evaluation: Evaluation = ctx.evaluation
-        self.operands: Operands = ctx.numbers | dict(zip(ctx.saved_words, tensors, strict=True))
-        self.names = names_of(self.evaluation.equation)
-        self.ties = self._count_ties() if _selects(self.evaluation.equation) else None
-
-    def _count_ties(self) -> Tensor:
-        """Terms are compared with the extreme before it was rounded."""
-        evaluation, operands = self.evaluation, self.operands
-        constants = {
-            word: each.detach() if isinstance(each, Tensor) else each
-            for word, each in operands.items()
-        }
-        wide = evaluation._replace(dtype=arithmetic_of(evaluation.dtype, list(operands.values())))
-        if self.names.extreme not in constants:
-            constants[self.names.extreme] = evaluate(wide, constants)
-        operands[self.names.extreme] = constants[self.names.extreme]
-        return evaluate(wide._replace(equation=ties_of(wide.equation)), constants).clamp_min(1)
-
-    def summands(
-        self, name: str, shape: Sequence[int], dtype: torch.dtype, *, forward: bool
-    ) -> list[Evaluation]:
-        equation, _, _, negative, bounds = self.evaluation
-        equations = derivatives_of(equation, name, bounds == "ignore", forward)
-        if len(equations) > 1:
-            dtype = arithmetic_of(dtype, ())
-        return [Evaluation(each, shape, dtype, negative, bounds) for each in equations]
-
-    def share_sorts(self, evaluations: Sequence[Evaluation]) -> None:
-        uses = Counter(each.equation.sorted_name for each in evaluations)
-        for each in evaluations:
-            if uses[each.equation.sorted_name] > 1:
-                each.add_sort(self.operands)
-
-    def sum(self, summands: Sequence[Evaluation], seed: Tensor) -> Tensor:
-        self.operands[self.names.seed] = seed
-        first, *rest = [evaluate(each, self.operands) for each in summands]
-        return sum(rest, first)
-
-
-def _save(
-    ctx: Any, inputs: tuple[Any, ...], output: Tensor, is_wanted: Sequence[bool]
-) -> list[Tensor]:
-    """Notes what the derivatives will need, and returns the tensors among that."""
+def _save(ctx: Any, inputs: Sequence[Any], output: Tensor, wanted: Sequence[bool]) -> list[Tensor]:
+    """Notes what the derivatives by the wanted inputs need, and returns the tensors among that."""
     (evaluation, words), *values = inputs
-    equation, skips = evaluation.equation, evaluation.bounds == "ignore"
-    needed: set[str] = set()
-    for word, wanted in zip(words, is_wanted, strict=True):
-        for derivative in derivatives_of(equation, word, skips, False) if wanted else ():
-            needed.update(derivative.ranks)
-    tensors, ctx.numbers = {}, {}
+    reads = _derivatives_of(evaluation, compress(words, wanted)).reads
+    tensors, numbers, layouts = {}, {}, {}
     for word, value in zip(words, values, strict=True):
         if not isinstance(value, Tensor):
-            ctx.numbers[word] = value
-        elif word.partition(".")[0] in needed or _selects(equation):
+            numbers[word] = value
+            continue
+        layouts[word] = value.shape, value.dtype
+        if word.partition(".")[0] in reads:
             tensors[word] = value
-    if _selects(equation) and output.dtype == arithmetic_of(output.dtype, values):
-        tensors[names_of(equation).extreme] = output
-    ctx.evaluation, ctx.words, ctx.saved_words = evaluation, words, tuple(tensors)
-    ctx.layouts = [(shape_of(value), getattr(value, "dtype", None)) for value in values]
+    if evaluation.equation.selects and output.dtype == arithmetic_of(output.dtype, values):
+        tensors[names_of(evaluation.equation).extreme] = output
+    ctx.notes = _Notes(evaluation, words, numbers, layouts, tuple(tensors))
     return list(tensors.values())
 
 
+class _Notes(NamedTuple):
+    evaluation: Evaluation
+    words: tuple[str, ...]
+    numbers: Operands
+    layouts: dict[str, tuple[Sequence[int], torch.dtype]]
+    saved_words: tuple[str, ...]
+
+    def restore(self, tensors: Sequence[Tensor]) -> tuple[Operands, Tensor | None]:
+        """The operands, and for a max or a min how many terms tie for each element."""
+        operands = self.numbers | dict(zip(self.saved_words, tensors, strict=True))
+        equation, dtype = self.evaluation.equation, self.evaluation.dtype
+        if not equation.selects:
+            return operands, None
+        constants = {w: t.detach() if isinstance(t, Tensor) else t for w, t in operands.items()}
+        wide = self.evaluation._replace(dtype=arithmetic_of(dtype, tensors))
+        extreme = names_of(equation).extreme
+        if extreme not in constants:  # Terms are compared with it before it was rounded.
+            constants[extreme] = evaluate(wide, constants)
+        operands[extreme] = constants[extreme]
+        return operands, evaluate(wide._replace(equation=ties_of(equation)), constants).clamp_min(1)
+
+    def total(
+        self,
+        derivatives: Derivatives,
+        name: str,
+        operands: Operands,
+        layout: tuple[Sequence[int], torch.dtype],
+    ) -> Tensor:
+        """The sum of the summands for an input, of which there must be one at least."""
+        (shape, dtype), equations, results = layout, derivatives.summands[name], []
+        own_dtype = dtype if len(equations) == 1 else arithmetic_of(dtype)
+        for equation in equations:
+            evaluation = Evaluation(equation, shape, own_dtype, *self.evaluation[3:])
+            if derivatives.sorts[equation.sorted_name] > 1 and not may_transform():
+                evaluation.add_sort(operands)
+            results.append(evaluate(evaluation, operands))
+        return results[0] if len(results) == 1 else sum(results[1:], results[0]).to(dtype)
+
+
 def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    derivatives = _Derivatives(ctx, ctx.saved_tensors)
-    seed = grad if derivatives.ties is None else grad / derivatives.ties
-    summands = {
-        word: derivatives.summands(word, *layout, forward=False)
-        for word, layout, wanted in zip(
-            ctx.words, ctx.layouts, ctx.needs_input_grad[1:], strict=True
-        )
-        if wanted
+    notes: _Notes = ctx.notes
+    operands, ties = notes.restore(ctx.saved_tensors)
+    operands[names_of(notes.evaluation.equation).seed] = grad if ties is None else grad / ties
+    derivatives = _derivatives_of(notes.evaluation, compress(notes.words, ctx.needs_input_grad[1:]))
+    gradients = {
+        name: notes.total(derivatives, name, operands, notes.layouts[name])
+        if equations
+        else grad.new_zeros(notes.layouts[name][0], dtype=notes.layouts[name][1])
+        for name, equations in derivatives.summands.items()
     }
-    derivatives.share_sorts([each for some in summands.values() for each in some])
-    gradients: list[Tensor | None] = [None]
-    for word, (shape, dtype) in zip(ctx.words, ctx.layouts, strict=True):
-        if summands.get(word):
-            gradients.append(derivatives.sum(summands[word], seed).to(dtype))
-        else:
-            gradients.append(grad.new_zeros(shape, dtype=dtype) if word in summands else None)
-    return tuple(gradients)
+    return None, *map(gradients.get, notes.words)
 
 
 class _Differentiable(torch.autograd.Function):
@@ -157,14 +146,21 @@ class _Transformable(torch.autograd.Function):
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: Tensor | None) -> Tensor:
-        derivatives = _Derivatives(ctx, ctx.saved_tensors)
-        _equation, shape, dtype, *_rules = ctx.evaluation
-        total = torch.zeros(shape, dtype=arithmetic_of(dtype, ()), device=ctx.device)
-        for word, tangent in zip(ctx.words, tangents, strict=True):
-            if tangent is not None and tangent.is_floating_point():
-                summands = derivatives.summands(word, shape, total.dtype, forward=True)
-                total = total + derivatives.sum(summands, tangent) if summands else total
-        return (total if derivatives.ties is None else total / derivatives.ties).to(dtype)
+        notes: _Notes = ctx.notes
+        equation, shape, dtype, *_rules = notes.evaluation
+        operands, ties = notes.restore(ctx.saved_tensors)
+        seeds = {
+            word: tangent
+            for word, tangent in zip(notes.words, tangents, strict=True)
+            if tangent is not None and tangent.is_floating_point()
+        }
+        derivatives = _derivatives_of(notes.evaluation, seeds, forward=True)
+        total = torch.zeros(shape, dtype=arithmetic_of(dtype), device=ctx.device)
+        for name, seed in seeds.items():
+            if derivatives.summands[name]:
+                operands[names_of(equation).seed] = seed
+                total = total + notes.total(derivatives, name, operands, (shape, total.dtype))
+        return (total if ties is None else total / ties).to(dtype)
 
     @staticmethod
     def vmap(info: Any, in_dims: tuple[Any, ...], *inputs: Any) -> tuple[Tensor, int]:

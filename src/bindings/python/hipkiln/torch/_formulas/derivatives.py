@@ -1,5 +1,6 @@
 """The formulas that follow from a formula: its derivatives, and its form for a batch."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -47,6 +48,7 @@ class Names(NamedTuple):
     result: str
 
 
+@lru_cache(maxsize=4096)
 def names_of(equation: Equation) -> Names:
     taken = {*equation.ranks, *equation.letters, equation.output.name}
     return Names(unused("seed", taken), unused("extreme", taken), unused("derivative", taken))
@@ -98,20 +100,38 @@ def _sum_over_terms(equation: Equation, left: Element, term: str, skips: bool) -
     return summed
 
 
-@lru_cache(maxsize=4096)
-def derivatives_of(equation: Equation, name: str, skips: bool, forward: bool) -> list[Equation]:
-    """The summands of an input's gradient, or of the output's tangent: one for each element."""
+def _summands_of(equation: Equation, name: str, skips: bool, forward: bool) -> list[Equation]:
+    """One for each element of that name."""
     names = names_of(equation)
     summands = []
     for element in equation.elements:
         left, right = (equation.output, element) if forward else (element, equation.output)
         seed = Element(names.seed, right.subscripts)
         if element.name == name and (term := _chain_rule(equation, element, seed)):
-            if equation.reduce in ("max", "min"):
+            if equation.selects:
                 term = f"where({_wins(equation)}, {term}, 0)"
             result = Element(names.result, left.subscripts)
             summands.append(_sum_over_terms(equation, result, term, skips))
     return summands
+
+
+class Derivatives(NamedTuple):
+    summands: dict[str, list[Equation]]  # By the name of the input.
+    reads: set[str]  # The inputs that any of them has.
+    sorts: Counter[str]  # How many of them sort by each index.
+
+
+@lru_cache(maxsize=4096)
+def derivatives_of(
+    equation: Equation, names: tuple[str, ...], skips: bool, forward: bool
+) -> Derivatives:
+    """By these inputs: their gradients, or with `forward` their shares of the output's tangent."""
+    summands = {name: _summands_of(equation, name, skips, forward) for name in names}
+    every = [each for some in summands.values() for each in some]
+    if equation.selects:
+        every.append(ties_of(equation))
+    reads = {name for each in every for name in each.ranks}
+    return Derivatives(summands, reads, Counter(each.sorted_name for each in every))
 
 
 @lru_cache(maxsize=4096)

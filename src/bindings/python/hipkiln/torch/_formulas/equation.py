@@ -55,6 +55,7 @@ class Equation:
         self.text: str = fields["text"]
         self.output = _element(*fields["output"])
         self.reduce: str = fields["reduce"]  # Empty if there is none.
+        self.selects = self.reduce in ("max", "min")
         self.ranks: dict[str, int] = fields["ranks"]  # Of the inputs, in launch order.
         self.nodes = [_node(*node) for node in fields["nodes"]]
         self.elements = [node.leaf for node in self.nodes if isinstance(node.leaf, Element)]

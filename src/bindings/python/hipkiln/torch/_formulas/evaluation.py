@@ -1,6 +1,7 @@
 """One use of a formula, which chooses among the forms in which it has its indices."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -16,6 +17,25 @@ Operands = dict[str, Tensor | float]
 
 def shape_of(operand: Tensor | float) -> Sequence[int]:
     return operand.shape if isinstance(operand, Tensor) else ()
+
+
+class _LaunchWords(NamedTuple):
+    formula: str
+    inputs: list[str]
+    rest: str
+
+
+@lru_cache(maxsize=4096)
+def _launch_words(
+    equation: Equation, given: tuple[str, ...], has_sort: bool, negative: str, bounds: str
+) -> _LaunchWords:
+    inputs = []
+    for name in equation.ranks:
+        is_sorted = name not in given or (has_sort and name == equation.sorted_name)
+        words = (name + ".starts", name + ".order") if is_sorted else (name,)
+        inputs += [word for word in words if word in given]
+    rest = f"{equation.output.name} negative={negative} bounds={bounds}"
+    return _LaunchWords(f"{equation.text}; ", inputs, rest)
 
 
 class Evaluation(NamedTuple):
@@ -37,29 +57,28 @@ class Evaluation(NamedTuple):
                     return None
         return size
 
-    def _has_sort(self, operands: Operands, size: int | None) -> bool:
+    def has_sort(self, operands: Operands) -> bool:
         starts = operands.get(self.equation.sorted_name + ".starts")
-        return size is not None and starts is not None and holds(shape_of(starts)[0] == size + 1)
+        if starts is None or (size := self.sort_size(operands)) is None:
+            return False
+        return holds(shape_of(starts)[0] == size + 1)
 
     def add_sort(self, operands: Operands) -> None:
         """Sorts the output's index for this formula and later ones, unless that has been done."""
         name, size = self.equation.sorted_name, self.sort_size(operands)
         index = operands.get(name)
-        if size is not None and isinstance(index, Tensor) and not self._has_sort(operands, size):
+        if size is not None and isinstance(index, Tensor) and not self.has_sort(operands):
             sort = run_sort(index, size, self.negative, self.bounds)
             operands[name + ".starts"], operands[name + ".order"] = sort
 
     def run(self, operands: Operands) -> Tensor:
-        equation = self.equation
-        in_sorted_form = self._has_sort(operands, self.sort_size(operands)) and equation.sorted_name
-        words, tensors, numbers = f"{equation.text};", [], {}
-        for name in equation.ranks:
-            is_sorted = name == in_sorted_form or name not in operands
-            for word in (name + ".starts", name + ".order") if is_sorted else (name,):
-                if isinstance(operand := operands.get(word), Tensor):
-                    words += " " + word
-                    tensors.append(operand)
-                elif operand is not None:
-                    numbers[word] = operand
-        words += f" {equation.output.name} negative={self.negative} bounds={self.bounds}"
-        return run_formula(words, tuple(tensors), self.shape, self.dtype, numbers)
+        equation, shape, dtype, negative, bounds = self
+        launch = _launch_words(equation, tuple(operands), self.has_sort(operands), negative, bounds)
+        problem, tensors, numbers = launch.formula, [], {}
+        for word in launch.inputs:
+            if isinstance(operand := operands[word], Tensor):
+                problem += word + " "
+                tensors.append(operand)
+            else:
+                numbers[word] = operand
+        return run_formula(problem + launch.rest, tuple(tensors), shape, dtype, numbers)
