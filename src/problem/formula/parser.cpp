@@ -136,8 +136,8 @@ class Parser {
     if (!scanner_.at_name()) scanner_.refuse_next("a number, a name or '('");
     if (is_followed_by("(")) return call();
     const Element read = element(Within::tensor);
-    return add({.operation = Operation::element,
-                .element = position_in(equation_.elements, read, kMaxOperations, "elements")});
+    const std::size_t position = position_in(equation_.elements, read, kMaxOperations, "elements");
+    return add({.operation = Operation::element, .element = position});
   }
 
   std::size_t number() {
