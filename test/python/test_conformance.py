@@ -26,7 +26,7 @@ COUNTED_AS = {
     name: name
     for name in (
         *("where", "masked_fill", "index_select", "gather", "index_put", "index_add"),
-        *("index_copy", "index_reduce", "scatter", "scatter_add", "scatter_reduce"),
+        *("index_copy", "index_reduce", "scatter", "scatter_add", "scatter_reduce", "put"),
     )
 }
 # The share of calls that may go to PyTorch, where some samples are of a kind that is not served.

@@ -366,7 +366,7 @@ def test_autocast(device):
     torch.testing.assert_close(step(), by_pytorch(step, device), rtol=0, atol=0)
 
 
-def test_deterministic_mode_and_what_the_compiler_then_leaves_to_aten(device):
+def test_deterministic_mode_eager_and_compiled(device):
     def model(x, index):
         return torch.zeros_like(x).scatter_reduce(0, index, x * 2, "sum").sum(0)
 
@@ -380,7 +380,7 @@ def test_deterministic_mode_and_what_the_compiler_then_leaves_to_aten(device):
         assert x.scatter_reduce(0, index, x, "prod").shape == x.shape
     finally:
         torch.use_deterministic_algorithms(False)
-    assert counts == {"served": {"scatter_reduce": 1}, "passed": {}}
+    assert counts == {"served": {"formula": 1}, "passed": {}}
     torch.testing.assert_close(result, model(x, index))
 
 

@@ -1,92 +1,121 @@
-"""A training step's time and peak memory under each setting, and whether two runs end alike."""
+"""A training step's time and peak memory under each setting, and whether two runs end alike.
+
+Each model has two processes, which compile side by side with caches of their own, and then have the
+GPU in turns. The first is timed, and the second only trains, to compare their weights.
+"""
 
 import argparse
-import multiprocessing
+import hashlib
 import os
 import statistics
-from collections.abc import Callable
+import tempfile
+import time
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch._inductor import config as inductor
 
 import hipkiln.torch
-from contenders import Setting, Work, expect_close, heading, peak_mebibytes, seconds_of
+from contenders import Setting, Work, peak_mebibytes, seconds_of
 from determinism import deterministic_mode
-from trainings import GROUPS, Recipe, Training
+from trainings import GROUPS, Training
+from workers import Workers
 
-SECONDS_EACH = 1.0
-STEPS_COMPARED = 5
-PEERS = ("default", "deterministic", "compiled")
-MEASURED_FOR_MEMORY = ("default", "compiled", "enabled")
-
-
-def from_seed(recipe: Recipe, shrink: int, device: str) -> Training:
-    torch.manual_seed(0)
-    with torch.device(device):
-        return recipe(shrink)
+STEPS_COMPARED = 3
+Figures = dict[str, Any]
 
 
-def first_gradient(start: Callable[[], Training], setting: Setting) -> Tensor:
-    training = start()
-    with setting():
-        training.loss(*training.batch(0)).backward()
-    gradients = (weights.grad for weights in training.model.parameters())
-    return torch.cat([gradient.flatten() for gradient in gradients if gradient is not None])
+class Job(NamedTuple):
+    group: str
+    name: str
+    is_timed: bool
 
 
-def weights_after(start: Callable[[], Training], setting: Setting) -> Tensor:
-    training = start()
-    with setting():
-        for number in range(STEPS_COMPARED):
-            training.step(number)
-    return torch.nn.utils.parameters_to_vector(training.model.parameters()).view(torch.int32)
+class Run:
+    def __init__(self, job: Job, options: argparse.Namespace, caches: Path) -> None:
+        own = tempfile.mkdtemp(dir=caches)
+        os.environ.update(TORCHINDUCTOR_CACHE_DIR=own, TRITON_CACHE_DIR=own, HIPKILN_CACHE_DIR=own)
+        inductor.compile_threads = 1
+        self.job, self.options = job, options
+        self.enabled: Setting = partial(hipkiln.torch.enable, options.device)
+        torch.manual_seed(0)
+        with torch.device(options.device):
+            self.training = GROUPS[job.group][job.name](options.shrink)
+        self.compiled = self.training.compiled()
+        self.figures: Figures = {}
+        self.gradient = self._compile("both", self.enabled)
+        if job.is_timed:
+            os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["TRITON_CACHE_DIR"] = own + "/plain"
+            self._compile("compiled", nullcontext)
+
+    def _compile(self, contender: str, setting: Setting) -> Tensor:
+        """Sizes may change at a second step, which then compiles too."""
+        start = time.perf_counter()
+        with setting():
+            gradients = [self._gradient(self.compiled, number) for number in (0, 1, 0)]
+        self.figures[f"first compile, {contender}"] = time.perf_counter() - start
+        torch.cuda.empty_cache()
+        return gradients[-1]
+
+    @staticmethod
+    def _gradient(training: Training, number: int) -> Tensor:
+        training.model.zero_grad()
+        training.loss(*training.batch(number)).backward()
+        gradients = (weights.grad for weights in training.model.parameters())
+        return torch.cat([each.flatten() for each in gradients if each is not None]).cpu()
+
+    def _weights_after(self, training: Training) -> str:
+        with self.enabled():
+            for number in range(STEPS_COMPARED):
+                training.step(number)
+        weights = torch.nn.utils.parameters_to_vector(training.model.parameters())
+        return hashlib.sha256(weights.detach().cpu().numpy().tobytes()).hexdigest()
+
+    def measure(self) -> tuple[Job, Figures]:
+        if self.job.is_timed:
+            expected = self._gradient(self.training, 0)
+            self.figures["error"] = float((self.gradient - expected).norm() / expected.norm())
+        self.figures["weights"] = [
+            self._weights_after(self.compiled),
+            self._weights_after(self.training),
+        ]
+        if not self.job.is_timed:
+            return self.job, self.figures
+        contenders: dict[str, tuple[Setting, Work]] = {
+            "compiled": (nullcontext, self.compiled.step),
+            "both": (self.enabled, self.compiled.step),
+        }
+        if not self.options.compiled_only:
+            contenders |= {
+                "eager": (nullcontext, self.training.step),
+                "deterministic": (partial(deterministic_mode, fills=True), self.training.step),
+                "enabled": (self.enabled, self.training.step),
+            }
+        for contender, seconds in seconds_of(
+            contenders, self.options.device, self.options.seconds
+        ).items():
+            self.figures[contender] = 1e3 * seconds
+            if self.options.device == "cuda":
+                self.figures[f"MiB, {contender}"] = peak_mebibytes(*contenders[contender])
+        return self.job, self.figures
 
 
-def repeats(start: Callable[[], Training], setting: Setting) -> bool:
-    return torch.equal(weights_after(start, setting), weights_after(start, setting))
+def prepare(
+    options: argparse.Namespace, caches: Path, jobs: Sequence[Job]
+) -> list[Callable[[], tuple[Job, Figures]]]:
+    return [Run(job, options, caches).measure for job in jobs]
 
 
-def fill_caches(start: Callable[[], Training], device: str) -> None:
-    """Compiles for one model, beside the processes that do so for the others."""
-    inductor.compile_threads = 1
-    inductor.autotune_local_cache = False  # Its timings on a shared GPU must not be kept.
-    training = start()
-    compiled = training.compiled()
-    for number in range(3):
-        compiled.step(number)
-        with hipkiln.torch.enable(device):
-            training.step(number)
-
-
-def print_row(*cells: object) -> None:
-    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
-
-
-def measure(name: str, start: Callable[[], Training], device: str) -> list[float]:
-    """Prints the model's row, and returns the speed-up over each peer."""
-    enabled = partial(hipkiln.torch.enable, device)
-    expect_close(name, first_gradient(start, enabled), first_gradient(start, nullcontext))
-    torch.compiler.reset()
-    training = start()
-    contenders: dict[str, tuple[Setting, Work]] = {
-        "default": (nullcontext, training.step),
-        "deterministic": (partial(deterministic_mode, fills=True), training.step),
-        "compiled": (nullcontext, training.compiled().step),
-        "enabled": (enabled, training.step),
-    }
-    seconds = seconds_of(contenders, device, SECONDS_EACH)
-    speed_ups = [seconds[peer] / seconds["enabled"] for peer in PEERS]
-    peaks = [
-        peak_mebibytes(*contenders[key]) if device == "cuda" else "" for key in MEASURED_FOR_MEMORY
-    ]
-    runs = ((start, nullcontext), (start, enabled), (lambda: start().compiled(), enabled))
-    alike = ("yes" if repeats(*run) else "no" for run in runs)
-    print_row(name, *(1e3 * each for each in seconds.values()), *speed_ups, *peaks, *alike)
-    return speed_ups
+def describe(figures: Figures) -> str:
+    texts = (f"{value:.3g}" if isinstance(value, float) else value for value in figures.values())
+    return "; ".join(
+        f"{key} {text}" for key, text in zip(figures, texts, strict=True) if key != "weights"
+    )
 
 
 def main() -> None:
@@ -94,37 +123,36 @@ def main() -> None:
     parser.add_argument("--group", choices=GROUPS, action="append", help="[all of them]")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--shrink", type=int, default=1, help="divides the data's sizes")
-    parser.add_argument("--jobs", type=int, default=0, help="processes that compile beforehand")
+    parser.add_argument("--seconds", type=float, default=0.5, help="for each contender")
+    parser.add_argument("--compiled-only", action="store_true", help="times no eager step")
+    parser.add_argument("--once", action="store_true", help="starts no second process")
     options = parser.parse_args()
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # Deterministic mode asks for it.
-    groups = {
-        group: {
-            name: partial(from_seed, recipe, options.shrink, options.device)
-            for name, recipe in GROUPS[group].items()
-        }
-        for group in options.group or GROUPS
-    }
-    inductor.autotune_local_cache = False  # It is part of the key of what the jobs compile.
-    if options.jobs:
-        starts = [start for group in groups.values() for start in group.values()]
-        with multiprocessing.get_context("spawn").Pool(options.jobs) as pool:
-            pool.map(partial(fill_caches, device=options.device), starts, chunksize=1)
-
-    print(f"{heading(options.device)}; milliseconds a step, and peak MiB\n")
-    columns = [
-        *PEERS,
-        "enabled",
-        *(f"speed-up over {peer}" for peer in PEERS),
-        *(f"MiB, {key}" for key in MEASURED_FOR_MEMORY),
-        *(f"{key} repeats" for key in ("default", "enabled", "compiled and enabled")),
+    groups = options.group or list(GROUPS)
+    jobs = [
+        Job(group, name, is_timed)
+        for is_timed in ((True,) if options.once else (False, True))
+        for group in groups
+        for name in GROUPS[group]
     ]
-    print_row("", *columns)
-    print_row(*["---"] * (1 + len(columns)))
-    for group, models in groups.items():
-        rows = [measure(name, start, options.device) for name, start in models.items()]
-        means = map(statistics.geometric_mean, zip(*rows, strict=True))
-        print_row(f"**{group}**, mean", *[""] * (len(PEERS) + 1), *means, *[""] * 6)
-    print(f"\nCalls left to PyTorch: {hipkiln.torch.stats()['passed'] or 'none'}")
+    with tempfile.TemporaryDirectory() as caches:
+        start = time.perf_counter()
+        workers = Workers(jobs, partial(prepare, options, Path(caches)), len(jobs), options.device)
+        print(f"{workers.hardware}, after {time.perf_counter() - start:.0f} s of compiling")
+        print('Milliseconds a step; "both" is torch.compile under enable().\n', flush=True)
+        weights: dict[str, list[str]] = {}
+        gains: dict[str, list[float]] = {group: [] for group in groups}
+        for job, figures in workers.results():
+            if not job.is_timed:
+                weights[job.name] = figures["weights"]
+                continue
+            if job.name in weights:
+                alike = map(str.__eq__, weights[job.name], figures["weights"])
+                figures["repeats, compiled and eager"] = " and ".join(map(str, alike))
+            gains[job.group].append(figures["compiled"] / figures["both"])
+            print(f"{job.name}: {gains[job.group][-1]:.2f}x; {describe(figures)}", flush=True)
+    for group, each in gains.items():
+        print(f"{group}: {statistics.geometric_mean(each):.2f}x as fast as torch.compile alone")
 
 
 if __name__ == "__main__":

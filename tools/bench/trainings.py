@@ -1,6 +1,6 @@
 """Models as their libraries give them, with synthetic data. None knows of hipkiln."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,7 +9,8 @@ import torch
 import transformers
 from torch import Tensor, nn
 from torch.nn import functional
-from torch_geometric.nn import GAT, GCN, GIN, GraphSAGE, global_add_pool
+from torch_geometric.nn import GAT, GCN, GIN, GraphSAGE, LightGCN, global_add_pool
+from torch_geometric.nn.models.schnet import InteractionBlock
 
 Batches = Callable[[int], tuple[Tensor, ...]]  # It takes the number of the step.
 
@@ -56,14 +57,58 @@ def _skewed(values: int, *shape: int) -> Tensor:
 
 
 def _node_classifier(
-    kind: Any, nodes: int, edges: int, features: int, classes: int, shrink: int
+    kind: Any,
+    nodes: int,
+    edges: int,
+    features: int,
+    classes: int,
+    shrink: int,
+    *,
+    bf16: bool = False,
 ) -> Training:
     nodes, pairs = nodes // shrink, edges // shrink // 2
     one_way = torch.stack([torch.randint(nodes, (pairs,)), _skewed(nodes, pairs)])
     edge_index = torch.cat([one_way, one_way.flip(0)], dim=1)
     x, labels = torch.randn(nodes, features), torch.randint(classes, (nodes,))
-    model = kind(features, hidden_channels=256, num_layers=3, out_channels=classes)
-    return _with_adam(model, lambda: functional.cross_entropy(model(x, edge_index), labels))
+    model = kind(features, num_layers=3, out_channels=classes)
+
+    def loss() -> Tensor:
+        with torch.autocast(x.device.type, torch.bfloat16, enabled=bf16):
+            return functional.cross_entropy(model(x, edge_index), labels)
+
+    return _with_adam(model, loss)
+
+
+def _recommender(shrink: int) -> Training:
+    """It has the size of Gowalla."""
+    nodes, pairs = 70_839 // shrink, 1_027_370 // shrink
+    one_way = torch.stack([torch.randint(nodes, (pairs,)), _skewed(nodes, pairs)])
+    edge_index = torch.cat([one_way, one_way.flip(0)], dim=1)
+    ranked = torch.randint(nodes, (2, 2 * max(4096 // shrink, 1)))
+    model = LightGCN(nodes, embedding_dim=64, num_layers=3)
+
+    def loss() -> Tensor:
+        liked, other = model(edge_index, ranked).chunk(2)
+        return -functional.logsigmoid(liked - other).mean()
+
+    return _with_adam(model, loss)
+
+
+def _interactions(shrink: int) -> Training:
+    atoms, gaussians = 16_384 // shrink, 50
+    centre = torch.arange(atoms).repeat_interleave(40)
+    edge_index = torch.stack([(centre + torch.randint(200, centre.shape)) % atoms, centre])
+    x, distance = torch.randn(atoms, 128), 10 * torch.rand(centre.shape)
+    bases = torch.exp(-(distance[:, None] - torch.linspace(0, 10, gaussians)).square())
+    model = nn.ModuleList(InteractionBlock(128, gaussians, 128, cutoff=10.0) for _ in range(3))
+
+    def loss() -> Tensor:
+        h = x
+        for block in model:
+            h = h + block(h, edge_index, distance, bases)
+        return h.square().mean()
+
+    return _with_adam(model, loss)
 
 
 def _graph_classifier(shrink: int) -> Training:
@@ -142,19 +187,32 @@ def _language_model(family: str, shrink: int) -> Training:
     return _with_adam(model, loss, lambda step: (batches[step % len(batches)],))
 
 
-def _graph_models(nodes: int, edges: int, features: int, classes: int) -> dict[str, Recipe]:
-    kinds = {"GCN": GCN, "GraphSAGE": GraphSAGE, "GAT": partial(GAT, heads=4)}
+_KINDS = {
+    "GCN": partial(GCN, hidden_channels=256),
+    "GraphSAGE": partial(GraphSAGE, hidden_channels=256),
+    "GAT": partial(GAT, hidden_channels=256, heads=4),
+    "GraphSAGE with max": partial(GraphSAGE, hidden_channels=256, aggr="max"),
+    "GATv2": partial(GAT, hidden_channels=128, heads=4, v2=True),
+}
+
+# Nodes, edges, features and classes, as in ogbn-arxiv and in Cora.
+_LARGE, _SMALL = (169_343, 2_315_598, 128, 40), (2708, 10_556, 1433, 7)
+
+
+def _graph_models(sizes: tuple[int, ...], names: Iterable[str]) -> dict[str, Recipe]:
     return {
-        f"{name}, {nodes:,} nodes": partial(_node_classifier, kind, nodes, edges, features, classes)
-        for name, kind in kinds.items()
+        f"{name}, {sizes[0]:,} nodes": partial(_node_classifier, _KINDS[name], *sizes)
+        for name in names
     }
 
 
-# The two graphs have the sizes of ogbn-arxiv and of Cora.
 GROUPS: dict[str, dict[str, Recipe]] = {
-    "graphs": _graph_models(169_343, 2_315_598, 128, 40),
+    "graphs": _graph_models(_LARGE, _KINDS) | {"LightGCN": _recommender, "SchNet": _interactions},
+    "autocast": {
+        "GraphSAGE in bf16": partial(_node_classifier, _KINDS["GraphSAGE"], *_LARGE, bf16=True)
+    },
     "embeddings": {"DLRM": _dlrm, "embedding classifier": _embedding_classifier},
-    "small": _graph_models(2708, 10_556, 1433, 7)
+    "small": _graph_models(_SMALL, ("GCN", "GraphSAGE", "GAT"))
     | {
         "GIN, changing sizes": _graph_classifier,
         "Llama": partial(_language_model, "llama"),

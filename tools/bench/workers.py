@@ -18,12 +18,14 @@ Result = TypeVar("Result")
 Prepare = Callable[[Sequence[Row]], list[Callable[[], Result]]]
 
 
-def _work(rows: Sequence[Row], prepare: Prepare[Row, Result], parent: Connection) -> None:
-    if not torch.cuda.is_available():
+def _work(
+    rows: Sequence[Row], prepare: Prepare[Row, Result], device: str, parent: Connection
+) -> None:
+    if device == "cuda" and not torch.cuda.is_available():
         sys.exit("the benchmark needs a GPU, and a PyTorch that is built for it")
-    torch.cuda.init()
+    model = torch.cuda.get_device_name() if device == "cuda" else "CPU"
     contests = prepare(rows)
-    parent.send(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
+    parent.send(f"{model}, PyTorch {torch.__version__}")
     parent.recv()
     wait_after_release()  # The worker before this one has just ended.
     for contest in contests:
@@ -31,13 +33,15 @@ def _work(rows: Sequence[Row], prepare: Prepare[Row, Result], parent: Connection
 
 
 class Workers(Generic[Row, Result]):
-    def __init__(self, rows: Sequence[Row], prepare: Prepare[Row, Result], jobs: int) -> None:
+    def __init__(
+        self, rows: Sequence[Row], prepare: Prepare[Row, Result], jobs: int, device: str = "cuda"
+    ) -> None:
         self._workers = []
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         for share in (rows[first::jobs] for first in range(min(jobs, len(rows)))):
             pipe, theirs = multiprocessing.Pipe()
             process = multiprocessing.get_context("fork").Process(
-                target=_work, args=(share, prepare, theirs), daemon=True
+                target=_work, args=(share, prepare, device, theirs), daemon=True
             )
             process.start()
             theirs.close()

@@ -121,7 +121,8 @@ def run_sort(index: Tensor, size: int, negative: str, bounds: str) -> tuple[Tens
 
 def _define(name: str, schema: str, launch: Any, allocate: Any) -> Any:
     """enable() adds kernels in C++ for its devices, which then go first."""
-    torch.library.define(f"hipkiln::{name}", schema, tags=torch.Tag.pt2_compliant_tag)
+    tags = (torch.Tag.pt2_compliant_tag, torch.Tag.flexible_layout)
+    torch.library.define(f"hipkiln::{name}", schema, tags=tags)
     torch.library.impl(f"hipkiln::{name}", "default", _disable_dynamo(launch))
     torch.library.register_fake(f"hipkiln::{name}", allocate)
     return getattr(torch.ops.hipkiln, name).default

@@ -11,6 +11,7 @@ from torch.torch_version import TorchVersion
 
 from ... import _native
 from .. import _runtime
+from .._compiler.inductor import set_device_types
 from .._formulas.launch import served
 from .build import built_library
 
@@ -49,6 +50,7 @@ def _set(kind: str, on: bool, undo: ExitStack | None = None) -> None:
         _switch = _switch or _load()
         _switch.set(kind, on)
         _enabled.symmetric_difference_update({kind})
+        set_device_types(_enabled)
     if undo is not None:
         undo.callback(_set, kind, not on)
 

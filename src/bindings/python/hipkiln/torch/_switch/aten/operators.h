@@ -32,6 +32,10 @@ Outcome scatter_with_reduce(const Call& call);
 Outcome scatter_add(const Call& call);
 Outcome scatter_reduce(const Call& call);
 
+// flat.cpp
+Outcome put(const Call& call);
+Outcome bincount(const Call& call);
+
 // subscript.cpp
 Outcome index(const Call& call);
 Outcome index_put(const Call& call);

@@ -34,6 +34,39 @@ DType dtype_in(const Request& request, at::ScalarType type) {
   throw Error(Status::invalid, "the library lacks a tensor's dtype");
 }
 
+// A complex sum is two real ones, and a number too wide to move as an integer is two that are not.
+bool splits_complex(const Request& request) {
+  const at::Tensor& written = request.operands.back().view.tensor;
+  if (!written.is_complex()) return false;
+  const std::string_view op = request.name;
+  const auto reduces_by = [&](std::string_view name) {
+    return std::any_of(request.attributes.begin(), request.attributes.end(), [&](const auto& each) {
+      const auto* text = std::get_if<const char*>(&each.value);
+      return std::string_view(each.name) == "reduce" && *text == name;
+    });
+  };
+  const bool is_too_wide = written.scalar_type() == at::kComplexDouble;
+  return op.ends_with(".backward") || reduces_by("sum") || (is_too_wide && reduces_by("assign"));
+}
+
+// The real and imaginary parts become a last axis, along which an index of elements repeats.
+Tensor in_parts(const Request& request, const Request::Operand& operand) {
+  const View& view = operand.view;
+  const bool is_index = std::string_view(operand.name) == "index";
+  if (!is_index && (view.sizes.empty() || !view.tensor.is_complex())) {
+    throw Error(Status::invalid, "a complex tensor has rank 0, or meets a real one");
+  }
+  Tensor parts{dtype_in(request, c10::toRealValueType(view.tensor.scalar_type())),
+               {view.sizes.begin(), view.sizes.end()},
+               {view.strides.begin(), view.strides.end()}};
+  const std::string_view op = request.name;
+  if (is_index && op != "scatter" && op != "gather.backward") return parts;
+  for (std::int64_t& stride : parts.strides) stride *= is_index ? 1 : 2;
+  parts.sizes.push_back(2);
+  parts.strides.push_back(is_index ? 0 : 1);
+  return parts;
+}
+
 }  // namespace
 
 View View::expanded(const at::Tensor& tensor, at::IntArrayRef shape) {
@@ -65,7 +98,13 @@ Request::Key Request::key() const {
 
 Problem Request::problem() const {
   std::vector<Word> words;
-  for (const auto& [word, view] : operands) {
+  const bool splits = splits_complex(*this);
+  for (const Operand& operand : operands) {
+    const auto& [word, view] = operand;
+    if (splits) {
+      words.push_back({word, in_parts(*this, operand)});
+      continue;
+    }
     words.push_back({word, Tensor{.dtype = dtype_in(*this, view.tensor.scalar_type()),
                                   .sizes = {view.sizes.begin(), view.sizes.end()},
                                   .strides = {view.strides.begin(), view.strides.end()}}});

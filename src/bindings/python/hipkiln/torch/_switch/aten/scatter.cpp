@@ -25,7 +25,7 @@ Reduction reduction_named(std::string_view function, const c10::IValue& given,
 enum class Unit : bool { element, slice };  // What an index names.
 
 bool is_order_free(std::string_view reduction, at::ScalarType dtype) {
-  const bool exact = !at::isFloatingType(dtype) && (reduction == "sum" || reduction == "prod");
+  const bool exact = at::isIntegralType(dtype, true) && (reduction == "sum" || reduction == "prod");
   return exact || reduction == "max" || reduction == "min";
 }
 
@@ -41,6 +41,9 @@ Outcome write(const Call& call, Unit unit, const View& source, Reduction reducti
   const at::Tensor& input = call.tensor(0);
   if (reduction.name == nullptr) return Pass{"the reduction is unknown"};
   if (source.tensor.scalar_type() != input.scalar_type()) return Pass{"the dtypes differ"};
+  if (input.is_complex() && (indexed_axis(call) < 0 || indexed_axis(call) >= input.dim())) {
+    return Pass{"dim is out of range"};  // It could name the axis of the parts.
+  }
   const at::Tensor output = call.output(input.sizes(), input.scalar_type());
   const at::Tensor index = call.copy_if_overlapping(call.tensor(2));
   const std::optional<View> list = unit == Unit::slice ? index : as_list(call, index);
@@ -77,8 +80,9 @@ Outcome write_elements(const Call& call, Reduction reduction) {
 
 Outcome index_add(const Call& call) {
   const at::Tensor& source = call.tensor(3);
-  const at::Scalar alpha = converted(call[4].toScalar(), source.scalar_type());
-  if (alpha.toDouble() == 1)
+  const at::Scalar given = call[4].toScalar();
+  const at::Scalar alpha = source.is_complex() ? given : converted(given, source.scalar_type());
+  if (alpha.toComplexDouble() == 1.0)
     return write(call, Unit::slice, call.copy_if_overlapping(source), {"sum"});
   if (call.overwrites(source)) return Pass{"source shares the output's memory"};
   return write(call, Unit::slice, source.mul(alpha), {"sum"});

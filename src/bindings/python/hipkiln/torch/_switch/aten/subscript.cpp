@@ -194,7 +194,7 @@ Outcome index_put(const Call& call) {
     if (!at::is_expandable_to(values.sizes(), shape)) return Pass{"values do not broadcast"};
     const bool accumulates = call[3].toBool();
     const bool is_order_free =
-        accumulates ? !at::isFloatingType(values.scalar_type()) : values.numel() == 1;
+        accumulates ? at::isIntegralType(values.scalar_type(), true) : values.numel() == 1;
     if (is_order_free && subscript.needs_large_copy()) {
       return Pass{"the indices would have to be copied"};
     }

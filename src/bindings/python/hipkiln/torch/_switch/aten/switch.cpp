@@ -39,6 +39,8 @@ std::vector<Served> served_operators() {
       {"scatter_reduce",
        scatter_reduce,
        {"scatter_reduce.two", "scatter_reduce_.two", "scatter_reduce.two_out"}},
+      {"put", put, {"put_"}},
+      {"bincount", bincount, {"bincount"}},
       {"embedding_dense_backward", embedding_backward, {"embedding_dense_backward"}},
       {"embedding_bag_dense_backward", embedding_bag_backward, {"_embedding_bag_dense_backward"}},
       {"sparse_mm", sparse_mm, {"mm", "mm.out"}, Layouts::sparse},

@@ -1,0 +1,1 @@
+"""Makes torch.compile repeatable under enable(), by turning its scatters into formulas."""
