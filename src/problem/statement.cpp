@@ -58,6 +58,8 @@ Statement Statement::parse(std::string_view text) {
     if (const std::size_t equals = word.find('='); equals != std::string_view::npos) {
       statement.words.push_back(
           {std::string(word.substr(0, equals)), std::string(word.substr(equals + 1))});
+    } else if (statement.formula()) {
+      refuse("the word {} is not name=value, as all must be after a formula's ';'", quote(word));
     } else if (statement.operator_name.empty()) {
       statement.operator_name = word;
     } else {

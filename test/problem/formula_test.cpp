@@ -49,6 +49,7 @@ TEST(FormulaText, GetsItsColumnAndWhatWasExpected) {
     EXPECT_TRUE(is_refused(text + ";", {fmt::format("column {} ", column), cause}));
   }
   EXPECT_TRUE(is_refused("y[e] = x[e] x=f32:3", {"has no ';'"}));
+  EXPECT_TRUE(is_refused("y[e] = x[e]; x", {"'x' is not name=value"}));
 }
 
 TEST(FormulaWords, ThatDoNotFitAreNamed) {

@@ -78,7 +78,7 @@ TEST(BadProblems, AreRefusedWithTheirCauseAndValues) {
       {"gather input=f32:2 index=i64:2 dim=0 dim=0", "dim is given twice"},
       {"gather input=f32:2 index=i64:2 dim = 0", "'dim' is not name=value"},
       {"gather input=f32:2 index=i64:2", "dim= is missing"},
-      {"gather input=f32:2 index=i64:2 dim=0;rm", "'0;rm' is not an integer"},
+      {"gather input=f32:2 index=i64:2 dim=0&rm", "'0&rm' is not an integer"},
       {"gather input=f32:2 index=i64:2 dim=0 bounds=clamp", "'clamp' is not report or ignore"},
       {"gather input=f8:2 index=i64:2 dim=0", "unknown dtype 'f8'"},
       {"gather input=f32:2,3 index=i64:2 dim=0", "'2,3' are not integers joined by 'x'"},

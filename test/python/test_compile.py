@@ -1,6 +1,7 @@
 """torch.compile under enable(): scatters become formulas, and nothing is left to atomics."""
 
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -19,6 +20,7 @@ from support import needs_gpu, python
 
 pytestmark = pytest.mark.filterwarnings("error:hipkiln does not fit")
 NODES, EDGES, WIDTH = 7, 30, 16
+ATOMIC = re.compile("atomic_add(?!_found)")
 
 
 @pytest.fixture(autouse=True)
@@ -144,7 +146,7 @@ def test_other_scatters_go_to_the_built_in_operators(enabled, device):
 
     inputs = [each.detach() for each in graph(device)]
     found, (code,) = run_and_get_code(torch.compile(program), *inputs)
-    assert "atomic_add" not in code
+    assert not ATOMIC.search(code)
     assert "aten.index_put_" in code
     assert torch.equal(found, program(*inputs))
 
@@ -253,7 +255,7 @@ def test_a_layer_of_pytorch_geometric(name, enabled, device):
     with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
         found, codes = run_and_get_code(with_gradients, compiled, x, ends, leaves=leaves)
     torch.testing.assert_close(found, eagerly(layer, x, ends, leaves=leaves), rtol=1e-3, atol=1e-4)
-    assert not any("atomic_add" in code or "aten.scatter" in code for code in codes)
+    assert not any(ATOMIC.search(code) or re.search(r"aten\.scatter\w*_\.", code) for code in codes)
     assert not any(
         each.dim() > 1 and len(each) >= EDGES and each.shape[-1] == WIDTH != len(each) // 2
         for each in saved

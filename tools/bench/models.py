@@ -48,6 +48,7 @@ class Run:
             self.training = GROUPS[job.group][job.name](options.shrink)
         self.compiled = self.training.compiled()
         self.figures: Figures = {}
+        torch.compile(lambda x: x + 1)(torch.ones(2, device=options.device))  # Loads the compiler.
         self.gradient = self._compile("both", self.enabled)
         if job.is_timed:
             os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["TRITON_CACHE_DIR"] = own + "/plain"

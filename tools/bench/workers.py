@@ -40,7 +40,7 @@ class Workers(Generic[Row, Result]):
         os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         for share in (rows[first::jobs] for first in range(min(jobs, len(rows)))):
             pipe, theirs = multiprocessing.Pipe()
-            process = multiprocessing.get_context("fork").Process(
+            process = multiprocessing.get_context("spawn").Process(
                 target=_work, args=(share, prepare, device, theirs), daemon=True
             )
             process.start()
