@@ -64,7 +64,7 @@ class _Notes(NamedTuple):
     evaluation: Evaluation
     words: tuple[str, ...]
     numbers: Operands
-    layouts: dict[str, tuple[Sequence[int], torch.dtype]]
+    layouts: dict[str, tuple[torch.Size, torch.dtype]]
     saved_words: tuple[str, ...]
 
     def restore(self, tensors: Sequence[Tensor]) -> tuple[Operands, Tensor | None]:
