@@ -41,6 +41,11 @@ TEST(FormulaText, GetsItsColumnAndWhatWasExpected) {
       {"y[e] = y[e] + 1", 8, "the output cannot be read"},
       {"y[e] = x[e] * e", 15, "e is a letter"},
       {"y[e] = x[e] + x", 15, "x has rank 0 here, and 1 elsewhere"},
+      {"y[e] = let a = x[e] a", 21, "expected a sign, ',' or 'in'"},
+      {"y[e] = let a = x[e] in 1", 12, "a is never used"},
+      {"y[e] = let x = x[e] in x", 12, "the name x is taken"},
+      {"y[e] = let a = 1, a = 2 in a", 19, "the name a is taken"},
+      {"y[e] = let a = x[e] in a[e]", 24, "a is defined by let"},
       {"y[e] = bounds[e]", 8, "bounds is an attribute"},
       {"y[e] = x[e] \u2212 1", 13, "not ASCII"},
       {"y[e] = x[e] /* } */", 14, "expected a number, a name or '('"},
@@ -83,7 +88,7 @@ TEST(FormulaLimits, AreRefusedOnlyOncePassed) {
   const std::vector<std::tuple<std::string_view, int, std::string_view>> sums{
       {" + x{}", 31, "32 tensors"},
       {" + x[e{}]", 16, "16 letters"},
-      {" + {}", 1024, "1024 operations"},
+      {" + {}", 4096, "4096 operations"},
   };
   for (const auto& [pattern, most, limit] : sums) {
     const auto sum_of = [pattern = pattern](int count) {
@@ -93,7 +98,7 @@ TEST(FormulaLimits, AreRefusedOnlyOncePassed) {
     EXPECT_TRUE(fails(Status::invalid, {limit}, [&, over = most + 1] { parse(sum_of(over)); }));
   }
   EXPECT_TRUE(is_refused("y = " + std::string(60000, '(') + ";", {"512 levels"}));
-  EXPECT_TRUE(is_refused("y = 1" + std::string(70000, ' ') + ";", {"over the limit of 65536"}));
+  EXPECT_TRUE(is_refused("y = 1" + std::string(300000, ' ') + ";", {"limit of 262144"}));
   EXPECT_TRUE(is_refused("y = sum(a[i] * a[j] * a[k]); a=f32:1000000", {"2^48 terms"}));
 }
 
@@ -103,6 +108,8 @@ TEST(FormulaSource, HasNoTextOfTheUsers) {
   };
   EXPECT_EQ(source_of("y[e] = x[e] * 2; x=f32:5"),
             source_of("int[__asm__]=\n  KILN_DEVICE [__asm__]*2.00; KILN_DEVICE=f32:7"));
+  EXPECT_EQ(source_of("y = sum((x[e] - 1) * (x[e] - 1)); x=f32:5"),
+            source_of("y = let in = let[e] - 1, s = in * in in sum(s); let=f32:5"));
 }
 
 }  // namespace

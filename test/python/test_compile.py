@@ -70,6 +70,7 @@ def fusing_backend(device):
         fw_compiler=lambda module, _: torch._functorch.aot_autograd.make_boxed_func(module),
         partition_fn=partition,
         decompositions=select_decomp_table(),
+        keep_inference_input_mutations=True,
     )
 
 
@@ -136,6 +137,57 @@ def test_an_index_is_sorted_once_and_no_row_is_saved(enabled, device):
     assert counts["formula"] >= 4
     assert max(each.numel() for each in saved) < EDGES * WIDTH
     torch.testing.assert_close(with_gradients(compiled, *inputs), eagerly(two_layers, *inputs))
+
+
+def written_after_its_gather(x, w, ends):
+    bank = x.detach().repeat(20, 1)
+    return lambda w: (propagate(bank, w, ends), bank.mul_(2))[0], [w]
+
+
+def compared_with_its_maximum(x, w, ends):
+    def winners(rows):
+        scores = rows * 1.1
+        lowest = scores.new_full((NODES, WIDTH), -99)
+        top = lowest.scatter_reduce(0, ends[1, :, None].expand_as(scores), scores, "amax")
+        return x.index_add(0, ends[1], (scores >= top[ends[1]]).float())
+
+    return winners, [x.detach()[ends[0]].bfloat16()]
+
+
+def compared_in_f32_within_f64(x, w, ends):
+    def masked(x, w):
+        return torch.zeros_like(x).index_add(0, ends[1], torch.where(w > 0.1, x[ends[0]], 0))
+
+    return masked, [x.double(), torch.full((EDGES, WIDTH), 0.1, device=x.device)]
+
+
+def column_major(x, w, ends):
+    def added(x):
+        return torch.zeros_like(x).index_put_((ends[1],), x[ends[0]], accumulate=True)
+
+    return added, [x.T.contiguous().T]
+
+
+def over_the_limit_of_letters(x, w, ends):
+    return lambda x: x[ends[0] % 2].sum(1), [x[0, 0].repeat([2] * 17)]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        *(written_after_its_gather, compared_with_its_maximum, compared_in_f32_within_f64),
+        *(column_major, over_the_limit_of_letters),
+    ],
+)
+def test_what_fusing_must_not_change(case, enabled, device):
+    inputs = graph(device)
+    function, arguments = case(*inputs)
+    compiled = torch.compile(function, fullgraph=True, backend=fusing_backend(device))
+    found = with_gradients(compiled, *arguments, leaves=inputs[:2])
+    function, arguments = case(*inputs)
+    expected = eagerly(function, *arguments, leaves=inputs[:2])
+    torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-3)
+    assert found[0].stride() == expected[0].stride()
 
 
 def test_other_scatters_go_to_the_built_in_operators(enabled, device):

@@ -50,7 +50,7 @@ def test_values_and_gradients_however_the_index_is_given(device):
     bare = {name: kiln.SortedIndex(each.starts, each.order) for name, each in sorts.items()}
     for given in (sorts, bare):
         assert all(map(torch.equal, with_gradients(propagate, inputs | given), plain))
-    assert propagate(**inputs | sorts, size=NODES + 2)[NODES:].count_nonzero() == 0
+    assert propagate(**inputs | sorts, size=torch.tensor(NODES + 2))[NODES:].count_nonzero() == 0
 
 
 # Between them these have every operation, reduction and kind of subscript.
@@ -82,6 +82,73 @@ def test_a_third_derivative(device):
     for _ in range(3):
         (result,) = torch.autograd.grad(result.sum(), x, create_graph=True)
     torch.testing.assert_close(result, 27 * (3 * x).exp())
+
+
+def test_derivatives_of_a_long_formula_stay_within_the_limits(device):
+    def in_steps(w, tanh):
+        value = w
+        for _ in range(86):
+            value = tanh(value * w + 1)
+        return value
+
+    text = "w[e]"
+    for _ in range(86):
+        text = f"tanh({text} * w[e] + 1)"
+    w = torch.linspace(-0.3, 0.3, 4, dtype=torch.float64, device=device, requires_grad=True)
+    found, expected = kiln.formula(f"y[e] = {text}")(w=w), in_steps(w, torch.tanh)
+    for is_last in (False, True):
+        found, expected = (
+            torch.autograd.grad(each.sum(), w, create_graph=not is_last)[0]
+            for each in (found, expected)
+        )
+        torch.testing.assert_close(found, expected)
+
+
+def test_forward_mode_keeps_guards_and_nests(device):
+    x, ones = torch.tensor([[0.0, 2], [1, 1]], device=device)
+
+    def tangent(function):
+        return lambda x: torch.func.jvp(function, (x,), (ones,))[1]
+
+    guarded = kiln.formula("y[e] = where(x[e] > 0, 1 / x[e], 0)")
+    assert tangent(lambda x: guarded(x=x))(x).tolist() == [0, -0.25]
+    weighed = kiln.formula("y[e] = sqrt(w[e]) * x[e]")
+    assert tangent(lambda given: weighed(x=given, w=2 * x))(x).tolist() == [0, 2]
+    cube = kiln.formula("y[e] = x[e] * x[e] * x[e]")
+    assert tangent(tangent(lambda x: cube(x=x)))(x).tolist() == [0, 12]
+
+
+@pytest.mark.parametrize("rows", [3, 5])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y[dst[e], c] = sum(x[src[e], c] - x[dst[e], c] + w[e])",
+        "y[e, c] = x[dst[e], c] * w[e] + x[src[e], c]",
+    ],
+)
+def test_row_pointers_alone_give_the_same_gradients(text, rows, device):
+    inputs = graph(device, nodes=rows, edges=5)
+    size = 3 if "y[dst" in text else ()
+
+    def gradients(**given):
+        return with_gradients(lambda **both: kiln.formula(text)(**both, size=size), inputs | given)
+
+    # The last position lies outside them, and so has no term.
+    expected = gradients(dst=torch.tensor([0, 0, 1, 2, 9], device=device), bounds="ignore")
+    found = gradients(dst=kiln.SortedIndex(torch.tensor([0, 2, 3, 4], device=device)))
+    assert all(map(torch.equal, found, expected))
+
+
+def test_what_a_snapshot_ignored_stays_out(device):
+    x = torch.ones(3, device=device, requires_grad=True)
+    index = kiln.sort_index(torch.tensor([0, -1], device=device), 3, bounds="ignore")
+    y = kiln.formula("y[e] = x[i[e]]")(x=x, i=index, negative="wrap")
+    assert (y.tolist(), torch.autograd.grad(y.sum(), x)[0].tolist()) == ([1, 0], [1, 0, 0])
+
+
+def test_a_nan_takes_the_gradient_of_a_maximum(device):
+    x = torch.tensor([1, torch.nan], device=device, requires_grad=True)
+    assert torch.autograd.grad(kiln.formula("y = max(x[e])")(x=x), x)[0].tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -154,6 +221,17 @@ def test_compiled_with_changing_sizes_and_numbers(device):
         assert all(map(torch.equal, found, with_gradients(layer, inputs)))
 
 
+def test_compiled_under_transforms_with_a_number_first(device):
+    def scaled(x):
+        return kiln.formula("y[e] = alpha * x[e] * x[e]")(alpha=0.5, x=x)
+
+    x = torch.randn(2, 3, dtype=torch.bfloat16, device=device)
+    for function in (scaled, torch.func.grad(lambda x: scaled(x).sum())):
+        batched = torch.func.vmap(function)
+        compiled = torch.compile(batched, fullgraph=True, backend="aot_eager")
+        torch.testing.assert_close(compiled(x), batched(x))
+
+
 def test_meta_tensors_tracing_export_and_copies(device):
     class Layer(torch.nn.Module):
         def forward(self, x, w, src, dst):
@@ -196,6 +274,7 @@ def test_a_cuda_graph_replays_it():
         ({"size": (3, 4)}, "size= must give"),
         ({"w": torch.ones(3)}, "letter e has size 11 on axis 0 of dst, but 3 on axis 0 of w"),
         ({"x": torch.ones(3)}, r"x has shape \(3,\), but must have rank 2"),
+        ({"w": torch.ones(EDGES, device="meta")}, "w is on meta, but dst is on cpu"),
         ({"x": 1.0}, "x is a number"),
         ({"v": 1.0}, "v is not an input"),
         ({"src": torch.ones(EDGES)}, "i32 or i64"),

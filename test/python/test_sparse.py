@@ -62,3 +62,5 @@ def test_repeated_entries_add_and_other_calls_are_pytorchs(enabled, device):
     torch.testing.assert_close(dense.T @ matrix.T.to_sparse(), dense.T @ matrix.T)
     with pytest.raises(RuntimeError, match=r"size|shapes"):
         matrix.to_sparse() @ dense.T
+    with pytest.raises(RuntimeError, match=r"size|shape"):
+        dense[:1].clone().addmm_(matrix.to_sparse(), dense)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <hipkiln/problem.hpp>
 #include <string>
 #include <string_view>
@@ -9,10 +10,10 @@
 // Formulas (docs/formulas.md), such as y[dst[e], c] = sum(w[e] * x[src[e], c]).
 namespace hipkiln::formula {
 
-constexpr std::size_t kMaxBytes = std::size_t{64} * 1024;
+constexpr std::size_t kMaxBytes = std::size_t{256} * 1024;
 constexpr std::size_t kMaxLetters = 16;
 constexpr std::size_t kMaxIndices = 32;
-constexpr std::size_t kMaxOperations = 1024;  // One that is written twice counts once.
+constexpr std::size_t kMaxOperations = 4096;  // One that is written twice counts once.
 constexpr std::size_t kMaxDepth = 512;        // Of parentheses, calls and signs within each other.
 
 enum class Operation : std::uint8_t {
@@ -93,7 +94,7 @@ struct Node {
   double number = 0;
   std::size_t element = 0;
 
-  bool operator==(const Node&) const = default;
+  auto operator<=>(const Node&) const = default;
 };
 
 // One bit for each letter.

@@ -1,10 +1,12 @@
-// formula     element = expression | element = reduction ( expression )
+// formula     element = [let name = expression , ... in] right
+// right       expression | reduction ( expression )
 // expression  operands joined by signs, which OperationTraits ranks
 // operand     number | element | - operand | ( expression ) | function ( expression , ... )
 // element     name | name [ subscript , ... ]
 // subscript   letter | name [ letter , ... ]
 
 #include <algorithm>
+#include <map>
 
 #include "problem/formula/equation.h"
 #include "problem/formula/scanner.h"
@@ -50,6 +52,7 @@ class Parser {
     equation_.output_name = tensor_name();
     equation_.output.subscripts = subscripts(Within::tensor);
     scanner_.expect("=", "'='");
+    definitions();
     const Scanner right_side = scanner_;
     equation_.reduce = reduction();
     expression();
@@ -60,16 +63,46 @@ class Parser {
       scanner_.expect(")", "a sign or ')'");
       scanner_.expect("", "the end, since a reduction is the whole right side");
     }
+    for (const auto& [name, definition] : definitions_) {
+      if (!definition.is_used) definition.start.refuse_here(fmt::format("{} is never used", name));
+    }
     return std::move(equation_);
   }
 
  private:
   enum class Within : bool { tensor, index };
 
+  struct Definition {
+    Scanner start;
+    std::size_t node;
+    bool is_used = false;
+  };
+
   [[nodiscard]] bool is_followed_by(std::string_view token) const {
     Scanner ahead = scanner_;
     ahead.next();
     return ahead.peek() == token;
+  }
+
+  // A name follows no other, so `let` and `in` may still name tensors.
+  void definitions() {
+    Scanner ahead = scanner_;
+    if (ahead.next() != "let" || !ahead.at_name()) return;
+    scanner_.next();
+    do {
+      const Scanner start = scanner_;
+      if (!scanner_.at_name()) scanner_.refuse_next("a name");
+      const std::string_view name = scanner_.next();
+      scanner_.expect("=", "'='");
+      const std::size_t node = expression();
+      const bool is_taken = name == equation_.output_name ||
+                            std::ranges::count(equation_.letters, name) > 0 ||
+                            std::ranges::count(equation_.inputs, name, &Equation::Input::name) > 0;
+      if (is_taken || !definitions_.emplace(name, Definition{start, node}).second) {
+        start.refuse_here(fmt::format("the name {} is taken", name));
+      }
+    } while (scanner_.take(","));
+    scanner_.expect("in", "a sign, ',' or 'in'");
   }
 
   [[nodiscard]] std::optional<Reduce> find_reduction() const {
@@ -135,6 +168,11 @@ class Parser {
     if (scanner_.at_number()) return number();
     if (!scanner_.at_name()) scanner_.refuse_next("a number, a name or '('");
     if (is_followed_by("(")) return call();
+    if (definitions_.contains(scanner_.peek()) && !is_followed_by("[")) {
+      Definition& definition = definitions_.at(scanner_.next());
+      definition.is_used = true;
+      return definition.node;
+    }
     const Element read = element(Within::tensor);
     const std::size_t position = position_in(equation_.elements, read, kMaxOperations, "elements");
     return add({.operation = Operation::element, .element = position});
@@ -166,18 +204,20 @@ class Parser {
   }
 
   std::size_t add(const Node& node) {
-    const auto found = std::ranges::find(equation_.nodes, node);
-    if (found != equation_.nodes.end()) return found - equation_.nodes.begin();
-    if (!node.operands.empty() && ++operations_ > kMaxOperations) {
+    const auto [found, is_new] = positions_.emplace(node, equation_.nodes.size());
+    if (is_new && !node.operands.empty() && ++operations_ > kMaxOperations) {
       refuse_limit(kMaxOperations, "operations");
     }
-    equation_.nodes.push_back(node);
-    return equation_.nodes.size() - 1;
+    if (is_new) equation_.nodes.push_back(node);
+    return found->second;
   }
 
   std::string tensor_name() {
     if (has_word("negative bounds", scanner_.peek())) {
       scanner_.refuse_here(fmt::format("{} is an attribute, and names no tensor", scanner_.peek()));
+    }
+    if (definitions_.contains(scanner_.peek())) {
+      scanner_.refuse_here(fmt::format("{} is defined by let, and is no tensor", scanner_.peek()));
     }
     return std::string(scanner_.next());
   }
@@ -257,6 +297,8 @@ class Parser {
 
   Scanner scanner_;
   Equation equation_{};
+  std::map<std::string_view, Definition> definitions_;
+  std::map<Node, std::size_t> positions_;
   std::size_t depth_ = 0;
   std::size_t operations_ = 0;
 };

@@ -100,7 +100,8 @@ TEST_P(FormulaSchedules, SurviveRowPointersThatMakeNoSense) {
   for (const std::int64_t limit : {300LL, 3000LL, 1LL << 31}) {
     const auto nonsense = [&](int count) {
       Values values(count);
-      for (double& value : values) value = static_cast<std::int64_t>(random() % limit) - limit / 8;
+      const std::int64_t lowest = -limit / 8;
+      for (double& value : values) value = static_cast<std::int64_t>(random() % limit) + lowest;
       return values;
     };
     const std::vector<Values> inputs{nonsense(201), nonsense(2000), Values(400, 1), nonsense(101),

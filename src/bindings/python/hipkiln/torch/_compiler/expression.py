@@ -80,6 +80,20 @@ def _compares_alike(node: Node) -> bool:
     return len(dtypes) == 1 and dtypes.pop().is_floating_point and numbers in ([], [0])
 
 
+def _has_f64(node: Node) -> bool:
+    tensors = filter(is_tensor, (node, *node.all_input_nodes))
+    return any(tensor_of(each).dtype == torch.float64 for each in tensors)
+
+
+def _needs_stored_operands(node: Node) -> bool:
+    """A value that is computed again may differ in its last bit from its own maximum."""
+    packet = getattr(node.target, "overloadpacket", None)
+    varying = [
+        each for each in node.all_input_nodes if is_tensor(each) and constant_of(each) is None
+    ]
+    return packet in (aten.eq, aten.ne) or (packet in _COMPARISONS and len(varying) > 1)
+
+
 def _pattern_of(node: Node) -> tuple[str, tuple[Any, ...]] | None:
     """How a pointwise node is written, and its operands."""
     packet = getattr(node.target, "overloadpacket", None)
@@ -140,7 +154,8 @@ class Expression:
         """With `exact` it computes nothing, so that the value is the one that others see."""
         node, axes = origin_of(node, axes)
         value = constant_of(node)
-        is_rounded = tensor_of(node).dtype.itemsize == 2 and value not in (0, 1)
+        is_narrower = tensor_of(node).dtype.itemsize < max(self._dtype.itemsize, 4)
+        is_rounded = is_narrower and value not in (0, 1)
         if value is not None and _is_number(value) and not is_rounded:
             return _literal(value)
         has_room = len(self.inputs) < _MOST_INPUTS and depth < _MOST_DEPTH
@@ -160,8 +175,10 @@ class Expression:
         pattern, operands = found
         if not all(self._can_take(each, node) for each in (node, *operands)):
             return None
+        if self._dtype == torch.float64 and not _has_f64(node):  # It would not round as f32 does.
+            return None
         before = dict(self.inputs), set(self.letters), len(self.gathers)
-        exact = getattr(node.target, "overloadpacket", None) in (aten.eq, aten.ne)
+        exact = _needs_stored_operands(node)
         text = pattern.format(
             *(
                 self.write(each, broadcast_to(axes, each), exact=exact, depth=depth + 1)

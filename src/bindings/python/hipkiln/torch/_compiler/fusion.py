@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch.fx import Graph, Node
 
+from ..._native import ProblemError
+from .._formulas.equation import equation_of
 from .._formulas.launch import FORMULA_OP
 from .._words import DTYPE_NAMES
 from .builder import Builder
@@ -19,7 +21,11 @@ from .nodes import (
     Axes,
     Index,
     aten,
+    base_of,
     constant_of,
+    is_backward,
+    is_copy_or_view,
+    is_row_major,
     is_tensor,
     letters_for,
     letters_in,
@@ -89,7 +95,27 @@ def _compiles_once(tensors: Collection[tuple[Node, Collection[int]]]) -> bool:
 
 
 def _is_stored(node: Node) -> bool:
-    return any(user.target == FORMULA_OP for user in node.users)
+    """Whether a formula, or a scatter that selects among its values, reads it from memory."""
+    return any(
+        user.target == FORMULA_OP
+        or (user.target == aten.scatter_reduce.two and user.args[4] in ("amax", "amin"))
+        or (is_copy_or_view(user) and _is_stored(user))
+        for user in node.users
+    )
+
+
+def _spreads_rows(gather: Node) -> bool:
+    return usual_count(tensor_of(gather).shape) > usual_count(
+        tensor_of(gather.all_input_nodes[0]).shape
+    )
+
+
+def _is_within_limits(text: str) -> bool:
+    try:
+        equation_of(text)
+    except ProblemError:
+        return False
+    return True
 
 
 def _write_scatter(scatter: Scatter, *, exact: bool) -> tuple[Expression, str]:
@@ -108,9 +134,10 @@ class Fusion:
         self._device_types = device_types
         self._builder = Builder(graph)
         self._sharers: dict[Any, list[Scatter]] = defaultdict(list)  # Of each sort.
+        self._mutated = {n.args[0] for n in graph.nodes if n.target == aten.copy_.default}
 
     def run(self) -> list[Node]:
-        """Returns the gathers that are left, and whose results are larger than their tables."""
+        """Returns the gathers that are left, and that backward had better repeat."""
         if not any(map(self._serves, self._graph.nodes)):
             return []
         _merge_equal_indices(self._graph)
@@ -120,13 +147,14 @@ class Fusion:
         replaced = []
         for node in list(self._graph.nodes):
             self._builder.visit(node)
-            if self._serves(node) and (result := self._fuse_scatter(node) or self._fuse_sum(node)):
+            can_replace = self._serves(node) and is_row_major(node)
+            if can_replace and (result := self._fuse_scatter(node) or self._fuse_sum(node)):
                 node.replace_all_uses_with(result)
                 replaced.append(node)
         for node in reversed(replaced):
             if not node._erased:
                 _erase_unused(node)
-        return list(filter(self._spreads_rows, self._graph.nodes)) if replaced else []
+        return list(filter(self._is_worth_repeating, self._graph.nodes)) if replaced else []
 
     def _serves(self, node: Node) -> bool:
         if node.op != "call_function" or not is_tensor(node):
@@ -137,11 +165,13 @@ class Fusion:
             is_float and tensor.layout == torch.strided and tensor.device.type in self._device_types
         )
 
-    def _spreads_rows(self, node: Node) -> bool:
-        access = self._serves(node) and gather_of(node, letters_for(tensor_of(node).shape))
-        if not access:
+    def _is_mutated(self, node: Node) -> bool:
+        return base_of(node) in self._mutated
+
+    def _is_worth_repeating(self, node: Node) -> bool:
+        if not (self._serves(node) and gather_of(node, letters_for(tensor_of(node).shape))):
             return False
-        return usual_count(tensor_of(node).shape) > usual_count(tensor_of(access.table).shape)
+        return _spreads_rows(node) and not any(map(self._is_mutated, node.all_input_nodes))
 
     def _is_worthwhile(self, scatter: Scatter, starts_from_zero: bool) -> bool:
         table = tensor_of(scatter.access.table)
@@ -168,13 +198,13 @@ class Fusion:
         data = [each for each, _ in expression.inputs if tensor_of(each).is_floating_point()]
         if len(data) > _MOST_NARROW_INPUTS and not _has_wide_rows(scatter):
             expression, text = _write_scatter(scatter, exact=True)
-        if not self._can_run(node, expression, scatter.sizes, axes):
+        if not self._can_run(node, text, expression, scatter.sizes, axes):
             return None
         operands = self._sorted_row(scatter, expression)
         wraps = expression.wraps or (wraps and "row.starts" not in operands)
         shape = [self._builder.size(table, axis) for axis, each in enumerate(axes) if each]
         result = self._add_formula(text, expression, operands, shape, axes, wraps)
-        return result if from_zero else self._builder.call(aten.add.Tensor, table, result)
+        return result if from_zero else self._builder.call(aten.add.Tensor, result, table)
 
     def _sorted_row(self, scatter: Scatter, expression: Expression) -> dict[str, Node]:
         """A formula sorts for itself what no other needs, if it treats all indices alike."""
@@ -209,25 +239,33 @@ class Fusion:
 
         letters = letters_in(source_axes)
         expression = Expression(letters, tensor_of(node).dtype, _is_stored)
-        left, term = expression.subscripts(node, axes), expression.write(source, source_axes)
-        if not expression.gathers or not self._can_run(node, expression, letters, axes):
+        text = (
+            f"y{expression.subscripts(node, axes)} = sum({expression.write(source, source_axes)})"
+        )
+        if not expression.gathers or not self._can_run(node, text, expression, letters, axes):
             return None
         kept = [axis for axis, each in enumerate(source_axes) if each and axis not in summed]
         shape = [self._builder.size(source, axis) for axis in kept]
-        return self._add_formula(
-            f"y{left} = sum({term})", expression, {}, shape, axes, expression.wraps
-        )
+        return self._add_formula(text, expression, {}, shape, axes, expression.wraps)
 
     def _can_run(
-        self, node: Node, expression: Expression, letters: Collection[str], axes: Axes
+        self, node: Node, text: str, expression: Expression, letters: Collection[str], axes: Axes
     ) -> bool:
         """A letter that nothing is indexed by would be lost, and with it its terms."""
         indices = [(each.node, _unit_axes(each.axes)) for each in axes if isinstance(each, Index)]
         tensors = [(node, _unit_axes(axes)), *indices, *expression.inputs]
+        if is_backward(node) and not self._can_wait([each for each, _ in tensors], expression):
+            return False
         devices = {tensor_of(each).device for each, _ in tensors}
         are_known = all(tensor_of(each).dtype in DTYPE_NAMES for each, _ in tensors)
-        is_whole = expression.letters == set(letters)
+        is_whole = expression.letters == set(letters) and _is_within_limits(text)
         return is_whole and are_known and len(devices) == 1 and _compiles_once(tensors)
+
+    def _can_wait(self, tensors: list[Node], expression: Expression) -> bool:
+        """Whether backward may read these. PyTorch saves a few rows of a large table, and a program
+        may count on that and write to the table in between, as to a memory bank."""
+        repeated = [each for each in expression.gathers if not is_backward(each)]
+        return all(map(_spreads_rows, repeated)) and not any(map(self._is_mutated, tensors))
 
     def _add_formula(
         self,

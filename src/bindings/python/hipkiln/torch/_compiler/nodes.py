@@ -106,6 +106,27 @@ def origin_of(node: Node, axes: Axes) -> tuple[Node, Axes]:
     return node, axes
 
 
+def is_copy_or_view(node: Node) -> bool:
+    return node.target in (*_COPIES, *_RESHAPES) or getattr(node.target, "is_view", False)
+
+
+def base_of(node: Node) -> Node:
+    while is_copy_or_view(node):
+        node = node.all_input_nodes[0]
+    return node
+
+
+def is_backward(node: Node) -> bool:
+    return str(node.meta.get("partitioner_tag")).endswith("backward")
+
+
+def is_row_major(node: Node) -> bool:
+    tensor = tensor_of(node)
+    axes = zip(tensor.shape, tensor.stride(), strict=True)
+    strides = [usual_count([stride]) for size, stride in axes if not is_same(size, 1)]
+    return strides == sorted(strides, reverse=True)
+
+
 def constant_of(node: Node) -> float | None:
     """The value of all its elements, if the graph gives one."""
     node, _ = origin_of(node, letters_for(tensor_of(node).shape))

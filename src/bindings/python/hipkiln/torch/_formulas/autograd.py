@@ -1,15 +1,16 @@
 """Evaluates a formula under autograd and torch.func. Its derivatives are evaluated the same way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from ..._native import ProblemError
 from .._dispatch import may_transform
-from .derivatives import Derivatives, batch_of, derivatives_of, names_of, ties_of
+from .derivatives import Derivatives, Indices, batch_of, derivatives_of, names_of, ties_of
 from .evaluation import Evaluation, Operands
 
 
@@ -23,7 +24,7 @@ def evaluate(evaluation: Evaluation, operands: Operands) -> Tensor:
         )
         if not wanted:
             return evaluation.run(operands)
-        if _derivatives_of(evaluation, wanted).sorts[equation.sorted_name]:
+        if _derivatives_of(evaluation, operands, wanted).sorts[equation.sorted_name]:
             evaluation.add_sort(operands)
         function = _Differentiable
     own = {w: each for w, each in operands.items() if w.partition(".")[0] in equation.ranks}
@@ -37,15 +38,17 @@ def arithmetic_of(dtype: torch.dtype | None, operands: Iterable[object] = ()) ->
 
 
 def _derivatives_of(
-    evaluation: Evaluation, names: Iterable[str], *, forward: bool = False
+    evaluation: Evaluation, words: Collection[str], names: Iterable[str], *, forward: bool = False
 ) -> Derivatives:
-    return derivatives_of(evaluation.equation, tuple(names), evaluation.bounds == "ignore", forward)
+    only_sorted = tuple([name for name in evaluation.equation.ranks if name not in words])
+    indices = Indices(evaluation.bounds == "ignore", only_sorted)
+    return derivatives_of(evaluation.equation, tuple(names), indices, forward)
 
 
 def _save(ctx: Any, inputs: Sequence[Any], output: Tensor, wanted: Sequence[bool]) -> list[Tensor]:
     """Notes what the derivatives by the wanted inputs need, and returns the tensors among that."""
     (evaluation, words), *values = inputs
-    reads = _derivatives_of(evaluation, compress(words, wanted)).reads
+    reads = _derivatives_of(evaluation, words, compress(words, wanted)).reads
     tensors, numbers, layouts = {}, {}, {}
     for word, value in zip(words, values, strict=True):
         if not isinstance(value, Tensor):
@@ -95,15 +98,18 @@ class _Notes(NamedTuple):
             evaluation = Evaluation(equation, shape, own_dtype, *self.evaluation[3:])
             if derivatives.sorts[equation.sorted_name] > 1 and not may_transform():
                 evaluation.add_sort(operands)
-            results.append(evaluate(evaluation, operands))
+            results.append(evaluate(evaluation, evaluation.with_fitted_starts(operands)))
         return results[0] if len(results) == 1 else sum(results[1:], results[0]).to(dtype)
 
 
-def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+def _backward(ctx: Any, grad: Tensor | None) -> tuple[Tensor | None, ...]:
     notes: _Notes = ctx.notes
+    if grad is None:
+        return (None,) * (1 + len(notes.words))
     operands, ties = notes.restore(ctx.saved_tensors)
     operands[names_of(notes.evaluation.equation).seed] = grad if ties is None else grad / ties
-    derivatives = _derivatives_of(notes.evaluation, compress(notes.words, ctx.needs_input_grad[1:]))
+    wanted = compress(notes.words, ctx.needs_input_grad[1:])
+    derivatives = _derivatives_of(notes.evaluation, notes.words, wanted)
     gradients = {
         name: notes.total(derivatives, name, operands, notes.layouts[name])
         if equations
@@ -111,6 +117,25 @@ def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         for name, equations in derivatives.summands.items()
     }
     return None, *map(gradients.get, notes.words)
+
+
+def _tangent(ctx: Any, tangents: Sequence[Tensor | None]) -> Tensor:
+    notes: _Notes = ctx.notes
+    equation, shape, dtype, *_rules = notes.evaluation
+    primals = [forward_ad.unpack_dual(each).primal for each in ctx.saved_tensors]
+    operands, ties = notes.restore(primals)
+    seeds = {
+        word: tangent
+        for word, tangent in zip(notes.words, tangents, strict=True)
+        if tangent is not None and tangent.is_floating_point()
+    }
+    derivatives = _derivatives_of(notes.evaluation, notes.words, seeds, forward=True)
+    total = torch.zeros(shape, dtype=arithmetic_of(dtype), device=ctx.device)
+    for name, seed in seeds.items():
+        if derivatives.summands[name]:
+            operands[names_of(equation).seed] = seed
+            total = total + notes.total(derivatives, name, operands, (shape, total.dtype))
+    return (total if ties is None else total / ties).to(dtype)
 
 
 class _Differentiable(torch.autograd.Function):
@@ -140,27 +165,16 @@ class _Transformable(torch.autograd.Function):
         tensors = _save(ctx, inputs, output, are_floats)
         ctx.save_for_backward(*tensors)
         ctx.save_for_forward(*tensors)
+        ctx.set_materialize_grads(False)  # A tangent of 0 times an infinite derivative is NaN.
         ctx.device = output.device
 
     backward = staticmethod(_backward)
 
     @staticmethod
     def jvp(ctx: Any, _: None, *tangents: Tensor | None) -> Tensor:
-        notes: _Notes = ctx.notes
-        equation, shape, dtype, *_rules = notes.evaluation
-        operands, ties = notes.restore(ctx.saved_tensors)
-        seeds = {
-            word: tangent
-            for word, tangent in zip(notes.words, tangents, strict=True)
-            if tangent is not None and tangent.is_floating_point()
-        }
-        derivatives = _derivatives_of(notes.evaluation, seeds, forward=True)
-        total = torch.zeros(shape, dtype=arithmetic_of(dtype), device=ctx.device)
-        for name, seed in seeds.items():
-            if derivatives.summands[name]:
-                operands[names_of(equation).seed] = seed
-                total = total + notes.total(derivatives, name, operands, (shape, total.dtype))
-        return (total if ties is None else total / ties).to(dtype)
+        # PyTorch turns it off here, and an outer jvp would then take this one for a constant.
+        with forward_ad._set_fwd_grad_enabled(True):
+            return _tangent(ctx, tangents)
 
     @staticmethod
     def vmap(info: Any, in_dims: tuple[Any, ...], *inputs: Any) -> tuple[Tensor, int]:

@@ -1,43 +1,12 @@
 """The formulas that follow from a formula: its derivatives, and its form for a batch."""
 
 from collections import Counter
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..._native import ProblemError
 from .equation import Element, Equation, equation_of, unused
-
-# How each operation is written, and its derivative by each operand. The operands are a, b and c,
-# the result is r, and g is what the derivative is multiplied by.
-OPERATIONS: dict[str, tuple[str, ...]] = {
-    "negate": ("(-{a})", "-{g}"),
-    "add": ("({a} + {b})", "{g}", "{g}"),
-    "subtract": ("({a} - {b})", "{g}", "-{g}"),
-    "multiply": ("({a} * {b})", "{g} * {b}", "{g} * {a}"),
-    "divide": ("({a} / {b})", "{g} / {b}", "-{g} * ({r} / {b})"),
-    "less": ("({a} < {b})",),
-    "at_most": ("({a} <= {b})",),
-    "greater": ("({a} > {b})",),
-    "at_least": ("({a} >= {b})",),
-    "equal": ("({a} == {b})",),
-    "unequal": ("({a} != {b})",),
-    "where": ("where({a}, {b}, {c})", "", "where({a}, {g}, 0)", "where({a}, 0, {g})"),
-    "max": (
-        "max({a}, {b})",
-        "where({a} < {b}, 0, {g} * where({a} == {b}, 0.5, 1))",
-        "where({a} > {b}, 0, {g} * where({a} == {b}, 0.5, 1))",
-    ),
-    "min": (
-        "min({a}, {b})",
-        "where({a} > {b}, 0, {g} * where({a} == {b}, 0.5, 1))",
-        "where({a} < {b}, 0, {g} * where({a} == {b}, 0.5, 1))",
-    ),
-    "abs": ("abs({a})", "{g} * (({a} > 0) - ({a} < 0))"),
-    "exp": ("exp({a})", "{g} * {r}"),
-    "log": ("log({a})", "{g} / {a}"),
-    "sqrt": ("sqrt({a})", "{g} / (2 * {r})"),
-    "tanh": ("tanh({a})", "{g} * (1 - {r} * {r})"),
-}
+from .terms import Terms
 
 
 class Names(NamedTuple):
@@ -54,64 +23,62 @@ def names_of(equation: Equation) -> Names:
     return Names(unused("seed", taken), unused("extreme", taken), unused("derivative", taken))
 
 
-def _texts_of(equation: Equation, rewrite: Callable[[Element], Element] | None = None) -> list[str]:
-    texts: list[str] = []
-    for operation, operands, leaf in equation.nodes:
-        if leaf is None:
-            named = dict(zip("abc", (texts[i] for i in operands), strict=False))
-            texts.append(OPERATIONS[operation][0].format(**named))
-        else:
-            texts.append(str(rewrite(leaf) if rewrite and isinstance(leaf, Element) else leaf))
-    return texts
+class Indices(NamedTuple):
+    """How a formula's indices are given, as far as its derivatives depend on that."""
+
+    ignores_bounds: bool
+    only_sorted: tuple[str, ...]  # These leave out the positions that they lack.
+
+    def skipping_in(self, *elements: Element) -> set[Element]:
+        indices = {index for element in elements for index in element.indices}
+        return {each for each in indices if self.ignores_bounds or each.name in self.only_sorted}
+
+    def letters_sized_by(self, *elements: Element) -> set[str]:
+        """Row pointers do not tell the length of their index."""
+        indices = [index for element in elements for index in element.indices]
+        sized = [*elements, *(each for each in indices if each.name not in self.only_sorted)]
+        return {each for element in sized for each in element.subscripts if isinstance(each, str)}
 
 
-def _chain_rule(equation: Equation, element: Element, seed: Element) -> str | None:
-    """The expression's derivative by the element, times the seed; None if that is always 0."""
-    texts = _texts_of(equation)
-    summands: list[list[str]] = [[] for _ in texts]
-    summands[-1].append(str(seed))
-    for number, (operation, operands, leaf) in reversed(list(enumerate(equation.nodes))):
-        adjoint = f"({' + '.join(summands[number])})" if summands[number] else None
-        if leaf == element:
-            return adjoint
-        if adjoint and operands:
-            named = dict(zip("abc", (texts[i] for i in operands), strict=False))
-            for operand, rule in zip(operands, OPERATIONS[operation][1:], strict=False):
-                if rule:
-                    summands[operand].append(rule.format(g=adjoint, r=texts[number], **named))
-    return None
-
-
-def _wins(equation: Equation) -> str:
+def _wins(equation: Equation, terms: Terms) -> str:
     extreme = Element(names_of(equation).extreme, equation.output.subscripts)
-    return f"{_texts_of(equation)[-1]} == {extreme}"
+    return f"where({terms.whole} != {terms.whole}, 1, {terms.whole} == {extreme})"
 
 
-def _sum_over_terms(equation: Equation, left: Element, term: str, skips: bool) -> Equation:
+def _sum_over_terms(
+    equation: Equation, indices: Indices, terms: Terms, left: Element, term: str
+) -> Equation:
     """Has the same terms as the equation, though `term` may have lost a letter or an index.
 
-    Those come back in a branch that is never taken. An index matters only if a bad one `skips`.
+    Those come back in a branch that is never taken.
     """
-    summed = equation_of(f"{left} = sum({term})")
+    summed = equation_of(terms.formula(left, "sum", term))
     for element in equation.elements:
-        if element.letters - summed.letters or (skips and set(element.indices) - summed.indices):
+        kept = (summed.output, *summed.elements)
+        lacks_letter = element.letters - summed.letters
+        lacks_size = indices.letters_sized_by(element) - indices.letters_sized_by(*kept)
+        if lacks_letter or lacks_size or indices.skipping_in(element) - summed.indices:
             term = f"where(1, {term}, {element})"
-            summed = equation_of(f"{left} = sum({term})")
+            summed = equation_of(terms.formula(left, "sum", term))
     return summed
 
 
-def _summands_of(equation: Equation, name: str, skips: bool, forward: bool) -> list[Equation]:
-    """One for each element of that name."""
-    names = names_of(equation)
+def _summands_of(equation: Equation, name: str, indices: Indices, forward: bool) -> list[Equation]:
+    """A gradient has one for each element of that name, and a tangent one for them all."""
+    names, terms, output = names_of(equation), Terms(equation), equation.output
+    if forward:
+        found = [(output, terms.tangent(name, names.seed))]
+    else:
+        seed = output._replace(name=names.seed)
+        found = [
+            (each, terms.gradient(each, seed)) for each in equation.elements if each.name == name
+        ]
     summands = []
-    for element in equation.elements:
-        left, right = (equation.output, element) if forward else (element, equation.output)
-        seed = Element(names.seed, right.subscripts)
-        if element.name == name and (term := _chain_rule(equation, element, seed)):
-            if equation.selects:
-                term = f"where({_wins(equation)}, {term}, 0)"
-            result = Element(names.result, left.subscripts)
-            summands.append(_sum_over_terms(equation, result, term, skips))
+    for left, term in found:
+        if term:
+            selected = f"where({_wins(equation, terms)}, {term}, 0)" if equation.selects else term
+            result = left._replace(name=names.result)
+            summands.append(_sum_over_terms(equation, indices, terms, result, selected))
     return summands
 
 
@@ -123,10 +90,13 @@ class Derivatives(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def derivatives_of(
-    equation: Equation, names: tuple[str, ...], skips: bool, forward: bool
+    equation: Equation, names: tuple[str, ...], indices: Indices, forward: bool
 ) -> Derivatives:
     """By these inputs: their gradients, or with `forward` their shares of the output's tangent."""
-    summands = {name: _summands_of(equation, name, skips, forward) for name in names}
+    try:
+        summands = {name: _summands_of(equation, name, indices, forward) for name in names}
+    except ProblemError as error:
+        raise ProblemError(f"a formula's derivative is too large: {error}") from None
     every = [each for some in summands.values() for each in some]
     if equation.selects:
         every.append(ties_of(equation))
@@ -137,7 +107,8 @@ def derivatives_of(
 @lru_cache(maxsize=4096)
 def ties_of(equation: Equation) -> Equation:
     """Counts the terms that equal a max or a min."""
-    return equation_of(f"{equation.output} = sum({_wins(equation)})")
+    terms = Terms(equation)
+    return equation_of(terms.formula(equation.output, "sum", _wins(equation, terms)))
 
 
 @lru_cache(maxsize=4096)
@@ -150,5 +121,5 @@ def batch_of(equation: Equation, batched: frozenset[str]) -> Equation:
         has_batch = element.name in batched or element == equation.output
         return Element(element.name, (letter, *own) if has_batch else tuple(own))
 
-    right = f"{equation.reduce}({_texts_of(equation, rewrite)[-1]})"
-    return equation_of(f"{rewrite(equation.output)} = {right}")
+    terms = Terms(equation, rewrite)
+    return equation_of(terms.formula(rewrite(equation.output), equation.reduce, terms.whole))

@@ -71,6 +71,18 @@ class Evaluation(NamedTuple):
             sort = run_sort(index, size, self.negative, self.bounds)
             operands[name + ".starts"], operands[name + ".order"] = sort
 
+    def with_fitted_starts(self, operands: Operands) -> Operands:
+        """Row pointers for each of the output's rows, where a gather had more rows or fewer."""
+        for size, subscript in zip(self.shape, self.equation.output.subscripts, strict=True):
+            if isinstance(subscript, str) or subscript.name in operands:
+                continue
+            word = subscript.name + ".starts"
+            starts = operands[word]
+            if isinstance(starts, Tensor) and not holds(starts.shape[0] == size + 1):
+                rows = torch.arange(size + 1, device=starts.device).clamp_max(starts.shape[0] - 1)
+                operands = operands | {word: starts[rows]}
+        return operands
+
     def run(self, operands: Operands) -> Tensor:
         equation, shape, dtype, negative, bounds = self
         launch = _launch_words(equation, tuple(operands), self.has_sort(operands), negative, bounds)

@@ -1,5 +1,6 @@
 """A formula as a function of keywords, and as a custom op."""
 
+import operator
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -91,15 +92,29 @@ def _evaluate(
 # Dynamo and export record this op whole. Autograd then traces through it to those of launch.py.
 torch.library.define(
     "hipkiln::formula",
-    "(str text, str words, Tensor[] tensors, SymInt[] sizes, ScalarType? dtype, str negative, "
-    "str bounds) -> Tensor",
+    "(str text, str words, str numbers, Tensor[] tensors, SymInt[] sizes, ScalarType? dtype, "
+    "str negative, str bounds) -> Tensor",
     tags=torch.Tag.pt2_compliant_tag,
 )
 
 
-@torch.library.impl("hipkiln::formula", "CompositeImplicitAutograd")
-def _evaluate_op(text: str, words: str, tensors: list[Tensor], *rest: Any) -> Tensor:
-    return _evaluate(text, dict(zip(words.split(), tensors, strict=True)), *rest)
+def _evaluate_op(
+    text: str,
+    words: str,
+    numbers: str,
+    tensors: list[Tensor],
+    sizes: Sequence[int],
+    dtype: torch.dtype | None,
+    *rules: str,
+) -> Tensor:
+    operands: Operands = dict(zip(words.split(), tensors, strict=True))
+    dtype = dtype or _first_float(equation_of(text), operands | dict.fromkeys(numbers.split(), 0))
+    return _evaluate(text, operands, sizes, dtype, *rules)
+
+
+# The second key comes before torch.func's transforms, which have rules only for what it calls.
+for _key in ("CompositeImplicitAutograd", "FuncTorchDynamicLayerFrontMode"):
+    torch.library.impl("hipkiln::formula", _key, _evaluate_op)
 
 
 def _as_tensors(operands: Operands, dtype: torch.dtype | None) -> list[Tensor]:
@@ -134,11 +149,14 @@ def call_formula(
             operands[name] = value
         else:
             raise TypeError(f"{name} is {type(value).__name__}, not a tensor or a number")
-    sizes = () if size is None else size if isinstance(size, (tuple, list)) else (size,)
+    given = () if size is None else size if isinstance(size, (tuple, list)) else (size,)
+    sizes = tuple([n if isinstance(n, (int, torch.SymInt)) else operator.index(n) for n in given])
     if not torch.compiler.is_compiling():
         return _evaluate(text, operands, sizes, dtype, negative, bounds)
+    numbers = " ".join([word for word, each in operands.items() if not isinstance(each, Tensor)])
+    tensors = _as_tensors(operands, dtype)
     result: Tensor = torch.ops.hipkiln.formula(
-        text, " ".join(operands), _as_tensors(operands, dtype), sizes, dtype, negative, bounds
+        text, " ".join(operands), numbers, tensors, sizes, dtype, negative, bounds
     )
     return result
 

@@ -22,31 +22,34 @@ from .._words import tensor_text
 served: Counter[str] = Counter()
 
 
-def _words_of(words: str, tensors: Sequence[Tensor], output: str, device: torch.device) -> str:
+def _names_in(words: str) -> list[str]:
+    return [word for word in words.split() if "=" not in word]
+
+
+def _words_of(words: str, tensors: Sequence[Tensor], output: str) -> str:
     """The words with their layouts."""
-    names = [word for word in words.split() if "=" not in word]
+    layouts = [*(tensor_text(each.dtype, each.shape, each.stride()) for each in tensors), output]
+    named = [f"{name}={text}" for name, text in zip(_names_in(words), layouts, strict=True)]
+    return " ".join(named + [word for word in words.split() if "=" in word])
+
+
+def _device_of(problem: str, tensors: Sequence[Tensor]) -> torch.device:
+    device = tensors[0].device if tensors else torch.empty(0).device
+    names = _names_in(problem.partition(";")[2])
     for name, tensor in zip(names, tensors, strict=False):
         if tensor.device != device:
             raise ProblemError(f"{name} is on {tensor.device}, but {names[0]} is on {device}")
-    layouts = [*(tensor_text(each.dtype, each.shape, each.stride()) for each in tensors), output]
-    given = [word for word in words.split() if "=" in word]
-    return " ".join([f"{name}={text}" for name, text in zip(names, layouts, strict=True)] + given)
-
-
-def _device_of(tensors: Sequence[Tensor]) -> torch.device:
-    return tensors[0].device if tensors else torch.empty(0).device
+    return device
 
 
 class _FormulaCall:
     def __init__(
         self, problem: str, tensors: Sequence[Tensor], shape: Sequence[int], dtype: torch.dtype
     ) -> None:
-        device = _device_of(tensors)
+        device = _device_of(problem, tensors)
         text, words = problem.split(";")
         output = tensor_text(dtype, shape, contiguous_strides(shape))
-        plan = context_of(device).prepare_formula(
-            f"{text}; {_words_of(words, tensors, output, device)}"
-        )
+        plan = context_of(device).prepare_formula(f"{text}; {_words_of(words, tensors, output)}")
         self.launch = Launch(plan, device).__call__
         self.allocate = torch.empty(0, dtype=dtype, device=device).new_empty
 
@@ -73,7 +76,7 @@ def _launch_formula(
 def _allocate_formula(
     problem: str, tensors: Sequence[Tensor], shape: Sequence[int], dtype: torch.dtype
 ) -> Tensor:
-    return torch.empty(shape, dtype=dtype, device=_device_of(tensors))
+    return torch.empty(shape, dtype=dtype, device=_device_of(problem, tensors))
 
 
 def run_formula(

@@ -38,6 +38,8 @@ def sort_index(
 ) -> SortedIndex:
     """A snapshot of an index whose values lie below `size`, which stands for it in any formula."""
     starts, order = run_sort(index, size, negative, bounds)
+    if bounds == "ignore":  # Plain values could not tell which of them were left out.
+        return SortedIndex(starts, order)
     if negative == "wrap":
         return SortedIndex(
             starts, order, torch.where((index < 0) & (index >= -size), index + size, index)

@@ -37,9 +37,9 @@ bool is_dense_matrix(const at::Tensor& tensor, const at::Tensor& like) {
   return tensor.layout() == at::kStrided && tensor.dim() == 2 && tensor.dtype() == like.dtype();
 }
 
-bool is_exactly(const at::Scalar& value, double number) {
-  return !value.isComplex() && value.toDouble() == number;
-}
+bool is_exactly(const at::Scalar& value, double number) { return value.toDouble() == number; }
+
+constexpr Pass kComplexFactor{"a factor is complex"};
 
 // `addend` is null if there is none.
 Outcome multiply(const Call& call, const at::Tensor& sparse, const at::Tensor& dense,
@@ -54,8 +54,10 @@ Outcome multiply(const Call& call, const at::Tensor& sparse, const at::Tensor& d
                             !at::is_expandable_to(addend->sizes(), shape))) {
     return Pass{"the addend does not fit"};
   }
+  if (alpha.isComplex() || beta.isComplex()) return kComplexFactor;
   const bool adds = addend != nullptr && !is_exactly(beta, 0);
   at::Tensor output = call.output(shape, dense.scalar_type());
+  if (!output.sizes().equals(shape)) return Pass{"the output does not fit"};
   const at::Tensor product = adds ? call.launcher().empty(shape, dense.scalar_type()) : output;
   call.run_formula(
       {"y[row[e], c] = sum(values[e] * x[column[e], c]);",
@@ -89,6 +91,7 @@ Outcome sparse_sampled_addmm(const Call& call) {
       right.size(1) != pattern.size(1)) {
     return Pass{"it is not two dense matrices sampled by a CSR one"};
   }
+  if (call[3].toScalar().isComplex() || call[4].toScalar().isComplex()) return kComplexFactor;
   const at::Tensor values = call.launcher().empty(entries->values.sizes(), left.scalar_type());
   call.run_formula({"y[e] = sum(a[row[e], k] * b[column[e], k]);",
                     {{"a", left.contiguous()},
