@@ -4,7 +4,8 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hipkiln)
 install(TARGETS hipkiln EXPORT hipkiln INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS hipkiln-worker RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(DIRECTORY src/include/hipkiln TYPE INCLUDE)
-install(EXPORT hipkiln NAMESPACE hipkiln:: FILE hipkiln-config.cmake DESTINATION ${package_dir})
+install(EXPORT hipkiln NAMESPACE hipkiln:: FILE hipkiln-targets.cmake DESTINATION ${package_dir})
+install(FILES cmake/hipkiln-config.cmake cmake/warm.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(hipkiln-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/hipkiln-config-version.cmake DESTINATION ${package_dir})
 
@@ -13,7 +14,7 @@ configure_file(cmake/hipkiln.pc.in hipkiln.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/hipkiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(TARGET hipkiln-cli)
-  install(TARGETS hipkiln-cli)
+  install(TARGETS hipkiln-cli EXPORT hipkiln)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

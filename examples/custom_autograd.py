@@ -39,7 +39,9 @@ def main() -> None:
     gradients = []
     for layer in (torch.compile(AddRmsNorm.apply, fullgraph=True), reference):
         y, total = layer(*inputs)
-        gradients.append(torch.autograd.grad((y * total.cos()).sum(), inputs))
+        gradients.append(
+            torch.autograd.grad((y.sum(1) * total.transpose(0, 1).cos()).sum(), inputs)
+        )
     torch.testing.assert_close(gradients[0], gradients[1])
     print(f"the gradients agree on {device}")
 

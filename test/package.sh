@@ -19,7 +19,10 @@ run_example cpp cpp -DCMAKE_PREFIX_PATH="$work/moved"
 run_example c c -DCMAKE_PREFIX_PATH="$work/moved"
 cmake -S examples/gpu -B "$work/gpu" -DCMAKE_PREFIX_PATH="$work/moved" >/dev/null
 cmake --build "$work/gpu" >/dev/null
-"$work/moved/bin/hipkiln" --version
+cmake -S examples/warmed -B "$work/warmed here" -DCMAKE_PREFIX_PATH="$work/moved" >/dev/null
+cmake --build "$work/warmed here" >/dev/null
+HIPKILN_CACHE_PATH="$work/warmed here/kernel-cache" HIPKILN_KERNEL_PATH=examples/kernels \
+  "$work/moved/bin/hipkiln" warm --check --target host examples/kernels/manifest.txt
 
 libraries=$(dirname "$(find "$work/moved" -name libhipkiln.so)")
 read -ra flags < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs hipkiln)

@@ -13,6 +13,7 @@ add_library(hipkiln-command OBJECT ${command_sources})
 target_link_libraries(hipkiln-command PUBLIC hipkiln-reference PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(hipkiln-cli cli/main.cpp)
+add_executable(hipkiln::hipkiln-cli ALIAS hipkiln-cli)
 set_target_properties(hipkiln-cli PROPERTIES OUTPUT_NAME hipkiln)
 target_link_libraries(hipkiln-cli PRIVATE hipkiln-core hipkiln-reference hipkiln-command)
 

@@ -6,7 +6,7 @@
 #define KILN_DYNAMIC_ARRAY(name) name[]
 #define KILN_DYNAMIC_START
 
-// A kernel's own function is what is launched.
+// An entry is launched as it is.
 #define KILN_EXPORT_FUNCTION(name)
 
 namespace kiln {
@@ -17,7 +17,7 @@ struct Caller {
 
   template <class T>
   KILN_DEVICE T shuffle_xor(T value, int mask) const {
-    return __shfl_xor(+value, mask);
+    return __shfl_xor_sync(~LaneSet{0}, +value, mask);
   }
 };
 

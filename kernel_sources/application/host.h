@@ -17,10 +17,11 @@
 // One block at a time runs on a CPU thread.
 #define __shared__ thread_local
 
-// An extern array would have no definition here, so it becomes a pointer.
+// An extern array would have no definition here, so it becomes a pointer. The tag keeps that from
+// being counted as shared memory.
 #define KILN_EXTERN
 #define KILN_DYNAMIC_ARRAY(name) (*const name)
-#define KILN_DYNAMIC_START = kiln::DynamicShared()
+#define KILN_DYNAMIC_START __attribute__((abi_tag("kiln"))) = kiln::DynamicShared()
 
 #define assert(condition) \
   ((condition) ? void()   \

@@ -70,6 +70,11 @@ inline float __sinf(float x) { return sin(x); }
 inline float __cosf(float x) { return cos(x); }
 inline float __powf(float x, float y) { return pow(x, y); }
 inline float __fdividef(float x, float y) { return x / y; }
+inline float __tanf(float x) { return tan(x); }
+inline float __exp10f(float x) { return exp10(x); }
+inline float __log10f(float x) { return log10(x); }
+inline float __fsqrt_rn(float x) { return sqrt(x); }
+inline float __frsqrt_rn(float x) { return rsqrt(x); }
 inline float __frcp_rn(float x) { return 1 / x; }
 inline float __saturatef(float x) { return fmin(fmax(x, 0.0F), 1.0F); }
 inline void __sincosf(float x, float* sine, float* cosine) { sincos(x, sine, cosine); }
@@ -82,14 +87,21 @@ inline int __clz(int x) { return x == 0 ? 32 : __builtin_clz(x); }
 inline int __clzll(int64_t x) { return x == 0 ? 64 : __builtin_clzll(x); }
 inline unsigned __umulhi(unsigned x, unsigned y) { return uint64_t{x} * y >> 32; }
 inline int __float2int_rn(float x) { return static_cast<int>(rint(x)); }
+inline int __float2int_rz(float x) { return static_cast<int>(x); }
+inline int __float2int_rd(float x) { return static_cast<int>(floor(x)); }
+inline int __float2int_ru(float x) { return static_cast<int>(ceil(x)); }
+inline float __int2float_rn(int x) { return static_cast<float>(x); }
+inline int __mul24(int x, int y) { return (x << 8 >> 8) * (y << 8 >> 8); }
+inline unsigned __umul24(unsigned x, unsigned y) { return (x & 0xffffff) * (y & 0xffffff); }
+inline uint64_t __umul64hi(uint64_t x, uint64_t y) { return kiln::multiply_high(x, y); }
+inline unsigned __brev(unsigned x) {
+  unsigned reversed = 0;
+  for (int bit = 0; bit < 32; ++bit) reversed |= (x >> bit & 1) << (31 - bit);
+  return reversed;
+}
 inline int __float_as_int(float x) { return kiln::bit_cast<int>(x); }
 inline unsigned __float_as_uint(float x) { return kiln::bit_cast<unsigned>(x); }
 inline float __int_as_float(int x) { return kiln::bit_cast<float>(x); }
 inline float __uint_as_float(unsigned x) { return kiln::bit_cast<float>(x); }
 inline int64_t __double_as_longlong(double x) { return kiln::bit_cast<int64_t>(x); }
 inline double __longlong_as_double(int64_t x) { return kiln::bit_cast<double>(x); }
-
-template <class T>
-T __ldg(const T* address) {
-  return *address;
-}

@@ -29,4 +29,9 @@ KILN_VECTORS(float, float)
 KILN_VECTORS(double, double)
 #undef KILN_VECTORS
 
-using dim3 = uint3;
+struct dim3 {
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+  constexpr dim3(uint3 place) : dim3(place.x, place.y, place.z) {}
+
+  unsigned x, y, z;
+};

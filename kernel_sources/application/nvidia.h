@@ -1,15 +1,27 @@
 // What NVRTC lacks of the common language.
 #pragma once
 
+// NVRTC's own is not a constant.
+constexpr int warpSize = 32;
+
 // Each names the whole wave. A mask of the active lanes would not wait for those that a branch has
 // left behind.
-#define __shfl(...) __shfl_sync(~0U, __VA_ARGS__)
-#define __shfl_up(...) __shfl_up_sync(~0U, __VA_ARGS__)
-#define __shfl_down(...) __shfl_down_sync(~0U, __VA_ARGS__)
-#define __shfl_xor(...) __shfl_xor_sync(~0U, __VA_ARGS__)
+#define KILN_SHUFFLE(name)                                         \
+  template <class T>                                               \
+  KILN_DEVICE auto name(T value, int lane, int width = warpSize) { \
+    return name##_sync(~0U, +value, lane, width);                  \
+  }
+KILN_SHUFFLE(__shfl)
+KILN_SHUFFLE(__shfl_up)
+KILN_SHUFFLE(__shfl_down)
+KILN_SHUFFLE(__shfl_xor)
+#undef KILN_SHUFFLE
+
+KILN_DEVICE int __any(int vote) { return __any_sync(~0U, vote); }
+KILN_DEVICE int __all(int vote) { return __all_sync(~0U, vote); }
+
+// NVRTC declares one with another result, which no GPU since sm_70 has.
 #define __ballot(...) uint64_t(__ballot_sync(~0U, __VA_ARGS__))
-#define __any(...) __any_sync(~0U, __VA_ARGS__)
-#define __all(...) __all_sync(~0U, __VA_ARGS__)
 
 #include "kernel_sources/application/gpu.h"
 

@@ -72,10 +72,35 @@ KILN_UNARY(rsqrt)
 #undef KILN_BINARY
 #endif
 
-namespace std {
+namespace kiln::standard {
 #define KILN_USING(name) using ::name;
 KILN_EACH_UNARY_FUNCTION(KILN_USING)
 KILN_EACH_BINARY_FUNCTION(KILN_USING)
 #undef KILN_USING
 using ::min, ::max, ::abs, ::fma, ::ldexp, ::isnan, ::isinf, ::isfinite, ::signbit;
-}  // namespace std
+}  // namespace kiln::standard
+
+// Loads and stores with a hint for the cache, for the types of which a vendor has none. The empty
+// pack makes them yield to a kernel's own templates too.
+#define KILN_LOAD(name)                                    \
+  template <class T, class... None>                        \
+  KILN_DEVICE T name(const T* address, None... /*none*/) { \
+    return *address;                                       \
+  }
+#define KILN_STORE(name)                                                                       \
+  template <class T, class... None>                                                            \
+  KILN_DEVICE void name(T* address, typename kiln::Mutable<T>::Type value, None... /*none*/) { \
+    *address = value;                                                                          \
+  }
+KILN_LOAD(__ldg)
+KILN_LOAD(__ldca)
+KILN_LOAD(__ldcg)
+KILN_LOAD(__ldcs)
+KILN_LOAD(__ldlu)
+KILN_LOAD(__ldcv)
+KILN_STORE(__stwb)
+KILN_STORE(__stcg)
+KILN_STORE(__stcs)
+KILN_STORE(__stwt)
+#undef KILN_LOAD
+#undef KILN_STORE

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernel_sources/application/standard_types.h"
+#include "kernel_sources/application/traits.h"
 #include "kernel_sources/core/floats.h"
 
 #if defined(__HIP__)
@@ -16,13 +17,17 @@
 #include "kernel_sources/application/host.h"
 #endif
 
-#include "kernel_sources/application/halves.h"
+#include "kernel_sources/application/narrow.h"
 #include "kernel_sources/application/overloads.h"
+#include "kernel_sources/application/parameters.h"
 #include "kernel_sources/application/tensor.h"
 
-// NVRTC's is not a constant, nor is that of newer releases of ROCm.
-#undef warpSize
-#define warpSize KILN_WAVE
+// Nothing can set a __constant__ variable once the kernel is loaded.
+#define KILN_EXPECT_INITIALIZED(name)                           \
+  static_assert(::kiln::kInitializesItself<decltype(name)>,     \
+                "the __constant__ " #name                       \
+                " has no initializer, and nothing can set it; " \
+                "pass it as a tensor")
 
 // Older HIP code spells a thread's place this way, and hipRTC has dropped it.
 #ifndef hipThreadIdx_x

@@ -11,14 +11,25 @@ using uint16_t = unsigned short;
 using uint32_t = unsigned int;
 using uint64_t = unsigned long long;
 using size_t = decltype(sizeof 0);
-using ptrdiff_t = long;
+using ptrdiff_t = decltype(static_cast<char*>(nullptr) - static_cast<char*>(nullptr));
+#ifdef __CUDACC_RTC__
+using intptr_t = int64_t;
+using uintptr_t = uint64_t;
+#else
 using intptr_t = long;
 using uintptr_t = unsigned long;
+#endif
+using uint = unsigned int;
+using ushort = unsigned short;
 
-namespace std {
+// Names reach std by this directive, and so yield to any that a vendor's header declares there.
+namespace kiln::standard {
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
 using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t;
-}  // namespace std
+}  // namespace kiln::standard
+namespace std {
+using namespace kiln::standard;
+}
 
 #if defined(__CUDACC_RTC__)
 #define INFINITY (1.0F / 0.0F)
@@ -60,6 +71,10 @@ using ::size_t, ::ptrdiff_t, ::intptr_t, ::uintptr_t;
 #define DBL_EPSILON 0x1p-52
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
+#endif
+
+#ifdef __CUDACC_RTC__
+#pragma nv_diag_suppress 47  // libcu++ defines these again, in other words.
 #endif
 
 #ifndef INT_MAX

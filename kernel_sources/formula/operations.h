@@ -2,6 +2,7 @@
 // each dtype.
 #pragma once
 
+#include "kernel_sources/core/float8.h"
 #include "kernel_sources/core/floats.h"
 
 #if defined(__HIP__)
@@ -37,6 +38,9 @@ struct IntegerInput {
 
 using I8 = IntegerInput<u8, signed char>;
 using U8 = IntegerInput<u8, u8>;
+using U16 = IntegerInput<u16, u16>;
+using U32 = IntegerInput<u32, u32>;
+using U64 = IntegerInput<u64, u64>;
 using I16 = IntegerInput<u16, short>;
 using I32 = IntegerInput<u32, i32>;
 using I64 = IntegerInput<u64, i64>;

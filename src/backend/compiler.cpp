@@ -23,12 +23,16 @@ class AbsentCompiler final : public Compiler {
  public:
   using Compiler::Compiler;
 
-  [[nodiscard]] std::string compile(const std::string& /*source*/, Dialect) const override {
+  [[nodiscard]] Compiled compile(const Source& /*source*/) const override {
     fail(Status::miss, "compiling is off");
   }
 };
 
 }  // namespace
+
+std::string Compiler::assembly_of(const Source& /*source*/) const {
+  fail(Status::compile, "no compiler for {} is loaded here", toolchain_.target);
+}
 
 std::unique_ptr<Compiler> make_compiler(std::string_view target, const Settings& settings) {
   const std::string name = lower_case(target);

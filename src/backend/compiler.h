@@ -17,6 +17,23 @@ enum class Dialect : std::uint8_t {
   application,  // The vendor's whole kernel language, with the vendor's defaults.
 };
 
+// A file that a source includes by this name.
+struct IncludedFile {
+  std::string name;
+  std::string text;
+};
+
+struct Source {
+  Dialect dialect;
+  std::string text;
+  std::vector<IncludedFile> headers{};
+};
+
+struct Compiled {
+  std::string binary;
+  std::string warnings{};
+};
+
 // The words by which another process can load the same compiler: a GPU's libraries, or the host's
 // program and settings.
 using Libraries = std::vector<std::string>;
@@ -30,6 +47,7 @@ struct Toolchain {
   std::vector<std::string> builtin_options{};  // Added for that dialect.
   std::vector<std::string> application_options{};
   Libraries libraries{};
+  int wave = 32;
 
   [[nodiscard]] std::vector<std::string> options_for(Dialect dialect) const {
     std::vector<std::string> all = options;
@@ -50,7 +68,10 @@ class Compiler {
   [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
 
   // Throws Status::compile, with the compiler's log.
-  [[nodiscard]] virtual std::string compile(const std::string& source, Dialect dialect) const = 0;
+  [[nodiscard]] virtual Compiled compile(const Source& source) const = 0;
+
+  // Only a compiler that is loaded in this process can show it.
+  [[nodiscard]] virtual std::string assembly_of(const Source& source) const;
 
  private:
   Toolchain toolchain_;

@@ -51,6 +51,7 @@ class Device {
   [[nodiscard]] virtual const Identity& identity() const = 0;
   [[nodiscard]] Traps traps() const { return traps_; }
   virtual Module load(std::string binary) = 0;
+  virtual std::string_view binary_of(Module module) = 0;
 
   // Readies the function for launches of this geometry.
   virtual Function find(Module module, const std::string& symbol, const Geometry& geometry) = 0;

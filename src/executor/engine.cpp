@@ -1,7 +1,7 @@
 #include "executor/engine.h"
 
 #include "backend/worker/worker_compiler.h"
-#include "problem/dtype.h"
+#include "executor/fit.h"
 #include "support/error.h"
 
 namespace hipkiln {
@@ -91,9 +91,9 @@ Plan Engine::with_scalars(const Plan& plan,
                           const std::function<std::optional<Scalar>(std::size_t)>& value_of) {
   auto changed = std::make_shared<PreparedProblem>(*plan.prepared_);
   for (std::size_t i = 0; i < changed->scalars.size(); ++i) {
-    const auto& [attribute, dtype] = changed->program->scalars[i];
-    if (const std::optional<Scalar> value = value_of(attribute)) {
-      changed->scalars[i] = encode(*value, dtype);
+    const ScalarArgument& scalar = changed->program->scalars[i];
+    if (const std::optional<Scalar> value = value_of(scalar.attribute)) {
+      changed->scalars[i] = scalar.bits_of(*value);
     }
   }
   return {plan.engine_, std::move(changed)};
@@ -112,7 +112,7 @@ std::shared_ptr<Program> Engine::build(const CheckedProblem& problem, const Text
     auto program = std::make_shared<Program>(problem, text, problem.schedule(choices));
     recorder_.record(problem);
     for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
-      choose_kernel(*stage, recurrence);
+      choose_kernel(*program, *stage, recurrence);
       if (stage->generic) program->backlog.wanted = true;
     }
     if (program->backlog.wanted) {
@@ -131,7 +131,7 @@ void Engine::note_reuse(const std::shared_ptr<Program>& program) {
   if (specializer_) specializer_->note_use(program);
 }
 
-void Engine::choose_kernel(Program::Stage& stage, Recurrence recurrence) {
+void Engine::choose_kernel(Program& program, Program::Stage& stage, Recurrence recurrence) {
   using Reach = SpecializationPolicy::Reach;
   const KernelSpec& spec = stage.step.spec;
   const KernelTable::Miss last_resort = policy_.last_resort();
@@ -153,7 +153,19 @@ void Engine::choose_kernel(Program::Stage& stage, Recurrence recurrence) {
   if (module == nullptr) {
     fail(Status::miss, "compiling is off, and {}", binaries_.explain_miss(spec));
   }
+  if (spec.source->dialect == Dialect::application) check_fit(program, stage.step, module);
   stage.use(*device_, module);
+}
+
+void Engine::check_fit(Program& program, const Step& step, Module module) {
+  const std::string_view binary = device_->binary_of(module);
+  check_numbers(step, binary, program.scalars);
+  const SharedMemory memory = shared_memory_of(step, binary);
+  memory.expect_to_fit(device_->identity().target);
+  const std::optional<std::string> warning = memory.portability_warning();
+  if (!warning || device_->identity().target != "host") return;
+  const std::lock_guard lock(warnings_mutex_);
+  if (warned_of_.insert(module).second) log_.warn(step.spec.name() + ": " + *warning);
 }
 
 void Engine::launch(const PreparedProblem& prepared, std::span<const void* const> tensors,

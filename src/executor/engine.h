@@ -2,6 +2,8 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
+#include <set>
 
 #include "executor/bad_indices.h"
 #include "executor/prepared_problem.h"
@@ -35,7 +37,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Plan prepare(const CheckedProblem& problem, const Intent& intent = {});
   Plan prepare(const Problem& problem, const Intent& intent = {}) {
     refuse_if_forked();
-    return prepare(catalog_.check(problem), intent);
+    return prepare(catalog_.check(problem, wave()), intent);
   }
   void note_reuse(const Plan& plan) { note_reuse(plan.prepared_->program); }
 
@@ -69,6 +71,7 @@ class Engine : public std::enable_shared_from_this<Engine> {
   void settle() const;
 
   void refuse_if_forked() const;
+  [[nodiscard]] int wave() const { return binaries_.toolchain().wave; }
 
  private:
   using Text = std::shared_ptr<const std::string>;
@@ -80,7 +83,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   std::shared_ptr<Program> build(const CheckedProblem& problem, const Text& text,
                                  Recurrence recurrence);
   void note_reuse(const std::shared_ptr<Program>& program);
-  void choose_kernel(Program::Stage& stage, Recurrence recurrence);
+  void choose_kernel(Program& program, Program::Stage& stage, Recurrence recurrence);
+  void check_fit(Program& program, const Step& step, Module module);
 
   SpecializationPolicy policy_;
   Overlap overlap_;
@@ -88,6 +92,8 @@ class Engine : public std::enable_shared_from_this<Engine> {
   Choices choices_;
   ForkGuard fork_guard_;
   Log log_;
+  std::mutex warnings_mutex_;
+  std::set<Module> warned_of_;
   Catalog catalog_;
   std::unique_ptr<Device> device_;
   Binaries binaries_;

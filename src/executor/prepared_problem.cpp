@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "problem/dtype.h"
 #include "support/error.h"
 
 namespace hipkiln {
@@ -11,8 +10,8 @@ PreparedProblem::PreparedProblem(const Description& problem,
                                  std::shared_ptr<const std::string> text,
                                  std::shared_ptr<Program> program)
     : program(std::move(program)), text(std::move(text)) {
-  for (const auto& [attribute, dtype] : this->program->scalars) {
-    scalars.push_back(encode(problem.attributes[attribute].value(), dtype));
+  for (const ScalarArgument& scalar : this->program->scalars) {
+    scalars.push_back(scalar.bits_of(problem.attributes[scalar.attribute].value()));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "backend/binary/resources.h"
 #include "jit/miss.h"
 #include "jit/source.h"
 #include "support/text.h"
@@ -64,10 +65,12 @@ std::string Binaries::copy_up(const KernelSpec& spec) {
 
 Binaries::Built Binaries::build(const KernelSpec& spec) {
   const auto start = std::chrono::steady_clock::now();
+  Compiled compiled = compiler_->compile(source_of(spec));
+  if (spec.source->dialect == Dialect::application) show_warnings(spec, compiled);
   cache::Entry entry{
       .key = key_of(spec),
       .label = {spec.descriptor(), toolchain().target, with_release(toolchain().name)},
-      .payload = compiler_->compile(render(spec), spec.source->dialect)};
+      .payload = std::move(compiled.binary)};
   compile_seconds_ +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   ++compiles_;
@@ -76,6 +79,18 @@ Binaries::Built Binaries::build(const KernelSpec& spec) {
   }
   std::string store_failure = store_.put(entry);
   return {std::move(entry.payload), std::move(store_failure)};
+}
+
+void Binaries::show_warnings(const KernelSpec& spec, const Compiled& compiled) const {
+  const auto warn = [&](std::string_view warning) {
+    log_.warn(
+        fmt::format("compiling {} for {}: {}", spec.descriptor(), toolchain().target, warning));
+  };
+  if (!compiled.warnings.empty()) warn(compiled.warnings);
+  for (const Resources& kernel : resources_of(compiled.binary)) {
+    if (kernel.spilled > 0)
+      warn(fmt::format("{} spills {} registers", kernel.name, kernel.spilled));
+  }
 }
 
 std::string Binaries::explain_miss(const KernelSpec& spec) {

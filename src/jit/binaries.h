@@ -44,6 +44,8 @@ class Binaries {
   [[nodiscard]] Counters counters() const;
 
  private:
+  void show_warnings(const KernelSpec& spec, const Compiled& compiled) const;
+
   std::unique_ptr<Compiler> compiler_;
   Log log_;
   Digest toolchain_;

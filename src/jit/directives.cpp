@@ -78,6 +78,10 @@ bool Directive::is_pragma(std::string_view word) const {
          (rest.size() == word.size() || !is_name_character(rest[word.size()]));
 }
 
+std::string Directive::marker_after(std::string_view file) const {
+  return '\n' + line_marker(line + static_cast<int>(std::ranges::count(written, '\n')), file);
+}
+
 std::vector<Directive> directives_of(std::string_view source) {
   std::vector<Directive> directives;
   int line = 1;
@@ -109,6 +113,19 @@ std::string code_of(std::string_view source) {
     at = std::max(end, at + 1);
   }
   return code;
+}
+
+std::string line_marker(int line, std::string_view file) {
+  return fmt::format("#line {} {}\n", line, string_literal(file));
+}
+
+std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') literal += '\\';
+    literal += static_cast<unsigned char>(c) < ' ' ? '?' : c;
+  }
+  return literal + '"';
 }
 
 }  // namespace hipkiln

@@ -15,6 +15,12 @@ struct Directive {
   std::string rest;  // What follows the name, with lines joined and comments dropped.
 
   [[nodiscard]] bool is_pragma(std::string_view word) const;
+
+  // A compiler that skips a branch skips the line markers in it, so such a line needs one too.
+  [[nodiscard]] bool ends_branch() const { return name == "endif" || name.starts_with("el"); }
+
+  // To follow it at once, so that the next line has its own number again.
+  [[nodiscard]] std::string marker_after(std::string_view file) const;
 };
 
 // Those outside comments and literals, in order. Lines must end in a bare newline.
@@ -22,5 +28,10 @@ std::vector<Directive> directives_of(std::string_view source);
 
 // The source with a space in place of each character of a comment or a literal, but for newlines.
 std::string code_of(std::string_view source);
+
+// Makes the next line count as this line of this file.
+std::string line_marker(int line, std::string_view file);
+
+std::string string_literal(std::string_view text);
 
 }  // namespace hipkiln

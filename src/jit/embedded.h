@@ -1,9 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
-
-#include "jit/flatten.h"
 
 namespace hipkiln {
 
@@ -15,9 +15,10 @@ struct EmbeddedFile {
 // The files of kernel_sources/, embedded at build time.
 std::span<const EmbeddedFile> embedded_files();
 
-std::optional<SourceFile> find_embedded(std::string_view name);
+std::optional<EmbeddedFile> find_embedded(std::string_view name);
 
-// One of them, with all that it includes.
+// One of them, with each that it includes in the directive's place. Every line keeps its file and
+// its number.
 std::string flatten_embedded(std::string_view name);
 
 }  // namespace hipkiln

@@ -89,7 +89,9 @@ std::string KernelSpec::descriptor() const {
       text += fmt::format(" {}={}", field.name, field.value);
     }
   }
-  if (!generated.empty()) text += " generated=" + Digest::of(generated).hex().substr(0, 8);
+  if (!generated.empty() && source->dialect == Dialect::builtin) {
+    text += " generated=" + Digest::of(generated).hex().substr(0, 8);
+  }
   return form == Form::offsets64 ? text + " offsets=64" : text;
 }
 

@@ -16,17 +16,21 @@ struct Stub {
   std::string after;
 };
 
+Digest digest_of(std::string_view text, const std::vector<IncludedFile>& headers);
+
 // The source that a family of kernels shares: a file of kernel_sources/, or an application's.
 struct Template {
   std::string name;  // For people.
   Dialect dialect;
-  std::string text;  // With all that it includes.
+  std::string text;
   std::function<Stub(const KernelSpec&)> stub_for;
-  Digest digest = Digest::of(text);
+  std::vector<IncludedFile> headers{};
+  Digest digest = digest_of(text, headers);
 };
 
-// One self-contained source.
+// The text that is compiled, and with it the headers that it includes.
 std::string render(const KernelSpec& spec);
+Source source_of(const KernelSpec& spec);
 
 Digest source_digest(const KernelSpec& spec);
 

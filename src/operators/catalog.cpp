@@ -23,10 +23,10 @@ Catalog::Catalog(const Settings& settings) : path_(settings) {
                         join(hidden, " and ")));
 }
 
-const Operator& Catalog::find(std::string_view name) {
+const Operator& Catalog::find(std::string_view name, int wave) {
   const Operator* builtin = find_builtin(name);
   const bool is_builtin = builtin != nullptr && (is_reserved_operator(name) || !has_kernel(name));
-  return is_builtin ? *builtin : find_kernel(name).op();
+  return is_builtin ? *builtin : find_kernel(name).op(wave);
 }
 
 bool Catalog::has_kernel(std::string_view name) {
@@ -34,9 +34,9 @@ bool Catalog::has_kernel(std::string_view name) {
   return by_name_.contains(lower_case(name)) || path_.find(name);
 }
 
-CheckedProblem Catalog::check(const Problem& problem) {
+CheckedProblem Catalog::check(const Problem& problem, int wave) {
   const Statement& statement = Statement::of(problem);
-  return {statement.formula() ? formulas_.find(statement) : find(statement.operator_name),
+  return {statement.formula() ? formulas_.find(statement) : find(statement.operator_name, wave),
           statement};
 }
 

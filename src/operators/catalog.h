@@ -19,8 +19,9 @@ class Catalog {
   // Warns of a file on the kernel path that a built-in operator hides.
   explicit Catalog(const Settings& settings);
 
-  [[nodiscard]] const Operator& find(std::string_view name);
-  [[nodiscard]] CheckedProblem check(const Problem& problem);
+  // A kernel's header may depend on the width of the target's waves.
+  [[nodiscard]] const Operator& find(std::string_view name, int wave = 32);
+  [[nodiscard]] CheckedProblem check(const Problem& problem, int wave = 32);
 
   // For callers that mean the built-in operator, whatever kernel may have its name.
   [[nodiscard]] CheckedProblem check_builtin(const Statement& statement);

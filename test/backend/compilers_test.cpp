@@ -24,7 +24,7 @@ TEST_P(EveryTemplate, CompilesInBothForms) {
     for (const Step& step : completed(row.problem).schedule({row.strategy()}).steps()) {
       if (waiting.erase(step.spec.name()) == 0) continue;
       for (const KernelSpec& spec : {step.spec, step.spec.generic()}) {
-        const std::string binary = compiler->compile(render(spec), Dialect::builtin);
+        const std::string binary = compiler->compile(source_of(spec)).binary;
         EXPECT_TRUE(binary.starts_with("\177ELF") && binary.find(step.symbol) != std::string::npos)
             << spec.descriptor();
       }
@@ -55,8 +55,8 @@ TEST_P(PlannerAndTemplate, DoNotCompileIfTheyDisagree) {
   for (const auto& [cause, mistake] : mistakes) {
     KernelSpec spec = completed(small_problem()).schedule().steps().at(0).spec;
     mistake(spec.layout);
-    EXPECT_TRUE(fails(Status::compile, {cause},
-                      [&] { return compiler->compile(render(spec), Dialect::builtin); }));
+    EXPECT_TRUE(
+        fails(Status::compile, {cause}, [&] { return compiler->compile(source_of(spec)).binary; }));
   }
 }
 
@@ -95,7 +95,7 @@ TEST_F(Hiprtc, AnUnknownTargetIsRefusedBeforeItCanCrash) {
 
 TEST_F(Hiprtc, AFailureComesWithItsLog) {
   EXPECT_TRUE(fails(Status::compile, {"gfx90a", "a mistake"}, [] {
-    return compiler_for("gfx90a")->compile("#error a mistake", Dialect::builtin);
+    return compiler_for("gfx90a")->compile({Dialect::builtin, "#error a mistake"}).binary;
   }));
 }
 

@@ -26,8 +26,9 @@ INSTANTIATE_TEST_SUITE_P(, LaunchOverlap, testing::Values(Backend::gpu),
 TEST_P(LaunchOverlap, NeverReleasesAnotherLibrarysKernelEarly) {
   Device& device = engine().device();
   if (!device.identity().target.starts_with("sm_")) GTEST_SKIP() << "only NVIDIA has it";
-  const Module module = device.load(
-      compiler_for(device.identity().target)->compile(kOtherLibrary, Dialect::application));
+  const Module module = device.load(compiler_for(device.identity().target)
+                                        ->compile({Dialect::application, kOtherLibrary})
+                                        .binary);
   const Geometry geometry{{1}, {256}};
   const Device::Memory unwritten = device.allocate(sizeof(int));
 

@@ -45,7 +45,7 @@ class Workers : public testing::TestWithParam<const char*> {
 
   static bool compiles(const Compiler& compiler) {
     const KernelSpec spec = completed(small_problem()).schedule().steps().at(0).spec;
-    return compiler.compile(render(spec), Dialect::builtin).starts_with("\177ELF");
+    return compiler.compile(source_of(spec)).binary.starts_with("\177ELF");
   }
 
   Sandbox sandbox_;
@@ -72,8 +72,9 @@ TEST_P(Workers, OneServesManyCompilesAndGoesWithItsCompiler) {
   auto compiler = open();
   EXPECT_EQ(compiler->toolchain().identity, compiler_for(GetParam())->toolchain().identity);
   EXPECT_TRUE(compiles(*compiler));
-  EXPECT_TRUE(fails(Status::compile, {GetParam(), "a mistake"},
-                    [&] { return compiler->compile("#error a mistake", Dialect::builtin); }));
+  EXPECT_TRUE(fails(Status::compile, {GetParam(), "a mistake"}, [&] {
+    return compiler->compile({Dialect::builtin, "#error a mistake"}).binary;
+  }));
   EXPECT_TRUE(compiles(*compiler));
   ASSERT_EQ(started().size(), 1);
   compiler.reset();
@@ -182,10 +183,11 @@ TEST(Worker, ACompilerThatCrashesFailsOneCompile) {
   const auto compiler = in_workers(compiler_for("gfx90a"), sandbox.settings());
   stderr_of([&] {
     EXPECT_TRUE(fails(Status::compile, {"hipRTC", "gfx90a", "its worker"}, [&] {
-      return compiler->compile("#pragma clang __debug crash", Dialect::builtin);
+      return compiler->compile({Dialect::builtin, "#pragma clang __debug crash"}).binary;
     }));
   });
-  EXPECT_FALSE(compiler->compile("__attribute__((global)) void f() {}", Dialect::builtin).empty());
+  EXPECT_FALSE(
+      compiler->compile({Dialect::builtin, "__attribute__((global)) void f() {}"}).binary.empty());
 }
 
 }  // namespace

@@ -143,8 +143,7 @@ TEST(HostProcess, ForkingWhileKernelsLoadAndCloseLeavesTheChildALoader) {
   if (kSanitized) GTEST_SKIP() << "a fork may copy the locks of a sanitizer's allocator";
   const Settings settings = shared_settings(Backend::host);
   const KernelSpec spec = completed(small_problem()).schedule().steps().at(0).spec;
-  const std::string binary =
-      make_compiler("host", settings)->compile(render(spec), Dialect::builtin);
+  const std::string binary = make_compiler("host", settings)->compile(source_of(spec)).binary;
   const std::jthread loader([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) open_device(settings)->load(binary);
   });

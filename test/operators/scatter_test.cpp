@@ -85,6 +85,10 @@ TEST_P(Scatters, AMeanDividesTheWholeSumOnce) {
 
 TEST_P(Scatters, IntegersWrap) {
   EXPECT_EQ(result("i8", "reduce=sum", {100}, {0}, {100}), "-56");
+  EXPECT_EQ(result("u32", "", {1}, {0}, {4e9}), "4000000000");
+  EXPECT_EQ(result("f8e4m3fn", "", {1}, {0}, {448}), "448");
+  EXPECT_TRUE(fails(Status::invalid, {"u16 can only be assigned"},
+                    [&] { result("u16", "reduce=max", {1}, {0}, {2}); }));
   EXPECT_EQ(result("i16", "reduce=prod", {300}, {0}, {300}), "24464");
 }
 

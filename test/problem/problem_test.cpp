@@ -1,5 +1,7 @@
 // The text form, the typed form, and what both refuse.
 
+#include <cmath>
+
 #include "test/support/harness.h"
 #include "test/support/random_problem.h"
 
@@ -143,6 +145,24 @@ TEST(BadLaunches, AreRefusedBeforeAnyWork) {
   EXPECT_TRUE(refused(fill, {at, at + 40, at}, "is not in place"));
   EXPECT_TRUE(refused(sum, {at, at + 16, at + 32}, "the workspace"));
   EXPECT_EQ(memory, (std::array<char, 64>{}));
+}
+
+TEST(NarrowFloats, EncodeWhatTheyDecode) {
+  for (const auto& [dtype, largest] : {std::pair{DType::f8e4m3fn, 448.0},
+                                       {DType::f8e5m2, 57344.0},
+                                       {DType::f8e4m3fnuz, 240.0},
+                                       {DType::f8e5m2fnuz, 57344.0}}) {
+    double most = 0;
+    for (std::uint64_t bits = 0; bits < 256; ++bits) {
+      const auto value = static_cast<double>(decode_float(bits, dtype));
+      if (std::isfinite(value)) most = std::max(most, value);
+      EXPECT_TRUE(std::isnan(value) || encode(value, dtype) == bits) << bits;
+    }
+    EXPECT_EQ(most, largest);
+    EXPECT_TRUE(std::isnan(decode_float(encode(NAN, dtype), dtype)));
+    EXPECT_TRUE(fails(Status::invalid, {"does not fit"},
+                      [dtype = dtype, most] { encode(2 * most, dtype); }));
+  }
 }
 
 }  // namespace

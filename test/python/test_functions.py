@@ -246,6 +246,8 @@ def test_transforms_that_would_lose_a_tangent_are_refused(device):
             pick(dual, out=data.new_empty(2))
     jacobian = torch.autograd.functional.jacobian(pick, data, vectorize=True)
     assert jacobian.tolist() == [[0, 0, 1], [1, 0, 0]]
+    assert torch.equal(torch.func.jacrev(pick)(data), jacobian)
+    assert torch.func.vmap(pick, 1)(torch.eye(3, device=device)).T.tolist() == jacobian.tolist()
 
 
 def test_bad_arguments_name_their_cause(device):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 from torch._subclasses import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import hipkiln
 from hipkiln.torch import kernel
@@ -150,6 +151,8 @@ def test_mistakes_are_named(device):
 
 def test_a_gradient_is_never_dropped_in_silence(device):
     x = torch.ones(2, 8, device=device, requires_grad=True)
+    with pytest.raises(NotImplementedError, match="no formula"):
+        torch.func.jvp(lambda x: kernel("rms_norm")(x, x[0]), (x,), (x,))
     with pytest.raises(RuntimeError, match="no autograd formula"):
         kernel("rms_norm")(x, x[0]).sum().backward()
     qkv, *rest = rotary_arguments(device)
@@ -262,3 +265,98 @@ def test_an_edited_file_is_read_again_and_earlier_functions_keep_theirs(
         steps.append(kernel("step"))
     assert [step(device=device).item() for step in steps] == [1, 2, 1]
     assert steps[0] is steps[2]
+
+
+SHIFT = """
+#pragma hipkiln type     T
+#pragma hipkiln type     U
+#pragma hipkiln input    x     T[rows..., n] align=16
+#pragma hipkiln constant width = next_pow2(n)
+#pragma hipkiln output   y     U[rows..., n > 0 ? width : 1 / n]
+#pragma hipkiln output   lanes u8[warpSize * sizeof(T)] optional
+#pragma hipkiln scalar   by    f32 = 0
+#pragma hipkiln dynamic  rows
+#pragma hipkiln launch   shift<T, U>(x, y, n, by) blocks=rows threads=width
+template <class From, class To>
+__global__ void shift(const From* x, To* y, int n, float by) {
+  const float value = threadIdx.x < n ? float(x[blockIdx.x * n + threadIdx.x]) : 0;
+  y[blockIdx.x * blockDim.x + threadIdx.x] = by == 0 ? value : value + by;
+}
+"""
+
+
+def shifted(x, by=0.0, dtype=torch.float32):
+    return shift(x, by=by, U=dtype, lanes=False)[0]
+
+
+shift = kernel("shift", SHIFT)
+
+
+def test_an_input_whose_layout_is_refused_is_copied(device):
+    table = torch.randn(5, 3, 4, device=device)
+    for x in (table.transpose(0, 1), table[0, 0].expand(2, 4), table.flatten()[1:5]):
+        assert torch.equal(shifted(x), x)
+        assert shifted(x.to("meta")).shape == x.shape
+    y, lanes = shift(table[0, :, :3], U=torch.float32)
+    assert (y.shape, len(lanes)) in (((3, 4), 128), ((3, 4), 256))
+    written = torch.empty(2, 3, 2, 16, device=device).transpose(0, 1)
+    with pytest.raises(hipkiln.ProblemError, match="do not merge"):
+        kernel("rotary")(written, written.clone(), *rotary_arguments(device, 3)[1:])
+
+
+@pytest.mark.parametrize("name", ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz"])
+def test_8_bit_floats_convert_as_pytorchs_do(name, device):
+    dtype = getattr(torch, f"float8_{name}")
+    every = torch.arange(256, dtype=torch.uint8).view(dtype).view(-1, 4)
+    exact = {"rtol": 0, "atol": 0, "equal_nan": True}
+    torch.testing.assert_close(shifted(every.to(device)).cpu(), every.float(), **exact)
+    widen = hipkiln.torch.formula("y[i, j] = x[i, j]")
+    torch.testing.assert_close(widen(x=every.to(device)).cpu(), every.float(), **exact)
+
+    halves = torch.arange(-(2**15), 2**15, dtype=torch.int16).view(torch.bfloat16).float()
+    x = torch.cat([halves, halves.nextafter(-halves), halves.nextafter(2 * halves)])
+    x = x[~(x.abs() > 1.03 * torch.finfo(dtype).max)] if name == "e4m3fn" else x
+    x = x[: len(x) // 256 * 256].view(-1, 256)
+    found = shifted(x.to(device), dtype=dtype).cpu().float()
+    torch.testing.assert_close(found, x.to(dtype).float(), **exact)
+
+
+def test_transforms_and_tracers_take_it(device):
+    class Layer(torch.nn.Module):
+        def forward(self, x):
+            return shifted(x, 1.0) * 2
+
+    x = torch.randn(3, 2, 4, device=device)
+    assert torch.equal(torch.func.vmap(Layer(), 1, 1)(x), 2 * (x + 1))
+    assert torch.equal(torch.func.grad(lambda w: (w * shifted(x)).sum())(x), x)
+    for traced in (
+        pickle.loads(pickle.dumps(torch.fx.symbolic_trace(Layer()))),
+        make_fx(Layer(), tracing_mode="symbolic")(x),
+        torch.export.export(Layer(), (x,)).module(),
+        torch.func.functionalize(Layer()),
+        torch.compile(torch.func.vmap(Layer()), fullgraph=True, backend="aot_eager"),
+    ):
+        assert torch.equal(traced(x), 2 * (x + 1))
+
+    qkv, position, *tables = rotary_arguments(device)
+    wanted = turned(qkv, position, *tables)
+
+    def turn(qkv, position):
+        kernel("rotary")(qkv[:, :2], qkv[:, 2:3], position, *tables)
+        return qkv
+
+    torch.testing.assert_close(torch.func.vmap(turn)(qkv, position), wanted)
+
+
+def test_a_scalar_that_changes_at_each_compiled_step_compiles_nothing(device):
+    def step(x, by):
+        index = torch.zeros(1, 1, dtype=torch.int64, device=device)
+        y = hipkiln.torch.masked_fill(shifted(x, by), x < 0, by)
+        y = hipkiln.torch.scatter(hipkiln.torch.where(x > 1, by, y), 0, index, by)
+        return hipkiln.torch.index_add(y, 0, index[0], x[:1], alpha=by)
+
+    torch.compiler.reset()
+    compiled, x = torch.compile(step, fullgraph=True), torch.randn(3, 4, device=device)
+    for count, by in enumerate([0.5, 0.25, 0.125, 3.5]):
+        with torch.compiler.set_stance("default" if count < 2 else "fail_on_recompile"):
+            torch.testing.assert_close(compiled(x, by), step(x, by))

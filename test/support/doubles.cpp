@@ -7,14 +7,12 @@ namespace {
 
 class FunctionCompiler final : public Compiler {
  public:
-  using Compile = std::function<std::string(const std::string&, Dialect)>;
+  using Compile = std::function<Compiled(const Source&)>;
 
   FunctionCompiler(Toolchain toolchain, Compile compile)
       : Compiler(std::move(toolchain)), compile_(std::move(compile)) {}
 
-  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
-    return compile_(source, dialect);
-  }
+  [[nodiscard]] Compiled compile(const Source& source) const override { return compile_(source); }
 
  private:
   Compile compile_;
@@ -24,11 +22,10 @@ class FunctionCompiler final : public Compiler {
 
 std::unique_ptr<Compiler> Gate::guard(std::unique_ptr<Compiler> compiler) {
   const std::shared_ptr<Compiler> real = std::move(compiler);
-  return std::make_unique<FunctionCompiler>(
-      real->toolchain(), [this, real](const auto& source, Dialect dialect) {
-        if (source.find("kSpecialized = 1") != std::string::npos) pass();
-        return real->compile(source, dialect);
-      });
+  return std::make_unique<FunctionCompiler>(real->toolchain(), [this, real](const Source& source) {
+    if (source.text.find("kSpecialized = 1") != std::string::npos) pass();
+    return real->compile(source);
+  });
 }
 
 void Gate::wait_for_arrival() {
@@ -56,25 +53,24 @@ std::unique_ptr<Compiler> disguised_compiler(const Settings& settings,
   const std::shared_ptr<Compiler> real = make_compiler("host", settings);
   Toolchain toolchain = real->toolchain();
   change(toolchain);
-  return std::make_unique<FunctionCompiler>(toolchain, [real](const auto& source, Dialect dialect) {
-    return real->compile(source, dialect);
-  });
+  return std::make_unique<FunctionCompiler>(
+      toolchain, [real](const Source& source) { return real->compile(source); });
 }
 
 std::unique_ptr<Compiler> intercepted_compiler(const Settings& settings,
                                                std::function<void()> before) {
   const std::shared_ptr<Compiler> real = make_compiler("host", settings);
   return std::make_unique<FunctionCompiler>(
-      real->toolchain(), [real, before = std::move(before)](const auto& source, Dialect dialect) {
+      real->toolchain(), [real, before = std::move(before)](const Source& source) {
         before();
-        return real->compile(source, dialect);
+        return real->compile(source);
       });
 }
 
 std::unique_ptr<Compiler> broken_compiler(const Settings& settings) {
   return std::make_unique<FunctionCompiler>(
       make_compiler("host", settings)->toolchain(),
-      [](const auto& /*source*/, Dialect) { return "not a binary"; });
+      [](const Source& /*source*/) { return Compiled{"not a binary"}; });
 }
 
 }  // namespace hipkiln::test

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "reference/loops.h"
+#include "support/text.h"
 
 namespace hipkiln::test {
 namespace {
@@ -156,6 +157,13 @@ Zeros::Zeros(Device& device, const Plan& plan) {
     device.copy(tensors.back(), zeros.data(), zeros.size());
   }
   memory_.push_back(device.allocate(plan.workspace_size()));
+}
+
+std::string with_header(std::string_view lines, std::string_view body) {
+  std::string source;
+  for (const std::string_view line : split(lines, ';'))
+    source += fmt::format("#pragma hipkiln {}\n", line);
+  return source.append(body);
 }
 
 }  // namespace hipkiln::test

@@ -49,4 +49,7 @@ class Zeros {
   std::vector<Device::Memory> memory_;
 };
 
+// A kernel's source. Each of the lines, which are separated by ';', gets its "#pragma hipkiln".
+std::string with_header(std::string_view lines, std::string_view body = "");
+
 }  // namespace hipkiln::test

@@ -17,7 +17,8 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_run();
     add_warm();
-    add_source();
+    add_about_kernels("source", "Print what would be compiled", source);
+    add_inspect();
     add_cache();
     add(app_, "info", "Show devices, compilers, targets, operators and settings", info);
   }
@@ -46,12 +47,22 @@ class CommandLine {
         ->required();
     command.add_option("--device", run_.device,
                        "host, gpu or gpu:N; by default a GPU if there is one");
-    command.add_option("--in", run_.inputs, "An input's raw bytes; the others are random")
+    command
+        .add_option("--in", run_.inputs, "An input, as .npy or raw bytes; the others are random")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
-    command.add_option("--out", run_.outputs, "Where to write an output's raw bytes")
+    command.add_option("--out", run_.outputs, "Where to write an output, as .npy or raw bytes")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
+    command.add_option("--expect", run_.expectations, "What an output must be, within a tolerance")
+        ->type_name("NAME=FILE")
+        ->allow_extra_args(false);
+    command
+        .add_option("--tolerance", run_.tolerance,
+                    "Of --expect; by default 1e-4, or more for a narrow float")
+        ->check(CLI::Range(0.0, 1e9));
+    command.add_option("--wave", run_.wave, "The lanes of a wave on the host")
+        ->check(CLI::IsMember({32, 64}));
     command.add_option("--seed", run_.seed, "Of the random inputs");
     command.add_flag("--verify", run_.verify,
                      "Compare with naive loops, or check a kernel's accesses on the host");
@@ -80,12 +91,20 @@ class CommandLine {
     command.add_flag("--json", warm_.json, "Print one JSON object");
   }
 
-  void add_source() {
-    CLI::App& command =
-        add(app_, "source", "Print what would be compiled", [&] { return source(source_); });
-    command.add_option("PROBLEM", source_.problem)->required();
-    command.add_option("--target", source_.target, "By default that of the default device");
-    command.add_flag("--generic", source_.generic, "Print the generic kernels instead");
+  CLI::App& add_about_kernels(const char* name, const char* summary,
+                              ExitStatus (*show)(const KernelRequest&)) {
+    CLI::App& command = add(app_, name, summary, [this, show] { return show(kernels_); });
+    command.add_option("PROBLEM", kernels_.problem)->required();
+    command.add_option("--target", kernels_.target, "By default that of the default device");
+    command.add_flag("--generic", kernels_.generic, "Show the generic kernels instead");
+    return command;
+  }
+
+  void add_inspect() {
+    CLI::App& command = add_about_kernels(
+        "inspect", "Show registers, spills and shared memory; no GPU is needed", inspect);
+    command.add_flag("--assembly", kernels_.assembly, "Print the instructions too");
+    command.add_flag("--json", kernels_.json, "Print one JSON object");
   }
 
   void add_cache() {
@@ -107,7 +126,7 @@ class CommandLine {
   std::function<ExitStatus()> command_;
   RunRequest run_;
   WarmRequest warm_;
-  SourceRequest source_;
+  KernelRequest kernels_;
   std::string max_size_;
   bool list_json_ = false;
 };

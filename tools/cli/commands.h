@@ -15,6 +15,9 @@ struct RunRequest {
   std::string device;
   std::vector<std::string> inputs;  // Each NAME=FILE.
   std::vector<std::string> outputs;
+  std::vector<std::string> expectations;
+  std::optional<double> tolerance;
+  int wave = 32;
   std::uint64_t seed = 1;
   bool verify = false;
   bool time = false;
@@ -35,12 +38,15 @@ struct WarmRequest {
 };
 ExitStatus warm(const WarmRequest& request);
 
-struct SourceRequest {
+struct KernelRequest {
   std::vector<std::string> problem;
   std::string target;
   bool generic = false;
+  bool assembly = false;
+  bool json = false;
 };
-ExitStatus source(const SourceRequest& request);
+ExitStatus source(const KernelRequest& request);
+ExitStatus inspect(const KernelRequest& request);
 
 ExitStatus info();
 

@@ -1,103 +1,115 @@
-// The commands that only show things: source and info.
+// The commands that show a problem's kernels, with no GPU: source and inspect.
 
 #include <algorithm>
 
-#include "backend/platform.h"
+#include "backend/binary/resources.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "executor/fit.h"
 #include "jit/source.h"
-#include "operators/builtin/builtin.h"
 #include "operators/catalog.h"
-#include "support/error.h"
 #include "support/text.h"
 
 namespace hipkiln::cli {
 namespace {
 
-// Something that is missing is a line of the report, not a failure.
-template <class Describe>
-void print_line(std::string_view label, Describe describe) {
-  try {
-    fmt::print("  {:<8}{}\n", label, describe());
-  } catch (const Error& error) {
-    fmt::print("  {:<8}none: {}\n", label, error.what());
-  }
-}
-
-std::string describe_gpus(const Platform& platform, const Settings& settings) {
-  const Gpus found = platform.find_gpus(settings);
-  std::vector<std::string> gpus;
-  for (int ordinal = 0; ordinal < found.count; ++ordinal) {
-    const Device::Identity gpu = platform.open_gpu(ordinal, settings)->identity();
-    gpus.push_back(fmt::format("{} is {} ({})", gpu.name, gpu.model, gpu.target));
-  }
-  return gpus.empty() ? "none: " + found.absence : join(gpus, ", ");
-}
-
-std::string describe_compiler(const Platform& platform, const Settings& settings) {
-  const Libraries libraries = platform.find_compiler("", settings);
-  const std::vector<std::string> targets = platform.list_targets(libraries);
-  return fmt::format("{} for {}", load_compiler(targets.at(0), libraries)->toolchain().name,
-                     join(targets, " "));
-}
-
-void print_operators(const Settings& settings) {
-  for (const Operator& op : builtin_operators()) fmt::print("  {}\n", text_of(op.signature));
-  Catalog catalog(settings);
-  for (const std::filesystem::path& file : catalog.path().list()) {
-    try {
-      const Signature& signature = catalog.find_kernel(file.stem().native()).op().signature;
-      fmt::print("  {}\n      from {}\n", text_of(signature), file.native());
-    } catch (const Error& error) {
-      fmt::print("  {} is refused: {}\n", file.native(), error.what());
+struct Kernels {
+  explicit Kernels(const KernelRequest& request)
+      : compiler(make_compiler(request.target.empty() ? local_target() : request.target, settings)),
+        steps(catalog.check(Problem::parse(join(request.problem, " ")), compiler->toolchain().wave)
+                  .schedule(Choices::parse(settings.choices))
+                  .steps()) {
+    for (Step& step : steps) {
+      if (request.generic && step.spec.has_generic_form()) step.spec = step.spec.generic();
+      if (std::ranges::count(specs, step.spec) == 0) specs.push_back(step.spec);
     }
   }
+
+  Settings settings = Settings::from({});
+  Catalog catalog{settings};
+  std::unique_ptr<Compiler> compiler;
+  std::vector<Step> steps;
+  std::vector<KernelSpec> specs;  // Each once.
+};
+
+struct Inspected {
+  Resources resources;
+  std::uint64_t dynamic_shared_bytes;
+};
+
+// Each function of the spec that a step launches.
+std::vector<Inspected> inspect_spec(const Kernels& kernels, const KernelSpec& spec) {
+  const auto [binary, warnings] = kernels.compiler->compile(source_of(spec));
+  if (!warnings.empty()) fmt::print(stderr, "{}\n", warnings);
+  const std::vector<Resources> all = resources_of(binary);
+  std::vector<Inspected> found;
+  for (const Step& step : kernels.steps) {
+    const auto own = std::ranges::find(all, step.symbol, &Resources::name);
+    const auto is_same = [&](const Inspected& other) {
+      return other.resources.name == step.symbol;
+    };
+    if (step.spec != spec || own == all.end() || std::ranges::any_of(found, is_same)) continue;
+    check_numbers(step, binary, {});
+    const SharedMemory memory = shared_memory_of(step, binary);
+    memory.expect_to_fit(kernels.compiler->toolchain().target);
+    if (const auto warning = memory.portability_warning())
+      fmt::print(stderr, "{}: {}\n", step.symbol, *warning);
+    found.push_back({*own, memory.dynamic});
+    found.back().resources.spilled += spills_in(warnings, step.symbol);
+  }
+  return found;
+}
+
+JsonObject json_of(const Inspected& kernel) {
+  const auto& [name, registers, spilled, shared_bytes, scratch_bytes] = kernel.resources;
+  return {{"name", name},
+          {"registers", registers},
+          {"spilled", spilled},
+          {"shared_bytes", shared_bytes + kernel.dynamic_shared_bytes},
+          {"scratch_bytes", scratch_bytes}};
+}
+
+void print(const Inspected& kernel) {
+  const auto& [name, registers, spilled, shared_bytes, scratch_bytes] = kernel.resources;
+  fmt::print(
+      "  {}: {} registers, {} spilled, {} bytes of shared memory ({} dynamic), {} of scratch\n",
+      name, registers, spilled, shared_bytes + kernel.dynamic_shared_bytes,
+      kernel.dynamic_shared_bytes, scratch_bytes);
 }
 
 }  // namespace
 
-std::string local_target() { return open_device(Settings::from({}))->identity().target; }
-
-ExitStatus source(const SourceRequest& request) {
-  const Settings settings = Settings::from({});
-  Catalog catalog(settings);
-  const Schedule schedule = catalog.check(Problem::parse(join(request.problem, " ")))
-                                .schedule(Choices::parse(settings.choices));
-  const Toolchain toolchain =
-      make_compiler(request.target.empty() ? local_target() : request.target, settings)
-          ->toolchain();
-  fmt::print("// {} for {}, by {}\n", counted(schedule.steps().size(), "step"), toolchain.target,
+ExitStatus source(const KernelRequest& request) {
+  const Kernels kernels(request);
+  const Toolchain& toolchain = kernels.compiler->toolchain();
+  fmt::print("// {} for {}, by {}\n", counted(kernels.steps.size(), "step"), toolchain.target,
              toolchain.name);
-  std::vector<KernelSpec> printed;
-  for (const Step& step : schedule.steps()) {
-    const KernelSpec spec =
-        request.generic && step.spec.has_generic_form() ? step.spec.generic() : step.spec;
-    if (std::find(printed.begin(), printed.end(), spec) != printed.end()) continue;
-    printed.push_back(spec);
+  for (const KernelSpec& spec : kernels.specs) {
     fmt::print("\n// {}\n// with {}\n{}", spec.descriptor(),
                join(toolchain.options_for(spec.source->dialect), " "), render(spec));
+    for (const auto& [name, text] : spec.source->headers)
+      fmt::print("\n// In <{}>:\n{}", name, text);
   }
   return kSuccess;
 }
 
-ExitStatus info() {
-  const Settings settings = Settings::from({});
-  fmt::print("hipkiln {}\n\ndevices\n", HIPKILN_VERSION);
-  print_line("host", [] { return "the CPU"; });
-  for (const Platform& platform : platforms()) {
-    print_line(platform.name, [&] { return describe_gpus(platform, settings); });
+ExitStatus inspect(const KernelRequest& request) {
+  const Kernels kernels(request);
+  std::vector<JsonObject> objects;
+  for (const KernelSpec& spec : kernels.specs) {
+    const std::vector<Inspected> found = inspect_spec(kernels, spec);
+    const std::string assembly =
+        request.assembly ? kernels.compiler->assembly_of(source_of(spec)) : "";
+    if (!request.json)
+      fmt::print("{}, for {}\n", spec.descriptor(), kernels.compiler->toolchain().target);
+    for (const Inspected& kernel : found) {
+      if (!request.json) print(kernel);
+      objects.push_back(json_of(kernel));
+      if (request.assembly) objects.back().emplace_back("assembly", assembly);
+    }
+    if (!request.json) fmt::print("{}", assembly);
   }
-  fmt::print("\ncompilers and targets\n");
-  print_line("host", [&] { return make_compiler("host", settings)->toolchain().name; });
-  for (const Platform& platform : platforms()) {
-    print_line(platform.name, [&] { return describe_compiler(platform, settings); });
-  }
-  fmt::print("\noperators\n");
-  print_operators(settings);
-  fmt::print("\nsettings\n");
-  for (const auto& [name, value] : settings.variables()) {
-    fmt::print("  {:<24}{}\n", name, value.empty() ? "(none)" : value);
-  }
+  if (request.json) print_json("kernels", objects);
   return kSuccess;
 }
 

@@ -36,9 +36,8 @@ void check_host_memory(const Description& problem, const RunRequest& request,
 // Runs an application's kernel on the host, with its accesses checked and the device's waves.
 class HostRun {
  public:
-  HostRun(Settings settings, const Device& device, const CheckedProblem& problem,
-          const Tensors& inputs)
-      : engine_(open_checking_host(std::move(settings), device)),
+  HostRun(Settings settings, int wave, const CheckedProblem& problem, const Tensors& inputs)
+      : engine_(open_checking_host(std::move(settings), wave)),
         tensors_(inputs, engine_->device()) {
     tensors_.launch(engine_->prepare(problem), nullptr);
     tensors_.download();
@@ -56,9 +55,9 @@ class HostRun {
   }
 
  private:
-  static std::shared_ptr<Engine> open_checking_host(Settings settings, const Device& device) {
+  static std::shared_ptr<Engine> open_checking_host(Settings settings, int wave) {
     settings.device = "host";
-    settings.host_wave = wave_width_of(device.identity().target);
+    settings.host_wave = wave;
     settings.check_accesses = true;
     settings.record.clear();
     return Engine::open(settings);
@@ -74,6 +73,37 @@ void verify(const Description& problem, Tensors& tensors, std::optional<HostRun>
                : reference::solve(problem, tensors.on_host()).mismatch(problem, tensors.on_host());
   if (wrong) throw std::runtime_error("verification failed: " + *wrong);
 }
+
+// They are read first, so that a bad one costs no run.
+class Expectations {
+ public:
+  Expectations(const Description& problem, const RunRequest& request)
+      : problem_(problem),
+        paths_(assign_files(problem, request.expectations, Direction::expect)),
+        tolerance_(request.tolerance) {
+    for (const std::size_t i : problem.present()) {
+      if (paths_[i].empty()) continue;
+      memory_[i].resize(reference::stored_bytes(problem.tensor(i)));
+      read_tensor(problem, i, paths_[i], memory_[i]);
+    }
+  }
+
+  void compare(Tensors& results) {
+    for (const std::size_t i : problem_.present()) {
+      if (paths_[i].empty()) continue;
+      const auto wrong = reference::disagreement(problem_.tensor(i), results.on_host()[i],
+                                                 memory_[i].data(), tolerance_);
+      if (!wrong) continue;
+      throw std::runtime_error(fmt::format("{}{} as in {}", problem_.name(i), *wrong, paths_[i]));
+    }
+  }
+
+ private:
+  const Description& problem_;
+  TensorFiles paths_;
+  std::optional<double> tolerance_;
+  std::array<std::vector<char>, kMaxOperands> memory_;
+};
 
 // A failed run's outputs help to find the fault, but must neither replace a file nor hide the
 // cause.
@@ -120,6 +150,7 @@ void report(const RunRequest& request, const Engine& engine, const Description& 
              counters.compile_seconds, counters.disk_hits);
   if (engine.counters().generic_problems > 0) fmt::print("  ran a generic kernel\n");
   if (request.verify) fmt::print("  {}\n", verification_of(problem, engine.device()));
+  if (!request.expectations.empty()) fmt::print("  as expected\n");
   if (timing) {
     fmt::print("  {:.2f} us a call, {:.1f} GB/s\n", timing->microseconds,
                timing->gigabytes_per_second);
@@ -129,22 +160,24 @@ void report(const RunRequest& request, const Engine& engine, const Description& 
 }  // namespace
 
 ExitStatus run(const RunRequest& request) {
-  const Settings settings = Settings::from({.device = request.device});
-  Catalog catalog(settings);
-  const CheckedProblem problem = catalog.check(Problem::parse(join(request.problem, " ")));
+  Settings settings = Settings::from({.device = request.device});
+  settings.host_wave = request.wave;
+  const Problem given = Problem::parse(join(request.problem, " "));
+  const std::shared_ptr<Engine> engine = Engine::open(settings);
+  const CheckedProblem problem = engine->catalog().check(given, engine->wave());
   const TensorFiles inputs = assign_files(problem, request.inputs, Direction::in);
   const TensorFiles outputs = assign_files(problem, request.outputs, Direction::out);
 
-  const std::shared_ptr<Engine> engine = Engine::open(settings);
   Device& device = engine->device();
   check_host_memory(problem, request, device);
+  Expectations expectations(problem, request);
   Tensors tensors(problem, device, inputs, request.seed);
   const Plan plan = engine->prepare(problem);
 
   // It goes first, so that a kernel that strays never runs unchecked.
   std::optional<HostRun> host_run;
   if (request.verify && !has_reference(problem))
-    host_run.emplace(settings, device, problem, tensors);
+    host_run.emplace(settings, engine->wave(), problem, tensors);
 
   const auto call = [&](void* stream) { tensors.launch(plan, stream); };
   call(nullptr);
@@ -152,6 +185,7 @@ ExitStatus run(const RunRequest& request) {
   try {
     engine->poll();
     if (request.verify) verify(problem, tensors, host_run);
+    expectations.compare(tensors);
   } catch (const std::exception&) {
     write_new_files(tensors, outputs);
     throw;

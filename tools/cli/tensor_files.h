@@ -6,13 +6,13 @@
 
 #include "problem/description.h"
 
-// A raw tensor file holds the tensor's memory, from its first element to its last.
+// A .npy file holds a tensor's elements. Any other holds its memory, from the first to the last.
 namespace hipkiln::cli {
 
 // A path for each operand; empty where there is none.
 using TensorFiles = std::array<std::string, kMaxOperands>;
 
-enum class Direction { in, out };
+enum class Direction { in, out, expect };
 
 // Reads a list of NAME=FILE.
 TensorFiles assign_files(const Description& problem, const std::vector<std::string>& assignments,

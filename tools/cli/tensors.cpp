@@ -1,5 +1,6 @@
 #include "cli/tensors.h"
 
+#include "cli/npy.h"
 #include "cli/output_files.h"
 #include "reference/kernel_data.h"
 #include "reference/random_data.h"
@@ -59,9 +60,11 @@ void Tensors::download() {
 
 void Tensors::write(const TensorFiles& outputs) const {
   std::vector<OutputFile> files;
+  std::array<std::string, kMaxOperands> converted;
   for (const std::size_t i : problem_.present()) {
-    const std::vector<char>& memory = host_memory_[i];
-    if (!outputs[i].empty()) files.push_back({outputs[i], {memory.data(), memory.size()}});
+    std::string_view bytes(host_memory_[i].data(), host_memory_[i].size());
+    if (is_npy_path(outputs[i])) bytes = converted[i] = npy_of(problem_.tensor(i), bytes.data());
+    if (!outputs[i].empty()) files.push_back({outputs[i], bytes});
   }
   write_all_or_none(files);
 }

@@ -11,6 +11,7 @@
 #include "cli/output.h"
 #include "cli/parallel.h"
 #include "cli/work_list.h"
+#include "executor/fit.h"
 #include "jit/binaries.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -50,6 +51,7 @@ class Warming {
           request.check ? make_absent_compiler(target, settings_)
                         : in_workers(make_compiler(target, settings_), settings_);
       const std::string name = compiler->toolchain().target;
+      work_.add_wave(compiler->toolchain().wave);
       by_target_.try_emplace(name, std::move(compiler), settings_, Log(settings_.log));
     }
   }
@@ -113,6 +115,7 @@ class Warming {
     for (const WorkList::Kernel& kernel : work_.kernels()) {
       const KernelSpec& spec = kernel.spec;
       for (auto& [target, binaries] : by_target_) {
+        if (!kernel.waves.contains(binaries.toolchain().wave)) continue;
         const std::string failure = binaries.copy_up(spec);
         if (!failure.empty()) blame({target, &kernel}, failure);
       }
@@ -127,6 +130,30 @@ class Warming {
       blame(item, fmt::format("its kernel does not fit in HIPKILN_CACHE_MAX_SIZE, which is {}",
                               readable_size(size_limit_)));
     }
+  }
+
+  // What a prepare would refuse once it has the binary.
+  void check_fit() {
+    std::set<std::string> warnings;
+    for (const WorkList::Kernel& kernel : work_.kernels()) {
+      for (auto& [target, binaries] : by_target_) {
+        if (kernel.launches.empty()) continue;
+        const std::vector<std::string> found = binaries.find(kernel.spec);
+        for (const auto& [user, wave, step] : kernel.launches) {
+          if (found.empty() || wave != binaries.toolchain().wave) continue;
+          try {
+            check_numbers(step, found.front(), {});
+            const SharedMemory memory = shared_memory_of(step, found.front());
+            memory.expect_to_fit(target);
+            if (const auto warning = memory.portability_warning())
+              warnings.insert(step.spec.name() + ": " + *warning);
+          } catch (const Error& error) {
+            failures_.try_emplace(user, fmt::format("for {}: {}", target, error.what()));
+          }
+        }
+      }
+    }
+    for (const std::string& warning : warnings) Log(settings_.log).warn(warning);
   }
 
   ExitStatus report(double seconds) {
@@ -170,7 +197,11 @@ class Warming {
 
   std::vector<Missing> count_cached() {
     std::vector<Missing> missing = find_missing(Among::all);
-    cached_ = work_.kernels().size() * by_target_.size() - missing.size();
+    for (const WorkList::Kernel& kernel : work_.kernels()) {
+      for (const auto& item : by_target_)
+        cached_ += kernel.waves.count(item.second.toolchain().wave);
+    }
+    cached_ -= missing.size();
     return missing;
   }
 
@@ -179,6 +210,7 @@ class Warming {
     for (const WorkList::Kernel& kernel : work_.kernels()) {
       const KernelSpec& spec = kernel.spec;
       for (auto& [target, binaries] : by_target_) {
+        if (!kernel.waves.contains(binaries.toolchain().wave)) continue;
         const bool held = layers == Among::own ? binaries.owns(spec) : !binaries.find(spec).empty();
         if (!held) missing.push_back({target, &kernel});
       }
@@ -226,6 +258,7 @@ ExitStatus warm(const WarmRequest& request) {
     if (request.self_contained) warming.copy_from_layers();
     warming.keep_size_limit();
   }
+  warming.check_fit();
   return warming.report(
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }

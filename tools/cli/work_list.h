@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -21,13 +22,24 @@ struct Shard {
 // and a kernel goes with the first problem that needs it, so that no two shards compile it.
 class WorkList {
  public:
+  struct Launch {
+    std::size_t user;
+    int wave;
+    Step step;
+  };
+
   struct Kernel {
     KernelSpec spec;
     std::vector<std::size_t> users;  // Places in origins().
+    std::set<int> waves{};           // Of the targets that need it.
+    std::vector<Launch> launches{};  // Only of an application's kernel.
   };
 
   WorkList(Catalog& catalog, Choices choices, Shard shard)
       : catalog_(catalog), choices_(std::move(choices)), shard_(shard) {}
+
+  // For each target, before any problem.
+  void add_wave(int wave) { waves_.insert(wave); }
 
   // Refuses a bad problem.
   void add_problem(const std::string& place, std::string_view text);
@@ -41,11 +53,14 @@ class WorkList {
 
  private:
   bool deal(std::string origin);
-  void add_kernel(const KernelSpec& spec, bool ours);
+
+  // Null if it is another shard's.
+  Kernel* add_kernel(const KernelSpec& spec, bool ours);
 
   Catalog& catalog_;
   Choices choices_;
   Shard shard_;
+  std::set<int> waves_;
   std::size_t dealt_ = 0;
   std::size_t problem_count_ = 0;
   std::vector<std::string> origins_;

@@ -144,7 +144,7 @@ class Interpreter {
     if (input.is_sorted()) return static_cast<Real>(expanded_[element.input][in_element_[0]]);
     const Array array = array_of(input.position);
     if (input.tensor.dtype == DType::boolean) return array.bits(in_element_) != 0;
-    if (input.tensor.dtype == DType::u8) return static_cast<Real>(array.bits(in_element_));
+    if (is_unsigned(input.tensor.dtype)) return static_cast<Real>(array.bits(in_element_));
     return is_float(input.tensor.dtype) ? static_cast<Real>(array.real(in_element_))
                                         : static_cast<Real>(array.integer(in_element_));
   }

@@ -43,12 +43,14 @@ void fill_plausibly(const Description& problem, std::size_t operand, std::uint64
   each_position(stored_sizes(array.tensor), [&](const Shape& at) { array.set(at, draw()); });
 }
 
-std::optional<std::string> disagreement(const Tensor& tensor, char* data, char* expected) {
+std::optional<std::string> disagreement(const Tensor& tensor, char* data, char* expected,
+                                        std::optional<double> given_tolerance) {
   const Array found(tensor, data);
   const Array wanted(tensor, expected);
   const bool real = is_float(tensor.dtype);
   const long double typical = real ? typical_magnitude(wanted) : 0;
-  const long double tolerance = real ? std::max(1e-4L, 2 * unit_in_last_place(tensor.dtype, 1)) : 0;
+  const long double usual = real ? std::max(1e-4L, 2 * unit_in_last_place(tensor.dtype, 1)) : 0;
+  const long double tolerance = given_tolerance ? *given_tolerance : usual;
   const auto agree = [&](const Shape& at) {
     if (found.bits(at) == wanted.bits(at)) return true;
     if (!real) return false;

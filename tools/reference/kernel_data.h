@@ -15,6 +15,7 @@ void fill_plausibly(const Description& problem, std::size_t operand, std::uint64
 
 // Describes the first element on which two runs differ. Integers must be equal. Floats may differ
 // as another order of additions or another math library would make them.
-std::optional<std::string> disagreement(const Tensor& tensor, char* data, char* expected);
+std::optional<std::string> disagreement(const Tensor& tensor, char* data, char* expected,
+                                        std::optional<double> tolerance = {});
 
 }  // namespace hipkiln::reference

@@ -7,7 +7,6 @@ namespace {
 
 std::int64_t integer_at(const Array& array, const Shape& position) {
   if (array.tensor.dtype == DType::boolean) return array.bits(position) != 0 ? 1 : 0;
-  if (array.tensor.dtype == DType::u8) return static_cast<std::int64_t>(array.bits(position));
   return array.integer(position);
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 // Each row is a function's name and its type. Every handle is a void*, and every enum an int.
 // clang-format off
@@ -58,7 +59,14 @@
 
 #define HIPKILN_COMGR_CALLS(CALL)                                                                \
   CALL(amd_comgr_get_isa_count, int(std::size_t* count))                                         \
-  CALL(amd_comgr_get_isa_name,  int(std::size_t index, const char** name))
+  CALL(amd_comgr_get_isa_name,  int(std::size_t index, const char** name))                       \
+  CALL(amd_comgr_create_disassembly_info,                                                        \
+       int(const char* isa, std::uint64_t (*read)(std::uint64_t, char*, std::uint64_t, void*),   \
+           void (*print)(const char*, void*), void (*annotate)(std::uint64_t, void*),            \
+           amd::Disassembler* info))                                                             \
+  CALL(amd_comgr_destroy_disassembly_info, int(amd::Disassembler info))                          \
+  CALL(amd_comgr_disassemble_instruction,                                                        \
+       int(amd::Disassembler info, std::uint64_t address, void* user_data, std::uint64_t* size))
 // clang-format on
 
 namespace hipkiln::amd {
@@ -71,6 +79,10 @@ constexpr int kCaptureStatusNone = 0;
 constexpr unsigned kHostMallocPortable = 0x1;
 constexpr unsigned kHostMallocMapped = 0x2;
 constexpr unsigned kHostMallocCoherent = 0x40000000;
+
+struct Disassembler {
+  std::uint64_t handle;
+};
 
 // ROCm 6 rearranged hipDeviceProp_t, but every release fills the older one under the older name.
 struct LegacyProperties {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <span>
 
+#include "backend/binary/elf.h"
 #include "backend/hip/amd.h"
 #include "backend/hip/amd_api.h"
 #include "backend/hip/hiprtc_compiler.h"
@@ -33,6 +34,63 @@ std::string identity_of(const SharedLibrary& hiprtc, const SharedLibrary& comgr)
   return identity;
 }
 
+// Of one function, with each instruction's offset for the branches to refer to.
+std::string disassembled(const Comgr& comgr, const std::string& target, std::string_view code) {
+  struct Listing {
+    std::string_view code;
+    std::string text{};
+  } listing{code};
+  const auto read = [](std::uint64_t from, char* to, std::uint64_t size, void* given) {
+    return std::uint64_t{static_cast<Listing*>(given)->code.copy(to, size, from)};
+  };
+  const auto print = [](const char* instruction, void* given) {
+    static_cast<Listing*>(given)->text += instruction;
+  };
+  Disassembler info{};
+  if (comgr.amd_comgr_create_disassembly_info(("amdgcn-amd-amdhsa--" + target).c_str(), read, print,
+                                              [](std::uint64_t, void*) {}, &info) != 0) {
+    fail(Status::compile, "comgr has no disassembler for {}", target);
+  }
+  for (std::uint64_t offset = 0, size = 0; offset < code.size(); offset += size) {
+    listing.text += fmt::format("{:6x}:", offset);
+    if (comgr.amd_comgr_disassemble_instruction(info, offset, &listing, &size) != 0) size = 4;
+    listing.text += '\n';
+  }
+  comgr.amd_comgr_destroy_disassembly_info(info);
+  return listing.text;
+}
+
+class AmdCompiler final : public HiprtcCompiler<Hiprtc> {
+ public:
+  using HiprtcCompiler::HiprtcCompiler;
+
+  [[nodiscard]] std::string assembly_of(const Source& source) const override {
+    const Comgr comgr{SharedLibrary::open(toolchain().libraries.at(kComgr), Status::compile)};
+    const std::string binary = compile(source).binary;
+    const Elf elf(binary);
+    std::string text;
+    for (const Elf::Symbol& symbol : elf.symbols()) {
+      if (symbol.type != STT_FUNC) continue;
+      text += fmt::format("{}:\n{}", symbol.name,
+                          disassembled(comgr, toolchain().target, elf.bytes_of(symbol)));
+    }
+    return text;
+  }
+};
+
+// hipRTC declares these ahead of any source. They get other names there, and
+// kernel_sources/application/amd.h declares its own.
+std::vector<std::string> application_options() {
+  std::vector<std::string> options{"-gline-tables-only", "-fdeclspec"};
+  for (const std::string_view name :
+       words_of("warpSize threadIdx blockIdx blockDim gridDim __syncthreads __syncwarp "
+                "__activemask __shfl_sync __shfl_up_sync __shfl_down_sync __shfl_xor_sync "
+                "__ballot_sync __any_sync __all_sync")) {
+    options.push_back(fmt::format("-D{0}=hiprtc_{0}", name));
+  }
+  return options;
+}
+
 }  // namespace
 
 Toolchain toolchain_for(std::string_view target) {
@@ -49,7 +107,9 @@ Toolchain toolchain_for(std::string_view target) {
   return {.target = processor,
           .options = {"--offload-arch=" + processor, "-std=c++17", "-O3",
                       fmt::format("-DKILN_WAVE={}", wave_width_of(processor))},
-          .builtin_options = {"-ffp-contract=off"}};
+          .builtin_options = {"-ffp-contract=off"},
+          .application_options = application_options(),
+          .wave = wave_width_of(processor)};
 }
 
 // Two releases of ROCm cannot share a process, so the first that is found serves every target.
@@ -91,7 +151,7 @@ std::unique_ptr<Compiler> load_compiler(Toolchain toolchain) {
   Hiprtc hiprtc{SharedLibrary::open(toolchain.libraries.at(kHiprtc), Status::compile)};
   toolchain.name = fmt::format("hipRTC ({})", hiprtc.library.file_name());
   toolchain.identity = identity_of(hiprtc.library, comgr);
-  return std::make_unique<HiprtcCompiler<Hiprtc>>(std::move(hiprtc), std::move(toolchain));
+  return std::make_unique<AmdCompiler>(std::move(hiprtc), std::move(toolchain));
 }
 
 }  // namespace hipkiln::amd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <mutex>
@@ -52,6 +53,11 @@ class HipDevice final : public Device {
           "loading it into " + gpu_.runtime_name());
     const std::lock_guard lock(mutex_);
     return modules_.emplace_back(std::move(module)).handle;
+  }
+
+  std::string_view binary_of(Module module) override {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::find(modules_, module, &Loaded::handle)->binary;
   }
 
   Function find(Module module, const std::string& symbol, const Geometry& geometry) override {

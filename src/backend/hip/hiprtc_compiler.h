@@ -5,60 +5,75 @@
 #include <system_error>
 
 #include "backend/compiler.h"
+#include "backend/include_directory.h"
 #include "support/error.h"
 #include "support/temporary_directory.h"
+#include "support/text.h"
 
 namespace hipkiln {
 
 // Compiles through hipRTC's calls. `Rtc` is hipRTC itself, or NVRTC under its names.
 template <class Rtc>
-class HiprtcCompiler final : public Compiler {
+class HiprtcCompiler : public Compiler {
  public:
   HiprtcCompiler(Rtc rtc, Toolchain toolchain)
       : Compiler(std::move(toolchain)), rtc_(std::move(rtc)) {}
 
-  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
+  [[nodiscard]] Compiled compile(const Source& source) const override {
+    const Program program = build(source);
+    return {fetch(program, rtc_.hiprtcGetCodeSize, rtc_.hiprtcGetCode), log_of(program)};
+  }
+
+ protected:
+  using Program = std::shared_ptr<void>;
+
+  [[nodiscard]] const Rtc& rtc() const { return rtc_; }
+
+  [[nodiscard]] Program build(const Source& source) const {
     // An empty header takes the place of hipRTC's own, which would be most of the compile.
     const char* header = "\n";
     const char* header_name = "hiprtc_runtime.h";
-    const int headers = dialect == Dialect::builtin ? 1 : 0;
-    Handle handle{};
-    check(rtc_.hiprtcCreateProgram(&handle, source.c_str(), "kernel.hip", headers, &header,
+    const int headers = source.dialect == Dialect::builtin ? 1 : 0;
+    void* handle = nullptr;
+    check(rtc_.hiprtcCreateProgram(&handle, source.text.c_str(), "kernel.hip", headers, &header,
                                    &header_name));
-    const auto destroy = [this](Handle* owned) { rtc_.hiprtcDestroyProgram(owned); };
-    const std::unique_ptr<Handle, decltype(destroy)> owner(&handle, destroy);
+    Program program(handle, [this](void* owned) { rtc_.hiprtcDestroyProgram(&owned); });
 
-    std::vector<std::string> words = toolchain().options_for(dialect);
-    if (dialect == Dialect::application) add_vendor_headers(words);
+    std::vector<std::string> words = toolchain().options_for(source.dialect);
+    const IncludeDirectory directory(source.headers);
+    directory.add_option(words);
+    if (source.dialect == Dialect::application) add_vendor_headers(words);
     std::vector<const char*> options;
     options.reserve(words.size());
     for (const std::string& option : words) options.push_back(option.c_str());
     const int result =
         rtc_.hiprtcCompileProgram(handle, static_cast<int>(options.size()), options.data());
     if (result != 0) {
-      const std::string log = fetch(handle, rtc_.hiprtcGetProgramLogSize, rtc_.hiprtcGetProgramLog);
       fail(Status::compile, "{} failed for {} with {}{}\n{}", toolchain().name, toolchain().target,
-           rtc_.hiprtcGetErrorString(result), likely_cause(), log.c_str());
+           rtc_.hiprtcGetErrorString(result), likely_cause(), log_of(program));
     }
-    return fetch(handle, rtc_.hiprtcGetCodeSize, rtc_.hiprtcGetCode);
+    return program;
+  }
+
+  template <class GetSize, class Get>
+  [[nodiscard]] std::string fetch(const Program& program, GetSize get_size, Get get) const {
+    std::size_t size = 0;
+    check(get_size(program.get(), &size));
+    std::string bytes(size, '\0');
+    if (size > 0) check(get(program.get(), bytes.data()));
+    return bytes;
   }
 
  private:
-  using Handle = void*;
+  [[nodiscard]] std::string log_of(const Program& program) const {
+    const std::string log = fetch(program, rtc_.hiprtcGetProgramLogSize, rtc_.hiprtcGetProgramLog);
+    return std::string(trimmed(split(log, '\0').front()));
+  }
 
   void check(int result) const {
     if (result != 0) {
       fail(Status::compile, "{}: {}", toolchain().name, rtc_.hiprtcGetErrorString(result));
     }
-  }
-
-  template <class GetSize, class Get>
-  std::string fetch(Handle handle, GetSize get_size, Get get) const {
-    std::size_t size = 0;
-    check(get_size(handle, &size));
-    std::string bytes(size, '\0');
-    if (size > 0) check(get(handle, bytes.data()));
-    return bytes;
   }
 
   // Those installed with the compiler. Its identity stands for them in the key, as no path may.

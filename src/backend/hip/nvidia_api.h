@@ -92,5 +92,7 @@ struct LaunchConfig {
   CALL(hiprtcGetProgramLogSize, nvrtcGetProgramLogSize,    int(void* program, std::size_t* size))  \
   CALL(count_architectures,     nvrtcGetNumSupportedArchs, int(int* count))                        \
   CALL(list_architectures,      nvrtcGetSupportedArchs,    int(int* architectures))                \
+  CALL(get_ptx,                 nvrtcGetPTX,               int(void* program, char* ptx))          \
+  CALL(get_ptx_size,            nvrtcGetPTXSize,           int(void* program, std::size_t* size))  \
   CALL(get_version,             nvrtcVersion,              int(int* major, int* minor))
 // clang-format on

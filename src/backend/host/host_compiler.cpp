@@ -5,6 +5,7 @@
 
 #include "backend/host/fiber.h"
 #include "backend/host/host.h"
+#include "backend/include_directory.h"
 #include "support/error.h"
 #include "support/file.h"
 #include "support/process.h"
@@ -36,24 +37,33 @@ class HostCompiler final : public Compiler {
   HostCompiler(std::string program, Toolchain toolchain)
       : Compiler(std::move(toolchain)), program_(std::move(program)) {}
 
-  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override try {
+  [[nodiscard]] Compiled compile(const Source& source) const override { return build(source, {}); }
+
+  [[nodiscard]] std::string assembly_of(const Source& source) const override {
+    return build(source, {"-S", "-g0"}).binary;
+  }
+
+ private:
+  [[nodiscard]] Compiled build(const Source& source, std::vector<std::string> options) const try {
     const TemporaryDirectory directory;
     const std::string input = directory.path() / "kernel.cpp";
     const std::string output = directory.path() / "kernel.so";
-    File::open(input, O_WRONLY | O_CREAT).write(source);
+    File::open(input, O_WRONLY | O_CREAT).write(source.text);
+    const IncludeDirectory headers(source.headers);
+    headers.add_option(options);
     std::vector<std::string> command{program_, input, "-o", output};
-    for (const std::string& option : toolchain().options_for(dialect)) command.push_back(option);
+    for (const std::string& own : toolchain().options_for(source.dialect)) command.push_back(own);
+    command.insert(command.end(), options.begin(), options.end());
     const std::string log = run_compiler(command);
     // An application that ignores SIGCHLD hides the compiler's exit status.
     if (!std::filesystem::exists(output)) {
       fail(Status::compile, "the host compiler {} failed\n{}", quote(program_), log);
     }
-    return File::open(output, O_RDONLY).read(UINT32_MAX);
+    return {File::open(output, O_RDONLY).read(UINT32_MAX), std::string(trimmed(log))};
   } catch (const std::system_error& error) {
     fail(Status::compile, "the host back end cannot compile: {}", error.what());
   }
 
- private:
   std::string program_;
 };
 
@@ -69,20 +79,20 @@ Toolchain host_toolchain(const Settings& settings) {
                                    "-fno-strict-aliasing",
                                    "-nostdlib",
                                    "-lgcc",
-                                   "-s",
                                    fmt::format("-DKILN_WAVE={}", settings.host_wave)};
   // A GPU's integers wrap. A frame that does not fit would run into the next fiber's stack.
   std::vector<std::string> application_options{
       "-fwrapv", fmt::format("-Werror=frame-larger-than={}", FiberStacks::kBytes / 2048 * 1024),
-      "-lm", "-lc"};
+      "-g1", "-lm", "-lc"};
   if (settings.check_accesses) application_options.emplace_back("-DKILN_CHECK_ACCESSES");
   // A sanitized library checks its kernels too.
   for (const std::string_view flag : words_of(HIPKILN_HOST_KERNEL_FLAGS))
     options.emplace_back(flag);
   return {.target = "host",
           .options = std::move(options),
-          .builtin_options = {"-ffp-contract=off", "-lm"},
-          .application_options = std::move(application_options)};
+          .builtin_options = {"-ffp-contract=off", "-s", "-lm"},
+          .application_options = std::move(application_options),
+          .wave = settings.host_wave};
 }
 
 std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {

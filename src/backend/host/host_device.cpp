@@ -5,6 +5,8 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
+#include <map>
 #include <mutex>
 #include <system_error>
 
@@ -20,9 +22,9 @@ namespace {
 
 // The loader takes two libraries of one name for the same, and descriptors are reused. So each
 // load spells its path differently, with a number written in "/" and "./". It is random, since a
-// process may hold two copies of this library.
+// process may hold two copies of this library. A debugger would take "self" for itself.
 std::string unique_path_to(const File& file) {
-  std::string path = "/proc/self/fd/";
+  std::string path = std::filesystem::canonical("/proc/self").native() + "/fd/";
   for (const char byte : Digest::random().bytes) {
     for (int bit = 0; bit < 4; ++bit) path += (byte >> bit & 1) == 0 ? "/" : "./";
   }
@@ -72,7 +74,13 @@ class HostDevice final : public Device {
   Module load(std::string binary) override {
     Library library = open_library(binary);
     const std::lock_guard lock(mutex_);
+    binaries_.emplace(library.get(), std::move(binary));
     return libraries_.emplace_back(std::move(library)).get();
+  }
+
+  std::string_view binary_of(Module module) override {
+    const std::lock_guard lock(mutex_);
+    return binaries_.at(module);
   }
 
   Function find(Module module, const std::string& symbol, const Geometry& /*geometry*/) override {
@@ -112,6 +120,7 @@ class HostDevice final : public Device {
   std::atomic<std::uint64_t> shuffle_seed_;
   std::mutex mutex_;
   std::vector<Library> libraries_;
+  std::map<Module, std::string> binaries_;
   std::vector<std::vector<kiln::BadIndex>> records_;
 };
 

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <random>
 #include <span>
@@ -24,6 +25,7 @@ namespace {
 
 using kiln::CallSite;
 using kiln::u32;
+using kiln::u64;
 
 // What a GPU would leave in memory, or in the lanes that have returned.
 constexpr int kJunk = 0xff;
@@ -65,10 +67,20 @@ class Scheduler : public kiln::HostScheduler {
  private:
   enum class State { done, ready, at_exchange, at_barrier };
 
+  // The lanes that wait at one call, with one mask.
+  struct Meeting {
+    kiln::LaneMasks masks{};
+    u64 present = 0;
+    u64 votes = 0;
+  };
+
   struct Thread {
     Fiber fiber;
     State state;
     CallSite site;
+    u32 offered = 0;
+    kiln::LaneMasks masks{};
+    Meeting meeting{};  // The last that it took part in.
   };
 
   Scheduler() : HostScheduler{run_block, barrier, exchange, stop_at_access, stop_at_assertion} {
@@ -95,10 +107,11 @@ class Scheduler : public kiln::HostScheduler {
       self.threads_[i] = {Fiber(serve, self.stacks_.top_of(i)), State::done, {}};
     }
     const std::span all(self.threads_.data(), self.thread_count_);
-    for (State from = State::done; self.wake(all, from); from = State::at_barrier) {
+    for (Thread& thread : all) thread.state = State::ready;
+    do {
       const u32 waves = (self.thread_count_ + wave - 1) / wave;
       for (u32 turn = 0; turn < waves; ++turn) self.run_wave(self.in_turn(turn, waves) * wave);
-    }
+    } while (self.end_barrier(all));
     return !self.mistake_;
   }
 
@@ -106,12 +119,15 @@ class Scheduler : public kiln::HostScheduler {
     of(base).pause(State::at_barrier, site);
   }
 
-  static const kiln::HostWave* exchange(HostScheduler* base, u32 value, CallSite site) {
+  static const kiln::HostWave* exchange(HostScheduler* base, u32 value, CallSite site,
+                                        kiln::LaneMasks masks) {
     Scheduler& self = of(base);
-    const u32 lane = self.current_ & (self.wave_ - 1);
-    self.offered_.values[lane] = value;
-    self.offered_.nonzero |= kiln::u64{value != 0} << lane;
+    Thread& thread = self.threads_[self.current_];
+    thread.offered = value;
+    thread.masks = masks;
     self.pause(State::at_exchange, site);
+    self.agreed_.present = thread.meeting.present;
+    self.agreed_.nonzero = thread.meeting.votes & masks.wanted;
     return &self.agreed_;
   }
 
@@ -144,42 +160,79 @@ class Scheduler : public kiln::HostScheduler {
   void run_wave(u32 first) {
     const u32 end = std::min(first + wave_, thread_count_);
     do {
-      std::memset(offered_.values, kJunk, sizeof offered_.values);
-      offered_.nonzero = 0;
       current_ = end - 1 - in_turn(0, end - first);
       for (u32 turn = first; turn < end && !mistake_; ++turn) {
         current_ = current_ + 1 == end ? first : current_ + 1;
         if (threads_[current_].state == State::ready) own_.switch_to(threads_[current_].fiber);
       }
-      agreed_ = offered_;
-    } while (wake({&threads_[first], end - first}, State::at_exchange));
+    } while (end_exchanges({&threads_[first], end - first}));
   }
 
-  // Whether any of these threads was in this state, and may go on.
-  bool wake(std::span<Thread> among, State waiting) {
-    const auto waits = [&](const Thread& thread) { return thread.state == waiting; };
-    const auto first = std::find_if(among.begin(), among.end(), waits);
-    if (first == among.end() || mistake_) return false;
-    if (first->site.file != nullptr) expect_together(among, *first);
-    for (Thread& thread : among) {
-      if (waits(thread)) thread.state = State::ready;
+  // Each of these tells whether any thread may go on. Threads that have returned are not awaited.
+
+  bool end_barrier(std::span<Thread> block) {
+    const auto first = std::ranges::find(block, State::at_barrier, &Thread::state);
+    if (first == block.end() || mistake_) return false;
+    for (Thread& thread : block) {
+      if (thread.state == State::done) continue;
+      if (!same_site(thread.site, first->site)) return note_absence(*first, thread);
+      thread.state = State::ready;
     }
-    return !mistake_;
+    return true;
   }
 
-  // A barrier needs the whole block. An exchange needs the lanes that have not returned.
-  void expect_together(std::span<const Thread> among, const Thread& waiter) {
-    const bool barrier = waiter.state == State::at_barrier;
-    const auto absent = std::find_if(among.begin(), among.end(), [&](const Thread& other) {
-      if (other.state == State::done) return barrier;
-      return other.state != waiter.state || !same_site(other.site, waiter.site);
-    });
-    if (absent == among.end()) return;
+  bool end_exchanges(std::span<Thread> lanes) {
+    u64 waiting = 0;
+    u64 live = 0;
+    for (u32 lane = 0; lane < wave_; ++lane) {
+      const State state = lane < lanes.size() ? lanes[lane].state : State::done;
+      agreed_.values[lane] =
+          state == State::at_exchange ? lanes[lane].offered : kJunk * 0x01010101U;
+      waiting |= u64{state == State::at_exchange} << lane;
+      live |= u64{state != State::done} << lane;
+    }
+    if (waiting == 0 || mistake_) return false;
+    for (const auto required : {&kiln::LaneMasks::wanted, &kiln::LaneMasks::needed}) {
+      bool has_ended = false;
+      for (u64 rest = waiting; rest != 0;) {
+        const Meeting meeting = meeting_of(lanes, rest);
+        rest &= ~meeting.present;
+        if ((meeting.masks.*required & live & ~meeting.present) != 0) continue;
+        for (u64 left = meeting.present; left != 0; left &= left - 1) {
+          lanes[std::countr_zero(left)].state = State::ready;
+          lanes[std::countr_zero(left)].meeting = meeting;
+        }
+        has_ended = true;
+      }
+      if (has_ended) return true;
+    }
+    const Meeting stuck = meeting_of(lanes, waiting);
+    return note_absence(lanes[std::countr_zero(waiting)],
+                        lanes[std::countr_zero(stuck.masks.needed & live & ~stuck.present)]);
+  }
+
+  // That of the first of these lanes.
+  static Meeting meeting_of(std::span<const Thread> lanes, u64 among) {
+    const Thread& first = lanes[std::countr_zero(among)];
+    Meeting meeting{first.masks};
+    for (; among != 0; among &= among - 1) {
+      const int lane = std::countr_zero(among);
+      const Thread& thread = lanes[lane];
+      if (thread.masks.wanted != first.masks.wanted || !same_site(thread.site, first.site))
+        continue;
+      meeting.masks.needed |= thread.masks.needed;
+      meeting.present |= u64{1} << lane;
+      meeting.votes |= u64{thread.offered != 0} << lane;
+    }
+    return meeting;
+  }
+
+  bool note_absence(const Thread& waiter, const Thread& absent) {
     note(Status::device, waiter.site, &waiter - threads_.data(),
-         fmt::format(
-             "waits at {} that thread {} does not reach: it {}",
-             barrier ? "a barrier" : "a shuffle or a vote", place_of(&*absent - threads_.data()),
-             absent->state == State::done ? "has returned" : "waits at " + text_of(absent->site)));
+         fmt::format("waits at {} that thread {} does not reach: it waits at {}",
+                     waiter.state == State::at_exchange ? "a shuffle or a vote" : "a barrier",
+                     place_of(&absent - threads_.data()), text_of(absent.site)));
+    return false;
   }
 
   [[nodiscard]] std::string place_of(u32 thread) const {
@@ -211,7 +264,6 @@ class Scheduler : public kiln::HostScheduler {
   void* closure_ = nullptr;
   u32 wave_ = 0;
   u32 current_ = 0;
-  kiln::HostWave offered_{};
   kiln::HostWave agreed_{};
   std::optional<Error> mistake_;
   alignas(64) std::array<char, kMaxSharedBytes> shared_{};

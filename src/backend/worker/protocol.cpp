@@ -31,6 +31,21 @@ std::optional<Message> receive(const File& socket) try {
   return std::nullopt;
 }
 
+Message pack(const Source& source) {
+  std::string body = source.text;
+  for (const auto& [name, text] : source.headers) body += '\0' + name + '\0' + text;
+  return {static_cast<std::uint8_t>(source.dialect), std::move(body)};
+}
+
+Source unpack(const Message& request) {
+  const std::vector<std::string_view> parts = split(request.body, '\0');
+  Source source{static_cast<Dialect>(request.tag), std::string(parts.front())};
+  for (std::size_t i = 1; i + 1 < parts.size(); i += 2) {
+    source.headers.push_back({std::string(parts[i]), std::string(parts[i + 1])});
+  }
+  return source;
+}
+
 std::string fingerprint_of(const Toolchain& toolchain) {
   return Digest::of_parts({HIPKILN_VERSION, toolchain.identity,
                            join(toolchain.options_for(Dialect::builtin), "\n"),

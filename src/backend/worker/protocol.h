@@ -3,7 +3,8 @@
 //   PROGRAM --worker TARGET FINGERPRINT TEMPORARY_DIRECTORY LIBRARY...
 //
 // with one socket as standard input and output. A request is one message, whose tag is the Dialect
-// and whose body is the source. The worker answers kBegun, and then kBinary or kFailure.
+// and whose body is the packed source. The worker answers kBegun, and then kFailure, or kWarnings
+// and kBinary.
 #pragma once
 
 #include <optional>
@@ -17,7 +18,7 @@ namespace hipkiln::worker {
 
 constexpr std::string_view kFlag = "--worker";
 
-enum Answer : std::uint8_t { kBegun, kBinary, kFailure };
+enum Answer : std::uint8_t { kBegun, kBinary, kFailure, kWarnings };
 
 struct Message {
   std::uint8_t tag;
@@ -27,6 +28,10 @@ struct Message {
 // False, and empty, if the other side has gone.
 bool send(const File& socket, std::uint8_t tag, std::string_view body);
 std::optional<Message> receive(const File& socket);
+
+// The text, and each header's name and text, with zero bytes between them.
+Message pack(const Source& source);
+Source unpack(const Message& request);
 
 // A worker of another release, or one that has found another compiler, has a different fingerprint.
 std::string fingerprint_of(const Toolchain& toolchain);

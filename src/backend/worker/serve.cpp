@@ -35,7 +35,9 @@ void serve(const Compiler& compiler, const File& socket) {
     const std::optional<Message> request = receive(socket);
     if (!request || !send(socket, kBegun, "")) return;
     try {
-      send(socket, kBinary, compiler.compile(request->body, static_cast<Dialect>(request->tag)));
+      const auto [binary, warnings] = compiler.compile(unpack(*request));
+      send(socket, kWarnings, warnings);
+      send(socket, kBinary, binary);
     } catch (const Error& error) {
       send(socket, kFailure, error.what());
     }

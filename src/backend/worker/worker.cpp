@@ -36,15 +36,14 @@ Worker::Worker(const std::string& program, const Toolchain& toolchain) try : too
 
 Worker::~Worker() { process_->stop(); }
 
-std::string Worker::compile(const std::string& source, Dialect dialect,
-                            std::chrono::duration<double> timeout) {
+Compiled Worker::compile(const Source& source, std::chrono::duration<double> timeout) {
   // Another thread talks, since a worker that is stopped blocks even the sending.
-  std::packaged_task<std::string()> conversation([&] { return converse(source, dialect); });
-  std::future<std::string> binary = conversation.get_future();
+  std::packaged_task<Compiled()> conversation([&] { return converse(source); });
+  std::future<Compiled> compiled = conversation.get_future();
   const std::jthread talker = thread_without_signals(std::move(conversation));
 
   const auto start = std::chrono::steady_clock::now();
-  while (binary.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
+  while (compiled.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) {
     const bool is_late = std::chrono::steady_clock::now() - start > timeout;
     if (!is_late && !Cancellation::is_requested()) continue;
     process_->stop();
@@ -52,23 +51,29 @@ std::string Worker::compile(const std::string& source, Dialect dialect,
          is_late ? fmt::format("its worker took over {} s, and was stopped", timeout.count())
                  : "the compile was interrupted");
   }
-  return binary.get();
+  return compiled.get();
 }
 
-std::string Worker::converse(const std::string& source, Dialect dialect) {
+Compiled Worker::converse(const Source& source) {
   const File& socket = process_->channel();
-  send(socket, static_cast<std::uint8_t>(dialect), source);
+  const Message request = pack(source);
+  send(socket, request.tag, request.body);
   std::optional<Message> answer = receive(socket);
   if (!answer) throw Unavailable("it " + how_it_ended());
   if (answer->tag != kBegun) throw Unavailable(answer->body);
 
   answer = receive(socket);
+  std::string warnings;
+  if (answer && answer->tag == kWarnings) {
+    warnings = std::move(answer->body);
+    answer = receive(socket);
+  }
   if (!answer) {
     fail(Status::compile, "{} failed for {}: its worker {}", toolchain_.name, toolchain_.target,
          how_it_ended());
   }
   if (answer->tag != kBinary) throw Error(Status::compile, answer->body);
-  return std::move(answer->body);
+  return {std::move(answer->body), std::move(warnings)};
 }
 
 std::string Worker::how_it_ended() {

@@ -27,11 +27,10 @@ class Worker {
 
   // The compiler's failure or crash is Status::compile. So is a compile that takes too long or is
   // cancelled (support/cancellation.h), which ends the worker.
-  std::string compile(const std::string& source, Dialect dialect,
-                      std::chrono::duration<double> timeout);
+  Compiled compile(const Source& source, std::chrono::duration<double> timeout);
 
  private:
-  std::string converse(const std::string& source, Dialect dialect);
+  Compiled converse(const Source& source);
   std::string how_it_ended();
 
   const Toolchain& toolchain_;

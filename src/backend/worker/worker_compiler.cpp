@@ -57,28 +57,28 @@ class WorkerCompiler final : public Compiler {
         log_(settings.log),
         pool_(settings.limits.workers) {}
 
-  [[nodiscard]] std::string compile(const std::string& source, Dialect dialect) const override {
+  [[nodiscard]] Compiled compile(const Source& source) const override {
     try {
-      return compile_in_worker(source, dialect);
+      return compile_in_worker(source);
     } catch (const Worker::Unavailable& why) {
       if (!warned_.exchange(true)) {
         log_.warn(fmt::format("compiling inside this process, since the worker {} is of no use: {}",
                               program_, why.what()));
       }
-      return local_->compile(source, dialect);
+      return local_->compile(source);
     }
   }
 
  private:
-  std::string compile_in_worker(const std::string& source, Dialect dialect) const {
+  Compiled compile_in_worker(const Source& source) const {
     Pool::Lease lease(pool_);
     try {
-      if (lease.worker) return lease.worker->compile(source, dialect, timeout_);
+      if (lease.worker) return lease.worker->compile(source, timeout_);
     } catch (const Worker::Unavailable&) {
       lease.worker.reset();  // It has ended since its last compile.
     }
     lease.worker = std::make_unique<Worker>(program_, toolchain());
-    return lease.worker->compile(source, dialect, timeout_);
+    return lease.worker->compile(source, timeout_);
   }
 
   std::unique_ptr<Compiler> local_;

@@ -100,7 +100,7 @@ struct BoundContext {
   }
 
   [[nodiscard]] BoundPlan prepare_kernel(const BoundKernel& kernel, const Words& words) const {
-    return prepare_for_any_scalars(kernel.check(words));
+    return prepare_for_any_scalars(kernel.check(words, engine->wave()));
   }
 
   [[nodiscard]] BoundPlan prepare_formula(const std::string& problem) const {
@@ -204,6 +204,7 @@ void define(nb::module_& module) {
       .def("prepare", &BoundContext::prepare, Unlocked())
       .def("prepare_kernel", &BoundContext::prepare_kernel, Unlocked())
       .def("prepare_formula", &BoundContext::prepare_formula, Unlocked())
+      .def_prop_ro("wave", [](const BoundContext& self) { return self.engine->wave(); })
       .def("counters", [](const BoundContext& self) { return self.engine->named_counters(); })
       .def("properties", [](const BoundContext& self) { return self.engine->properties(); })
       .def(

@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <map>
+#include <span>
 
 #include "operators/catalog.h"
 #include "problem/dtype.h"
@@ -23,23 +24,26 @@ Catalog& current_catalog() {
   return catalogs.try_emplace(settings.kernel_path, settings).first->second;
 }
 
-// A number, a variable's name, (tensor, axis) for a stride, or (sign, left, right).
+// The Expression of header.py.
 nb::object tree_of(const Expression& expression) {
   using enum Expression::Term::Kind;
   std::vector<nb::object> stack;
   for (const Expression::Term& term : expression.terms) {
     if (term.kind == number) stack.push_back(nb::cast(term.number));
     if (term.kind == variable) stack.push_back(nb::cast(term.name));
-    if (term.kind == stride) stack.emplace_back(nb::make_tuple(term.name, term.number));
+    if (term.kind == stride) stack.emplace_back(nb::make_tuple("stride", term.name, term.number));
+    if (term.kind == width) stack.emplace_back(nb::make_tuple("sizeof", term.name));
     if (term.kind != operation) continue;
-    const nb::object right = std::move(stack.back());
-    stack.pop_back();
-    stack.back() = nb::make_tuple(term.name, stack.back(), right);
+    nb::list call;
+    call.append(term.name);
+    for (const nb::object& operand : std::span(stack).last(term.number)) call.append(operand);
+    stack.resize(stack.size() - term.number);
+    stack.emplace_back(nb::tuple(call));
   }
   return stack.back();
 }
 
-// The fields of _header.py's DeclaredTensor.
+// The fields of header.py's DeclaredTensor.
 nb::dict describe(const Header::Tensor& tensor) {
   constexpr std::array kKinds{"input", "output", "inout", "workspace"};
   nb::list sizes;
@@ -52,10 +56,11 @@ nb::dict describe(const Header::Tensor& tensor) {
   fields["sizes"] = sizes;
   fields["merges"] = tensor.merges_leading_axes;
   fields["optional"] = tensor.optional;
+  fields["alignment"] = tensor.alignment;
   return fields;
 }
 
-// The fields of _header.py's DeclaredAttribute.
+// The fields of header.py's DeclaredAttribute.
 nb::dict describe(const Attribute& attribute) {
   constexpr std::array kKinds{"integer", "number", "choice", "dtype"};
   nb::dict fields;
@@ -66,14 +71,23 @@ nb::dict describe(const Attribute& attribute) {
   return fields;
 }
 
-nb::dict describe(const KernelFile& file) {
+nb::dict describe(const KernelFile& file, int wave) {
+  const Header& header = file.header(wave);
+  const Signature& signature = file.op(wave).signature;
   nb::list tensors;
-  for (const Header::Tensor& tensor : file.header().tensors) tensors.append(describe(tensor));
+  for (const Header::Tensor& tensor : header.tensors) tensors.append(describe(tensor));
   nb::list attributes;
-  for (const Attribute& item : file.op().signature.attributes) attributes.append(describe(item));
+  for (const Attribute& item : signature.attributes) attributes.append(describe(item));
+  nb::dict derived;
+  for (const Header::Variable& variable : header.variables) {
+    if (variable.derived_default)
+      derived[variable.name.c_str()] = tree_of(*variable.derived_default);
+  }
   nb::dict fields;
-  fields["name"] = file.header().name;
-  fields["usage"] = text_of(file.op().signature);
+  fields["name"] = header.name;
+  fields["usage"] = text_of(signature);
+  fields["uses_wave"] = header.uses_wave;
+  fields["derived"] = derived;
   fields["tensors"] = tensors;
   fields["attributes"] = attributes;
   return fields;
@@ -81,11 +95,11 @@ nb::dict describe(const KernelFile& file) {
 
 }  // namespace
 
-CheckedProblem BoundKernel::check(const Words& words) const {
+CheckedProblem BoundKernel::check(const Words& words, int wave) const {
   Statement statement;
   statement.words.reserve(words.size());
   for (const auto& [name, text] : words) statement.words.push_back({name, text});
-  return {file->op(), statement};
+  return {file->op(wave), statement};
 }
 
 void define_kernel_class(nb::module_& module) {
@@ -100,9 +114,9 @@ void define_kernel_class(nb::module_& module) {
       .def("__init__", find, nb::arg(), nb::arg().none())
       .def_prop_ro("digest",
                    [](const BoundKernel& self) { return self.file->source().digest.hex(); })
-      .def_prop_ro("header", [](const BoundKernel& self) { return describe(*self.file); })
-      .def("check", [](const BoundKernel& self, const Words& words) {
-        static_cast<void>(self.check(words));
+      .def("header", [](const BoundKernel& self, int wave) { return describe(*self.file, wave); })
+      .def("check", [](const BoundKernel& self, const Words& words, int wave) {
+        static_cast<void>(self.check(words, wave));
       });
 }
 

@@ -17,7 +17,7 @@ using Words = std::vector<std::pair<std::string, std::string>>;
 struct BoundKernel {
   const KernelFile* file;
 
-  [[nodiscard]] CheckedProblem check(const Words& words) const;
+  [[nodiscard]] CheckedProblem check(const Words& words, int wave) const;
 };
 
 void define_kernel_class(nanobind::module_& module);

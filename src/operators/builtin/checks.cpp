@@ -15,7 +15,7 @@ void expect_role(const Operand& operand, DType dtype) {
   if (operand.role == index && dtype != DType::i32 && dtype != DType::i64) {
     refuse("{}: its dtype must be i32 or i64, not {}", operand.name, name_of(dtype));
   }
-  if (operand.role == gradient && !is_float(dtype)) {
+  if (operand.role == gradient && !(is_float(dtype) && has_arithmetic(dtype))) {
     refuse("{}: a gradient's dtype must be f16, bf16, f32 or f64, not {}", operand.name,
            name_of(dtype));
   }

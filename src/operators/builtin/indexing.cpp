@@ -4,6 +4,7 @@
 #include "planning/gather/gather.h"
 #include "planning/scatter/scatter.h"
 #include "planning/select/select.h"
+#include "problem/dtype.h"
 #include "support/error.h"
 
 namespace hipkiln {
@@ -85,6 +86,9 @@ void complete_indexing(Description& problem) {
   const bool widens = reduce == kiln::kSum && (terms == DType::f16 || terms == DType::bf16) &&
                       problem.tensor(operands.table).dtype == DType::f32;
   expect_dtypes(problem, widens ? std::optional(operands.picked) : std::nullopt);
+  if (reduce != kiln::kAssign && !has_arithmetic(terms)) {
+    refuse("{} can only be assigned, and not reduced", name_of(terms));
+  }
   if (reduce == kiln::kMean && terms == DType::boolean) refuse("there is no mean of bool");
   if (scatters)
     expect_shape(problem, kScatterOutput, problem.tensor(operands.table).sizes, operands.table);

@@ -1,11 +1,13 @@
 // The words of Args are each tensor's (kernel_sources/application/tensor.h), then each dynamic
-// variable, and last the two for reporting a bad index.
+// variable, each argument of a launch that is computed at run time, and last the two for reporting
+// a bad index.
 
 #include "operators/kernel_file/arguments.h"
 
 #include <algorithm>
+#include <set>
 
-#include "jit/embedded.h"
+#include "jit/directives.h"
 #include "problem/dtype.h"
 #include "support/text.h"
 
@@ -19,13 +21,6 @@ std::size_t axis_words(const Header::Tensor& tensor) {
   return std::max<std::size_t>(2 * tensor.axes.size(), 1);
 }
 
-std::string_view cxx_type_of(DType dtype) {
-  constexpr std::array<std::string_view, 10> kByDType{
-      "::f16",     "::bf16",    "float",     "double",    "::int8_t",
-      "::uint8_t", "::int16_t", "::int32_t", "::int64_t", "bool"};
-  return kByDType.at(static_cast<std::size_t>(dtype));
-}
-
 Argument word_of(std::int64_t number) { return {.value = static_cast<std::uint64_t>(number)}; }
 
 // Writes the stub. Each declaration counts as the header's line that asked for it, so that a
@@ -35,9 +30,6 @@ class StubWriter {
   StubWriter(const Header& header, const KernelSpec& spec) : header_(header), spec_(spec) {}
 
   std::string declarations() {
-    static const auto* const prelude =
-        new std::string(flatten_embedded("kernel_sources/application/prelude.h"));
-    text_ = "#define KILN_OFFSET u64\n" + *prelude;
     for (std::size_t i = 0; i < header_.types.size(); ++i) {
       const Header::Type& type = header_.types[i];
       add(type.line, "using {} = {};", type.name, cxx_type_of(parse_dtype(spec_.types[i])));
@@ -46,6 +38,9 @@ class StubWriter {
     for (const Header::Tensor& tensor : header_.tensors) add_tensor(tensor);
     for (const Header::Variable& variable : header_.variables) add_variable(variable);
     text_ += line_marker(1, "stub");
+    if (const std::size_t count = computed_arguments(header_).size(); count > 0) {
+      text_ += fmt::format("  ::int64_t kiln_computed[{}];\n", count);
+    }
     text_ += R"(  ::kiln::BadIndexReporter kiln_bad_index;
   KILN_DEVICE bool check_index(::int64_t index, ::int64_t size) const {
     if (__builtin_expect(index >= 0 && index < size, true)) return true;
@@ -55,19 +50,11 @@ class StubWriter {
 };
 )";
     text_ += fmt::format("static_assert(sizeof(Args) == 8 * {});\n", argument_count(header_));
-    return std::move(text_);
-  }
-
-  // A function that is missing, or has another signature or linkage, is an error on its launch
-  // line.
-  std::string exports() {
-    for (auto launch = header_.launches.begin(); launch != header_.launches.end(); ++launch) {
-      const auto is_same = [&](const auto& other) { return other.function == launch->function; };
-      if (std::any_of(header_.launches.begin(), launch, is_same)) continue;
-      add(launch->line,
-          R"(static_assert(sizeof(decltype({0})*) > 0); extern "C" __global__ void {0}(Args); )"
-          "KILN_EXPORT_FUNCTION({0})",
-          launch->function);
+    add_member_pointers();
+    for (const Header::Variable& variable : header_.variables) {
+      if (!variable.is_macro) continue;
+      add(variable.line, "#define {} {}", variable.name,
+          literal_of(field_of(variable.name)->value));
     }
     return std::move(text_);
   }
@@ -86,7 +73,7 @@ class StubWriter {
   }
 
   static std::string type_of(const Header::Element& element) {
-    return element.type ? "::" + element.name : std::string(cxx_type_of(element.dtype));
+    return element.type ? "::" + element.name : cxx_type_of(element.dtype);
   }
 
   void add_tensor(const Header::Tensor& tensor) {
@@ -108,9 +95,22 @@ class StubWriter {
       add(variable.line, "  alignas(8) {} {};", type_of(variable.element), variable.name);
       return;
     }
-    const std::int64_t value = field_of(variable.name)->value;
     add(variable.line, "  static constexpr ::int64_t {} = {};", variable.name,
-        value == INT64_MIN ? "INT64_MIN" : std::to_string(value));
+        literal_of(field_of(variable.name)->value));
+  }
+
+  // The entries come after the file, whose macros may have the members' names.
+  void add_member_pointers() {
+    std::set<std::string_view> names;
+    for (const Header::Launch& launch : header_.launches) {
+      if (!launch.arguments) continue;
+      for (const Header::Argument& argument : *launch.arguments) {
+        using enum Header::Argument::Kind;
+        const bool is_member = argument.kind == pointer || argument.kind == scalar;
+        if (!is_member || !names.insert(argument.text).second) continue;
+        add(launch.line, "constexpr auto kiln_member_{0} = &Args::{0};", argument.text);
+      }
+    }
   }
 
   const Header& header_;
@@ -120,8 +120,33 @@ class StubWriter {
 
 }  // namespace
 
+std::string cxx_type_of(DType dtype) {
+  const std::string_view name = name_of(dtype);
+  if (dtype == DType::boolean) return "bool";
+  if (dtype == DType::f32 || dtype == DType::f64) return dtype == DType::f32 ? "float" : "double";
+  if (name.starts_with('i')) return fmt::format("::int{}_t", name.substr(1));
+  return name.starts_with('u') ? fmt::format("::uint{}_t", name.substr(1))
+                               : fmt::format("::{}", name);
+}
+
+std::string literal_of(std::int64_t value) {
+  if (value == INT64_MIN) return "INT64_MIN";
+  return value < 0 ? fmt::format("({})", value) : std::to_string(value);
+}
+
+std::vector<const Header::Argument*> computed_arguments(const Header& header) {
+  std::vector<const Header::Argument*> computed;
+  for (const Header::Launch& launch : header.launches) {
+    if (!launch.arguments) continue;
+    for (const Header::Argument& argument : *launch.arguments) {
+      if (header.is_dynamic(argument.expression)) computed.push_back(&argument);
+    }
+  }
+  return computed;
+}
+
 std::size_t argument_count(const Header& header) {
-  std::size_t count = 2;
+  std::size_t count = 2 + computed_arguments(header).size();
   for (const Header::Tensor& tensor : header.tensors) count += 1 + axis_words(tensor);
   for (const Header::Variable& variable : header.variables) count += variable.dynamic ? 1 : 0;
   return count;
@@ -173,13 +198,16 @@ std::vector<Argument> arguments_of(const Header& header, const Instance& instanc
       words.push_back(word_of(instance.value(i)));
     }
   }
+  for (const Header::Argument* argument : computed_arguments(header)) {
+    words.push_back(word_of(instance.evaluate(argument->expression)));
+  }
   words.push_back({Argument::kBadIndex});
   words.push_back({Argument::kPlan});
   return words;
 }
 
-Stub stub_of(const Header& header, const KernelSpec& spec) {
-  return {StubWriter(header, spec).declarations(), StubWriter(header, spec).exports()};
+std::string declarations_of(const Header& header, const KernelSpec& spec) {
+  return StubWriter(header, spec).declarations();
 }
 
 }  // namespace hipkiln

@@ -16,7 +16,13 @@ KernelSpec spec_of(const Header& header, const Instance& instance, const Templat
 std::vector<Argument> arguments_of(const Header& header, const Instance& instance,
                                    Schedule& schedule);
 
-// Declares the types and Args ahead of the file, and checks and exports its functions after it.
-Stub stub_of(const Header& header, const KernelSpec& spec);
+// The types, Args and the constants that are macros, which stand ahead of the file.
+std::string declarations_of(const Header& header, const KernelSpec& spec);
+
+// The arguments of all launches that Args holds in kiln_computed.
+std::vector<const Header::Argument*> computed_arguments(const Header& header);
+
+std::string cxx_type_of(DType dtype);
+std::string literal_of(std::int64_t value);
 
 }  // namespace hipkiln

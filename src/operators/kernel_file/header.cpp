@@ -15,6 +15,7 @@
 namespace hipkiln {
 namespace {
 
+using Term = Expression::Term;
 using TensorKind = Header::Tensor::Kind;
 using VariableKind = Header::Variable::Kind;
 
@@ -58,6 +59,8 @@ class LineReader {
   }
 
  private:
+  Expression read_expression() { return Expression::parse(tokens_, header_.wave); }
+
   void read_type() {
     Header::Type type{line_, tokens_.name("the type's name"), {}};
     while (!tokens_.at_end())
@@ -80,7 +83,7 @@ class LineReader {
 
   void read_axis(Header::Tensor& tensor) {
     if (tensor.axes.size() == kMaxRank) refuse("the rank is over the limit of {}", kMaxRank);
-    tensor.axes.push_back({Expression::parse(tokens_)});
+    tensor.axes.push_back({read_expression()});
     if (!tokens_.take("...")) return;
     if (tensor.axes.size() > 1 || tensor.axes.front().size.lone_variable() == nullptr) {
       refuse("'...' may follow only a name that is the first size");
@@ -91,6 +94,8 @@ class LineReader {
   void read_flag(Header::Tensor& tensor) {
     if (tokens_.take("optional")) {
       tensor.optional = true;
+    } else if (tokens_.take("contiguous")) {
+      tensor.contiguous = true;
     } else if (tokens_.take("align")) {
       tokens_.expect("=");
       tensor.alignment = tokens_.integer("a number of bytes");
@@ -101,8 +106,9 @@ class LineReader {
       tokens_.expect("=");
       tensor.in_place_of.push_back(tokens_.name("an input's name"));
     } else {
-      tokens_.refuse_next(tensor.kind == TensorKind::output ? "optional, inplace= or align="
-                                                            : "optional or align=");
+      tokens_.refuse_next(tensor.kind == TensorKind::output
+                              ? "optional, contiguous, inplace= or align="
+                              : "optional, contiguous or align=");
     }
   }
 
@@ -117,13 +123,18 @@ class LineReader {
   void read_constant() {
     Header::Variable constant{line_, VariableKind::constant, tokens_.name("the constant's name")};
     if (tokens_.take("=")) {
-      constant.default_value =
-          Expression::parse(tokens_).evaluate([](const Expression::Term& term) -> std::int64_t {
-            refuse("expected an integer, but found {}", quote(term.name));
-          });
-    } else if (!tokens_.at_end()) {
-      tokens_.refuse_next("'=' or the end of the line");
+      Expression value = read_expression();
+      if (value.has_term([](const Term& term) {
+            return term.kind != Term::Kind::operation && !term.name.empty();
+          })) {
+        constant.derived_default = std::move(value);
+      } else {
+        constant.default_value = value.evaluate({});
+      }
+    } else if (!tokens_.at_end() && tokens_.peek() != "macro") {
+      tokens_.refuse_next("'=', macro or the end of the line");
     }
+    constant.is_macro = tokens_.take("macro");
     tokens_.expect_end();
     header_.variables.push_back(std::move(constant));
   }
@@ -132,26 +143,26 @@ class LineReader {
     constexpr std::string_view kExpected = "a size, or a stride such as x.stride(0)";
     do {
       if (!tokens_.at_name()) tokens_.refuse_next(kExpected);
-      const Expression named = Expression::parse(tokens_);
-      if (named.terms.size() > 1) refuse("expected {}, but found {}", kExpected, quote(named.text));
+      const Expression named = read_expression();
+      if (named.terms.size() > 1 || named.terms.front().name.empty() ||
+          named.terms.front().kind == Term::Kind::width)
+        refuse("expected {}, but found {}", kExpected, quote(named.text));
       dynamic_.push_back({line_, named.terms.front()});
     } while (tokens_.take(",") || !tokens_.at_end());
   }
 
   void read_requirement() {
-    constexpr std::array<std::string_view, 6> kComparisons{"==", "!=", "<", "<=", ">", ">="};
-    Expression left = Expression::parse(tokens_);
-    if (std::count(kComparisons.begin(), kComparisons.end(), tokens_.peek()) == 0) {
-      tokens_.refuse_next("one of " + join(kComparisons, " "));
+    header_.requirements.push_back({line_, read_expression()});
+    if (!header_.requirements.back().condition.is_condition()) {
+      tokens_.refuse_next("one of == != < <= > >=");
     }
-    std::string comparison(tokens_.next());
-    header_.requirements.push_back(
-        {line_, std::move(left), std::move(comparison), Expression::parse(tokens_)});
     tokens_.expect_end();
   }
 
   void read_launch() {
-    Header::Launch launch{line_, read_function(), {}, {}, {}};
+    Header::Launch launch{line_, read_function()};
+    if (tokens_.take("<")) launch.template_arguments = read_arguments(">");
+    if (tokens_.take("(")) launch.arguments = read_arguments(")");
     while (!tokens_.at_end()) {
       const std::string_view key = tokens_.peek();
       const std::span<Expression> values = key == "blocks" ? std::span<Expression>(launch.blocks)
@@ -163,9 +174,9 @@ class LineReader {
       if (!values.front().terms.empty()) refuse("{}= is given twice", key);
       tokens_.next();
       tokens_.expect("=");
-      values.front() = Expression::parse(tokens_);
+      values.front() = read_expression();
       for (Expression& value : values.subspan(1)) {
-        value = tokens_.take(",") ? Expression::parse(tokens_) : Expression::of(1);
+        value = tokens_.take(",") ? read_expression() : Expression::of(1);
       }
     }
     if (launch.blocks.front().terms.empty()) tokens_.refuse_next("blocks=");
@@ -177,12 +188,26 @@ class LineReader {
   std::string read_function() {
     Tokens ahead = tokens_;
     ahead.next();
-    if (tokens_.at_name() && ahead.peek() != "=") return std::string(tokens_.next());
+    if (tokens_.at_name() && ahead.peek() != "=") {
+      std::string function(tokens_.next());
+      while (tokens_.take("::")) function += "::" + tokens_.name("a function's name");
+      return function;
+    }
     const Tokens own(header_.name);
     if (!own.at_name() || own.peek() != header_.name) {
       refuse("expected a function's name, since {} is not one", quote(header_.name));
     }
     return header_.name;
+  }
+
+  // What they mean depends on the other lines.
+  std::vector<Header::Argument> read_arguments(std::string_view closing) {
+    std::vector<Header::Argument> arguments;
+    for (const std::string_view text : tokens_.take_list(closing)) {
+      if (text.empty()) refuse("argument {} is empty", arguments.size() + 1);
+      arguments.push_back({std::string(text)});
+    }
+    return arguments;
   }
 
   Header& header_;
@@ -193,8 +218,8 @@ class LineReader {
 
 }  // namespace
 
-Header Header::read(std::string name, std::string file, std::string_view source) {
-  Header header{std::move(name), std::move(file)};
+Header Header::read(std::string name, std::string file, std::string_view source, int wave) {
+  Header header{std::move(name), std::move(file), wave};
   std::vector<DynamicTerm> dynamic;
   std::size_t lines = 0;
   for (const Directive& directive : directives_of(source)) {
@@ -208,6 +233,7 @@ Header Header::read(std::string name, std::string file, std::string_view source)
         refuse("the line is over the limit of {} bytes", kMaxHeaderLineBytes);
       }
       LineReader(header, dynamic, directive).read();
+      header.uses_wave |= directive.rest.find("warpSize") != std::string::npos;
     });
   }
   if (header.launches.empty()) {
@@ -221,6 +247,14 @@ Header Header::read(std::string name, std::string file, std::string_view source)
 std::size_t Header::tensor_position(std::string_view tensor) const {
   const auto is_named = [&](const Tensor& declared) { return declared.name == tensor; };
   return std::find_if(tensors.begin(), tensors.end(), is_named) - tensors.begin();
+}
+
+bool Header::is_dynamic(const Expression& expression) const {
+  return expression.has_term([&](const Term& term) {
+    if (term.kind == Term::Kind::variable) return variables[term.position].dynamic;
+    return term.kind == Term::Kind::stride &&
+           tensors[term.position].axes[term.number].dynamic_stride;
+  });
 }
 
 std::string Header::Tensor::form() const {

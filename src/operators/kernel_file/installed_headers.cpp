@@ -19,14 +19,14 @@ constexpr std::string_view kOwnNames =
     "cuda.h math_constants.h mma.h vector_functions.h vector_types.h "
     "assert.h float.h inttypes.h limits.h math.h stddef.h stdint.h stdio.h stdlib.h string.h";
 
-}  // namespace
-
 bool is_compilers_own(std::string_view name) {
   const std::vector<std::string_view> prefixes = words_of(kOwnPrefixes);
   return has_word(kOwnNames, name) ||
          std::any_of(prefixes.begin(), prefixes.end(),
                      [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
+
+}  // namespace
 
 std::vector<fs::path> include_directories(const Settings& settings) {
   // NVRTC looks in the working directory.

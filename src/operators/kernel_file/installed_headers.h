@@ -9,14 +9,11 @@
 
 namespace hipkiln {
 
-// Whether a name in angle brackets is that of a header which comes with a compiler. The compiler's
-// identity stands for those in the key.
-bool is_compilers_own(std::string_view name);
-
-// Where one of the compilers may find other headers.
+// Where one of the compilers may find headers.
 std::vector<std::filesystem::path> include_directories(const Settings& settings);
 
-// The other headers that a source leaves to the compiler, so that an edit of one changes the key.
+// The headers that a source leaves to the compiler, so that an edit of one changes the key. The
+// compiler's identity stands for those that come with it.
 class InstalledHeaders {
  public:
   explicit InstalledHeaders(const std::vector<std::filesystem::path>& directories)

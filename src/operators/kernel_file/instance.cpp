@@ -71,16 +71,9 @@ Tensor view_of(const Header::Tensor& declared, const Tensor& tensor) {
 }
 
 bool has_term(const Expression& expression, Term::Kind kind,
-              const std::function<bool(std::size_t)>& at_position) {
-  return std::any_of(expression.terms.begin(), expression.terms.end(), [&](const Term& term) {
-    return term.kind == kind && at_position(term.position);
-  });
-}
-
-bool holds(std::int64_t left, std::string_view comparison, std::int64_t right) {
-  if (comparison == "!=") return left != right;
-  if (left == right) return comparison.ends_with('=');
-  return comparison.starts_with(left < right ? '<' : '>');
+              const std::function<bool(const Term&)>& is_wanted) {
+  return expression.has_term(
+      [&](const Term& term) { return term.kind == kind && is_wanted(term); });
 }
 
 }  // namespace
@@ -96,13 +89,17 @@ Instance::Instance(const Header& header, Description& problem)
   for (const std::size_t tensor : given) bind_tensor(tensor, problem.tensor(tensor));
   bind_leftovers();
   check_scalars(problem);
+  derive_constants();
 
   // A requirement may guard a division in a size, or need the strides of an output.
   check_requirements(false);
   for (std::size_t tensor = 0; tensor < views_.size(); ++tensor) {
     if (!views_[tensor] && !is_left_out(tensor)) derive_tensor(tensor, problem);
   }
-  for (const std::size_t tensor : given) check_sizes(tensor);
+  for (const std::size_t tensor : given) {
+    check_sizes(tensor);
+    check_density(tensor);
+  }
   check_requirements(true);
 }
 
@@ -162,7 +159,8 @@ void Instance::bind_leftovers() {
     if (values_[i].value || header_.variables[i].kind != VariableKind::size) continue;
     const auto has_size = [&](const Header::Tensor& declared) {
       return std::any_of(declared.axes.begin(), declared.axes.end(), [&](const Header::Axis& axis) {
-        return has_term(axis.size, Term::Kind::variable, [&](std::size_t j) { return j == i; });
+        return has_term(axis.size, Term::Kind::variable,
+                        [&](const Term& term) { return term.position == i; });
       });
     };
     if (is_needed(has_size)) {
@@ -198,20 +196,50 @@ void Instance::check_scalars(const Description& problem) {
   }
 }
 
+void Instance::derive_constants() {
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    const Header::Variable& variable = header_.variables[i];
+    if (values_[i].value || !variable.derived_default) continue;
+    values_[i].value =
+        at_line(header_, variable.line, [&] { return evaluate(*variable.derived_default); });
+  }
+}
+
 void Instance::check_requirements(bool with_strides) const {
+  const auto means_nothing = [&](const Term& stride) {
+    if (is_left_out(stride.position)) return true;
+    const Shape& sizes = views_[stride.position].value().sizes;
+    return sizes[stride.number] == 1 || element_count(sizes) == 0;
+  };
   for (const Header::Requirement& requirement : header_.requirements) {
-    const auto uses_stride = [&](const std::function<bool(std::size_t)>& of_tensor) {
-      return has_term(requirement.left, Term::Kind::stride, of_tensor) ||
-             has_term(requirement.right, Term::Kind::stride, of_tensor);
-    };
-    if (uses_stride([](std::size_t) { return true; }) != with_strides) continue;
-    if (uses_stride([&](std::size_t tensor) { return is_left_out(tensor); })) continue;
+    const Expression& condition = requirement.condition;
+    const auto is_any = [](const Term&) { return true; };
+    if (has_term(condition, Term::Kind::stride, is_any) != with_strides) continue;
+    if (has_term(condition, Term::Kind::stride, means_nothing)) continue;
     at_line(header_, requirement.line, [&] {
-      const auto& [line, left, comparison, right] = requirement;
-      if (holds(evaluate(left), comparison, evaluate(right))) return;
-      refuse("{} {} {} is required, and is false{}", left.text, comparison, right.text,
-             values_in({&left, &right}));
+      if (evaluate(condition) != 0) return;
+      refuse("{} is required, and is false{}", condition.text, values_in(condition));
     });
+  }
+}
+
+void Instance::check_density(std::size_t position) const {
+  const Header::Tensor& declared = header_.tensors[position];
+  const auto& [dtype, sizes, strides] = views_[position].value();
+  if (element_count(sizes) == 0) return;
+  const bool is_all_dense = std::ranges::all_of(declared.axes, &Header::Axis::dense);
+  std::int64_t usual = 1;
+  for (std::size_t axis = sizes.size(); axis-- > 0;) {
+    const bool is_dense = declared.axes[axis].dense;
+    const bool is_column_major = strides[axis] == 1 && !declared.axes.back().dense;
+    if (is_dense && sizes[axis] > 1 && strides[axis] != usual && !is_column_major) {
+      refuse("{} has stride {} on axis {}, but must have {}, since {}", declared.name,
+             strides[axis], axis, usual,
+             declared.contiguous ? "it is declared contiguous"
+             : is_all_dense ? "a tensor that is passed as a pointer, with no stride, is contiguous"
+                            : "its function is not passed that stride");
+    }
+    usual = sizes[axis] * (is_dense ? usual : strides[axis]);
   }
 }
 
@@ -242,7 +270,7 @@ void Instance::check_sizes(std::size_t position) const {
     const std::int64_t found = views_[position].value().sizes[axis];
     if (found == wanted) continue;
     refuse("{} is {} and has size {} on axis {}, but must have {}{}", declared.name,
-           declared.form(), found, axis, wanted, values_in({&size}));
+           declared.form(), found, axis, wanted, values_in(size));
   }
 }
 
@@ -255,7 +283,11 @@ DType Instance::dtype_of(const Header::Element& element) const {
 }
 
 std::int64_t Instance::look_up(const Term& term) const {
-  if (term.kind == Term::Kind::variable) return value(term.position);
+  if (term.kind == Term::Kind::width) return width_of(type(term.position));
+  if (term.kind == Term::Kind::variable) {
+    if (!values_[term.position].value) refuse("{} is not known by this line", term.name);
+    return value(term.position);
+  }
   if (is_left_out(term.position)) return 0;
   if (!views_[term.position]) refuse("the strides of {} are not known by this line", term.name);
   return views_[term.position]->strides[term.number];
@@ -265,22 +297,18 @@ std::int64_t Instance::evaluate(const Expression& expression) const {
   return expression.evaluate([this](const Term& term) { return look_up(term); });
 }
 
-std::string Instance::values_in(std::initializer_list<const Expression*> expressions) const {
+std::string Instance::values_in(const Expression& expression) const {
   std::vector<std::string> values;
-  for (const Expression* expression : expressions) {
-    for (const Term& term : expression->terms) {
-      std::string text;
-      if (term.kind == Term::Kind::stride) {
-        text = fmt::format("{}.stride({}) = {}", term.name, term.number, look_up(term));
-      } else if (term.kind == Term::Kind::variable) {
-        const std::string* tensor = values_[term.position].tensor;
-        text = fmt::format("{} = {}{}", term.name, look_up(term),
-                           tensor != nullptr ? " in " + *tensor : "");
-      }
-      if (!text.empty() && std::count(values.begin(), values.end(), text) == 0) {
-        values.push_back(std::move(text));
-      }
+  for (const Term& term : expression.terms) {
+    std::string text;
+    if (term.kind == Term::Kind::stride) {
+      text = fmt::format("{}.stride({}) = {}", term.name, term.number, look_up(term));
+    } else if (term.kind == Term::Kind::variable) {
+      const std::string* tensor = values_[term.position].tensor;
+      text = fmt::format("{} = {}{}", term.name, look_up(term),
+                         tensor != nullptr ? " in " + *tensor : "");
     }
+    if (!text.empty() && std::ranges::count(values, text) == 0) values.push_back(std::move(text));
   }
   return values.empty() ? "" : ", with " + join(values, " and ");
 }

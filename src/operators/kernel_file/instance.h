@@ -38,16 +38,18 @@ class Instance {
   void bind_tensor(std::size_t position, const Tensor& tensor);
   void bind_leftovers();
   void check_scalars(const Description& problem);
+  void derive_constants();
   void check_requirements(bool with_strides) const;
   void derive_tensor(std::size_t position, Description& problem);
   void check_sizes(std::size_t position) const;
+  void check_density(std::size_t position) const;
 
   [[nodiscard]] bool is_needed(const std::function<bool(const Header::Tensor&)>& uses) const;
   [[nodiscard]] bool is_left_out(std::size_t tensor) const;
   [[nodiscard]] std::int64_t look_up(const Expression::Term& term) const;
 
   // Such as ", with n = 4 and k = 2".
-  [[nodiscard]] std::string values_in(std::initializer_list<const Expression*> expressions) const;
+  [[nodiscard]] std::string values_in(const Expression& expression) const;
 
   const Header& header_;
   std::vector<Bound<DType>> types_;

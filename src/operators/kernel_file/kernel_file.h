@@ -6,7 +6,10 @@
 
 namespace hipkiln {
 
-// An application's kernel: one source that describes its own arguments, as an operator.
+struct Sources;
+
+// An application's kernel: one source that describes its own arguments, as an operator. A header
+// that uses warpSize makes another one for each width of a wave.
 class KernelFile {
  public:
   // Reads the header and all that the source includes. Nothing is compiled yet.
@@ -14,16 +17,28 @@ class KernelFile {
   KernelFile(const KernelFile&) = delete;
   KernelFile& operator=(const KernelFile&) = delete;
 
-  [[nodiscard]] const Header& header() const { return header_; }
+  [[nodiscard]] const Header& header(int wave = 32) const { return reading_for(wave).header; }
+  [[nodiscard]] const Operator& op(int wave = 32) const { return reading_for(wave).op; }
   [[nodiscard]] const Template& source() const { return source_; }
-  [[nodiscard]] const Operator& op() const { return operator_; }
 
  private:
-  void plan(Description problem, Schedule& schedule) const;
+  struct Reading {
+    Reading(Header header, const Template& source);
+    Reading(const Reading&) = delete;
+    Reading& operator=(const Reading&) = delete;
 
-  Header header_;
+    Header header;
+    Operator op;
+  };
+
+  [[nodiscard]] const Reading& reading_for(int wave) const {
+    return wave == 64 && wide_ ? *wide_ : narrow_;
+  }
+  [[nodiscard]] Template template_of(Sources sources) const;
+
+  Reading narrow_;
+  std::optional<Reading> wide_;
   Template source_;
-  Operator operator_;
 };
 
 }  // namespace hipkiln

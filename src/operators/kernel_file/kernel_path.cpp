@@ -69,17 +69,14 @@ std::optional<fs::path> KernelPath::find(std::string_view name) const {
   return std::nullopt;
 }
 
-std::optional<SourceFile> KernelPath::find_include(const Include& include) const {
+std::optional<fs::path> KernelPath::find_include(std::string_view name,
+                                                 std::string_view beside) const {
   std::vector<fs::path> directories(directories_.begin(), directories_.end());
-  if (include.quoted && !include.from.path.empty()) {
-    directories.insert(directories.begin(), fs::path(include.from.path).parent_path());
-  }
+  if (!beside.empty()) directories.insert(directories.begin(), fs::path(beside).parent_path());
   for (const fs::path& directory : directories) {
     std::error_code absent;
-    const fs::path path = fs::canonical(directory / include.name, absent);
-    if (!absent && !fs::is_directory(path, absent)) {
-      return read_source(path, std::string(include.name));
-    }
+    fs::path path = fs::canonical(directory / name, absent);
+    if (!absent && !fs::is_directory(path, absent)) return path;
   }
   return std::nullopt;
 }

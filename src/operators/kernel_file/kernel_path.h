@@ -5,10 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "jit/flatten.h"
 #include "operators/kernel_file/installed_headers.h"
 
 namespace hipkiln {
+
+constexpr std::size_t kMaxSourceBytes = std::size_t{4} << 20;  // Of one file.
+
+struct SourceFile {
+  std::string name;  // What a compiler's messages call it. It becomes part of the cache key.
+  std::string path;  // Tells files apart, and never reaches the key.
+  std::string text;
+};
 
 // The directories in which kernels, and the files that they include, are found.
 class KernelPath {
@@ -22,7 +29,9 @@ class KernelPath {
   // Problems ignore case, so the name is looked for among the files and never becomes a path.
   [[nodiscard]] std::optional<std::filesystem::path> find(std::string_view name) const;
 
-  [[nodiscard]] std::optional<SourceFile> find_include(const Include& include) const;
+  // It looks first beside the file `beside`, unless that is empty.
+  [[nodiscard]] std::optional<std::filesystem::path> find_include(std::string_view name,
+                                                                  std::string_view beside) const;
 
   [[nodiscard]] InstalledHeaders installed_headers() const {
     return InstalledHeaders(compilers_directories_);

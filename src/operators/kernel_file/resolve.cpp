@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "operators/kernel_file/names.h"
 #include "problem/dtype.h"
@@ -12,6 +13,7 @@ namespace hipkiln {
 namespace {
 
 using Term = Expression::Term;
+using Argument = Header::Argument;
 using TensorKind = Header::Tensor::Kind;
 using VariableKind = Header::Variable::Kind;
 
@@ -19,6 +21,11 @@ template <class Named>
 std::size_t position_of(const std::vector<Named>& all, std::string_view name) {
   const auto is_named = [&](const Named& item) { return item.name == name; };
   return std::find_if(all.begin(), all.end(), is_named) - all.begin();
+}
+
+bool is_float_literal(std::string_view text) {
+  if (text.ends_with('f') || text.ends_with('F')) text.remove_suffix(1);
+  return text.find_first_of(".eE") != std::string_view::npos && parse_number<double>(text);
 }
 
 class Resolver {
@@ -30,7 +37,9 @@ class Resolver {
     each(header_.tensors, [&](const auto& tensor) { declare(tensor.name, tensor.line); });
     each(header_.variables, [&](const auto& variable) { declare(variable.name, variable.line); });
     each(header_.tensors, [&](const Header::Tensor& tensor) { declare_sizes(tensor); });
-    each(header_.launches, [](const auto& launch) { expect_usable_name(launch.function); });
+    each(header_.launches, [](const Header::Launch& launch) {
+      for (const std::string_view part : split(launch.function, ':')) expect_usable_name(part);
+    });
     if (header_.tensors.size() > kMaxOperands) {
       refuse("{}: {} tensors are over the limit of {}", header_.file, header_.tensors.size(),
              kMaxOperands);
@@ -45,19 +54,21 @@ class Resolver {
   void link_names() {
     each(header_.variables, [&](Header::Variable& variable) {
       link(variable.element);
+      if (variable.derived_default) link(*variable.derived_default);
       if (variable.default_value && !variable.element.type) {
         encode(*variable.default_value, variable.element.dtype);  // Refuses what does not fit.
       }
     });
     each(header_.tensors, [&](Header::Tensor& tensor) { link(tensor); });
-    each(header_.requirements, [&](Header::Requirement& requirement) {
-      link(requirement.left);
-      link(requirement.right);
-    });
+    each(header_.requirements, [&](auto& requirement) { link(requirement.condition); });
     each(header_.launches, [&](Header::Launch& launch) {
       for (Expression& count : launch.blocks) link(count);
       for (Expression& count : launch.threads) link(count);
       link(launch.shared_bytes);
+      for (auto* list : {&launch.template_arguments, &launch.arguments}) {
+        if (!*list) continue;
+        for (Argument& argument : **list) link(argument, list == &launch.template_arguments);
+      }
     });
   }
 
@@ -75,6 +86,25 @@ class Resolver {
     });
     // A size may use a stride, which may in turn follow from another size.
     while (spread_dynamic()) {
+    }
+    each(header_.launches, [&](const Header::Launch& launch) {
+      for (const Argument& argument : launch.template_arguments.value_or(std::vector<Argument>())) {
+        if (!header_.is_dynamic(argument.expression)) continue;
+        refuse("the template argument {} is passed at run time", quote(argument.text));
+      }
+    });
+  }
+
+  void mark_dense() {
+    for (Header::Tensor& tensor : header_.tensors) {
+      for (Header::Axis& axis : tensor.axes) axis.dense = tensor.contiguous;
+    }
+    for (const Header::Launch& launch : header_.launches) {
+      if (!launch.arguments) continue;
+      for (const Argument& argument : *launch.arguments) {
+        if (argument.kind == Argument::Kind::pointer)
+          mark_dense(argument.position, *launch.arguments);
+      }
     }
   }
 
@@ -134,6 +164,63 @@ class Resolver {
     }
   }
 
+  // A function that is not told a stride takes it to be the usual one, unless a `require` says
+  // what else it counts on.
+  void mark_dense(std::size_t tensor, const std::vector<Argument>& arguments) {
+    std::vector<Header::Axis>& axes = header_.tensors[tensor].axes;
+    const auto is_stride = [&](const Term& term) {
+      return term.kind == Term::Kind::stride && term.position == tensor;
+    };
+    const bool passes_some = std::ranges::any_of(arguments, [&](const Argument& argument) {
+      return argument.expression.has_term(is_stride);
+    });
+    for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+      const auto has_stride = [&](const Expression& expression) {
+        return expression.has_term(
+            [&](const Term& term) { return is_stride(term) && std::cmp_equal(term.number, axis); });
+      };
+      const bool is_known =
+          std::ranges::any_of(arguments, has_stride, &Argument::expression) ||
+          std::ranges::any_of(header_.requirements, has_stride, &Header::Requirement::condition);
+      axes[axis].dense |= !(passes_some && is_known);
+    }
+  }
+
+  // Whether it is C++ for the compiler to read: a literal, or in a template a type or a name of the
+  // file's own.
+  [[nodiscard]] bool is_cxx(std::string_view text, bool of_template) const {
+    if (has_word("true false nullptr", text)) return true;
+    if (!of_template) return is_float_literal(text);
+    for (Tokens tokens(text); !tokens.at_end();) {
+      const bool is_name = tokens.at_name();
+      const std::string_view token = tokens.next();
+      if (token == "sizeof" && tokens.take("(")) tokens.take_list(")");
+      const bool is_ours = tokens.peek() == "(" || tokens.peek() == "." ||
+                           has_word("warpSize sizeof", token) ||
+                           position_of(header_.variables, token) < header_.variables.size();
+      if (is_name && !is_ours) return true;
+    }
+    return false;
+  }
+
+  void link(Argument& argument, bool of_template) {
+    const std::size_t tensor = header_.tensor_position(argument.text);
+    const std::size_t variable = position_of(header_.variables, argument.text);
+    if (is_cxx(argument.text, of_template)) return;
+    if (tensor < header_.tensors.size()) {
+      argument = {argument.text, Argument::Kind::pointer, {}, tensor};
+    } else if (!of_template && variable < header_.variables.size() &&
+               header_.variables[variable].kind == VariableKind::scalar) {
+      argument = {argument.text, Argument::Kind::scalar, {}, variable};
+    } else {
+      Tokens tokens(argument.text);
+      argument.kind = Argument::Kind::expression;
+      argument.expression = Expression::parse(tokens, header_.wave);
+      if (!tokens.at_end()) tokens.refuse_next("',' or the end of the arguments");
+      link(argument.expression);
+    }
+  }
+
   void link(Expression& expression) {
     for (Term& term : expression.terms) link(term);
   }
@@ -146,6 +233,10 @@ class Resolver {
       if (term.number >= std::ssize(tensor.axes)) {
         refuse("{} is {}, and so has no axis {}", term.name, tensor.form(), term.number);
       }
+    } else if (term.kind == Term::Kind::width) {
+      term.position = position_of(header_.types, term.name);
+      if (term.position == header_.types.size())
+        refuse("{} is not a dtype or a type", quote(term.name));
     } else if (term.kind == Term::Kind::variable) {
       term.position = position_of(header_.variables, term.name);
       if (term.position == header_.variables.size()) {
@@ -165,23 +256,12 @@ class Resolver {
     return !choices.empty() && std::none_of(choices.begin(), choices.end(), is_float);
   }
 
-  [[nodiscard]] bool is_dynamic(const Term& term) const {
-    if (term.kind == Term::Kind::variable) return header_.variables[term.position].dynamic;
-    return term.kind == Term::Kind::stride &&
-           header_.tensors[term.position].axes[term.number].dynamic_stride;
-  }
-
   // Returns whether another size has become dynamic.
   bool spread_dynamic() {
     bool spread = false;
     for (Header::Tensor& tensor : header_.tensors) {
       for (auto axis = tensor.axes.begin(); axis != tensor.axes.end(); ++axis) {
-        const std::vector<Term>& terms = axis->size.terms;
-        if (axis->dynamic_size || std::none_of(terms.begin(), terms.end(), [&](const Term& term) {
-              return is_dynamic(term);
-            })) {
-          continue;
-        }
+        if (axis->dynamic_size || !header_.is_dynamic(axis->size)) continue;
         axis->dynamic_size = spread = true;
         std::for_each(tensor.axes.begin(), axis, [](auto& outer) { outer.dynamic_stride = true; });
       }
@@ -202,6 +282,7 @@ void resolve(Header& header, std::vector<DynamicTerm> dynamic) {
   resolver.declare_names();
   resolver.link_names();
   resolver.mark_dynamic(dynamic);
+  resolver.mark_dense();
 }
 
 }  // namespace hipkiln

@@ -27,7 +27,7 @@ Attribute attribute_of(const Header::Variable& variable) {
   return {.name = variable.name,
           .kind = variable.kind == scalar ? Attribute::Kind::number : Attribute::Kind::integer,
           .default_value = variable.default_value,
-          .required = variable.kind != size && !variable.default_value,
+          .required = variable.kind != size && !variable.default_value && !variable.derived_default,
           .shapes_schedule = variable.kind != scalar || variable.in_expressions};
 }
 

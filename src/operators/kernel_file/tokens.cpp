@@ -15,7 +15,7 @@ bool Tokens::at_name() const {
 }
 
 std::string_view Tokens::peek() const {
-  for (const std::string_view sign : {"...", "==", "!=", "<=", ">="}) {
+  for (const std::string_view sign : {"...", "::", "==", "!=", "<=", ">="}) {
     if (rest_.starts_with(sign)) return sign;
   }
   // A character outside ASCII stays whole, so that a message can show it.
@@ -63,6 +63,24 @@ std::int64_t Tokens::integer(std::string_view what) {
 }
 
 std::string_view Tokens::take_rest() { return std::exchange(rest_, {}); }
+
+std::vector<std::string_view> Tokens::take_list(std::string_view closing) {
+  std::vector<std::string_view> items;
+  int parentheses = 0;
+  int angles = 0;  // Within parentheses these are comparisons.
+  for (const char* start = rest_.data();;) {
+    if (at_end()) refuse_next(quote(closing));
+    const std::string_view token = next();
+    if (parentheses == 0 && angles == 0 && (token == "," || token == closing)) {
+      const std::string_view item = trimmed({start, token.begin()});
+      if (token == "," || !item.empty() || !items.empty()) items.push_back(item);
+      if (token == closing) return items;
+      start = token.end();
+    }
+    parentheses += token == "(" ? 1 : token == ")" ? -1 : 0;
+    if (closing == ">" && parentheses == 0) angles += token == "<" ? 1 : token == ">" ? -1 : 0;
+  }
+}
 
 void Tokens::refuse_next(std::string_view expected) const {
   refuse("expected {}, but found {}", expected, at_end() ? "the end of the line" : quote(peek()));

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hipkiln {
 
@@ -28,6 +29,9 @@ class Tokens {
 
   [[nodiscard]] std::string_view rest() const { return rest_; }
   std::string_view take_rest();
+
+  // After a '(' or a '<': the texts between commas, up to and past its closing sign.
+  std::vector<std::string_view> take_list(std::string_view closing);
 
   [[noreturn]] void refuse_next(std::string_view expected) const;
 

@@ -2,7 +2,21 @@
 
 #include <algorithm>
 
+#include "problem/dtype.h"
+#include "support/error.h"
+
 namespace hipkiln {
+
+void Parameter::expect_to_hold(const Scalar& value) const try {
+  encode(value, dtype);
+} catch (const Error& error) {
+  refuse("{}: its parameter cannot hold it: {}", what, error.what());
+}
+
+std::uint64_t ScalarArgument::bits_of(const Scalar& value) const {
+  for (const Parameter& parameter : parameters) parameter.expect_to_hold(value);
+  return encode(value, dtype);
+}
 
 Schedule::Schedule(const Description& problem, Choices choices) : choices(std::move(choices)) {
   std::size_t slot = 0;

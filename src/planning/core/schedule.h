@@ -37,6 +37,16 @@ struct Copy {
   std::size_t to;
 };
 
+// A number that an application's function takes. Only the binary tells its parameter's type: it has
+// a DType for each under the step's symbol with this suffix.
+constexpr std::string_view kParametersSuffix = "_parameters";
+struct PassedNumber {
+  std::string what;  // For a message.
+  std::size_t parameter;
+  std::int64_t value;
+  std::optional<std::size_t> attribute{};  // A scalar, which then stands in place of the value.
+};
+
 // One launch.
 struct Step {
   KernelSpec spec;
@@ -44,12 +54,24 @@ struct Step {
   Geometry geometry;
   std::vector<Argument> arguments;
   std::optional<Copy> copy{};
+  std::vector<PassedNumber> numbers{};
+};
+
+struct Parameter {
+  std::string what;
+  DType dtype;
+
+  void expect_to_hold(const Scalar& value) const;
 };
 
 // An attribute that reaches kernels as an argument, with the bits of an element of this dtype.
 struct ScalarArgument {
   std::size_t attribute;
   DType dtype;
+  std::vector<Parameter> parameters{};  // Those that it is passed on to.
+
+  // Refuses a value that one of these cannot hold.
+  [[nodiscard]] std::uint64_t bits_of(const Scalar& value) const;
 };
 
 // The steps that solve one valid problem, and the workspace that they share. Planners fill it.

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 
+#include "jit/directives.h"
 #include "jit/embedded.h"
 #include "jit/kernel_spec.h"
 #include "support/error.h"

@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::int64_t kUnknown = -1;
 
+bool can_be_output(DType dtype) { return is_float(dtype) && has_arithmetic(dtype); }
+
 void expect_rank(std::string_view name, const Tensor& tensor, std::size_t rank) {
   if (tensor.sizes.size() == rank) return;
   refuse("{} has shape {}, but must have rank {}", name, text_of(tensor.sizes), rank);
@@ -48,7 +50,7 @@ BoundFormula::BoundFormula(const Description& problem)
   }
   bind_letters();
   if (!problem.tensors.back()) derive_output();
-  if (!is_float(output.dtype)) {
+  if (!can_be_output(output.dtype)) {
     refuse("{}: its dtype must be f16, bf16, f32 or f64, not {}", equation.output_name,
            name_of(output.dtype));
   }
@@ -131,7 +133,7 @@ void BoundFormula::bind_letters() {
 
 void BoundFormula::derive_output() {
   const auto first = std::ranges::find_if(inputs, [](const Input& input) {
-    return input.form == Form::tensor && is_float(input.tensor.dtype);
+    return input.form == Form::tensor && can_be_output(input.tensor.dtype);
   });
   output.dtype = first != inputs.end() ? first->tensor.dtype : DType::f32;
   for (const auto& [is_index, letter] : equation.output.subscripts) {

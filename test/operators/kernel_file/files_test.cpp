@@ -86,11 +86,40 @@ TEST_P(KernelFiles, HasIncludeSeesWhatIncludeWould) {
   EXPECT_EQ(compiles_to_give(2), 1);
   sandbox_.write("first/tuning.h", "constexpr int kFactor = 3;");
   EXPECT_EQ(compiles_to_give(3), 1);
+}
 
-  sandbox_.write("first/Scale.hip", scaling_by("2", R"(#define HAS(name) __has_include(name)
-    #if HAS("tuning.h")
-    #endif)"));
-  EXPECT_TRUE(fails(Status::compile, {"Scale.hip"}, [&] { scaled(*open()); }));
+TEST_P(KernelFiles, AMacroMayNameAnInclude) {
+  sandbox_.write("first/Scale.hip", scaling_by("kFactor", R"(
+    #define HAS(name) __has_include(name)
+    #include "lib/names.h"
+    #if HAS("absent.h") || !HAS(<lib/names.h>)
+    #error
+    #endif
+    #include VERSIONED(VERSION))"));
+  sandbox_.write("second/lib/names.h", R"(
+    #define TEXT_OF(name) #name
+    #define PASTED(number) TEXT_OF(../shared/factor##number.h)
+    #define VERSIONED(number) PASTED(number)
+    #define VERSION_FILE <lib/version.h>
+    #include VERSION_FILE)");
+  sandbox_.write("second/lib/version.h", "#define VERSION _b");
+  for (const int factor : {2, 3}) {
+    sandbox_.write("shared/factor_b.h", fmt::format("constexpr int kFactor = {};", factor));
+    EXPECT_EQ(compiles_to_give(factor), 1);
+  }
+}
+
+TEST_P(KernelFiles, HeadersWithGuardsAreReadOnce) {
+  constexpr int kHeaders = 40;
+  for (int i = 0; i < kHeaders; ++i) {
+    std::string text = fmt::format("#ifndef H{0}\n#define H{0}\n//{1:2000}\n", i, "");
+    for (int before = std::max(i - 3, 0); before < i; ++before)
+      text += fmt::format("#include \"{}.h\"\n", before);
+    sandbox_.write(fmt::format("first/{}.h", i),
+                   text + fmt::format("constexpr int k{0} = {0};\n#endif", i));
+  }
+  sandbox_.write("first/Scale.hip", scaling_by("(k39 + k1)", "#include <39.h>"));
+  EXPECT_EQ(compiles_to_give(kHeaders), 1);
 }
 
 TEST_P(KernelFiles, AnEditToAHeaderInAngleBracketsIsAMiss) {
@@ -307,14 +336,9 @@ TEST_F(KernelNames, IncludesHaveNoHeaderLinesAndHaveLimits) {
   sandbox_.write("kernels/lines.h", "\n#pragma hipkiln constant c = 1");
   EXPECT_TRUE(refused("a", {"lines.h:2:", "the kernel's own file"}));
 
-  sandbox_.write("kernels/b.hip", scaling_by("2", "#include \"0.h\""));
-  sandbox_.write("kernels/c.hip", scaling_by("2", "#include \"40.h\""));
-  for (int i = 0; i < 70; ++i) {
-    sandbox_.write(fmt::format("kernels/{}.h", i),
-                   fmt::format("#include \"{0}.h\"\n#include \"{0}.h\"\n//{1:9999}", i + 1, ""));
-  }
-  EXPECT_TRUE(refused("b", {"nested over the limit of 64"}));
-  EXPECT_TRUE(refused("c", {"over the limit of 4 MiB"}));
+  sandbox_.write("kernels/b.hip", scaling_by("2", "#include \"large.h\""));
+  sandbox_.write("kernels/large.h", std::string(5 << 20, ' '));
+  EXPECT_TRUE(refused("b", {"large.h is over the limit of 4 MiB"}));
 }
 
 TEST_F(KernelNames, AreListedByInfoAndServeEveryCommand) {

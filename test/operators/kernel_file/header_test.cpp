@@ -1,24 +1,17 @@
 // What a kernel's header makes of a problem, and what it refuses. Nothing here is compiled.
 
 #include "jit/source.h"
-#include "support/text.h"
-#include "test/support/backends.h"
+#include "test/support/harness.h"
 
 namespace hipkiln::test {
 namespace {
 
 class KernelHeader : public testing::Test {
  protected:
-  // Each of the lines, which are separated by ';', gets its "#pragma hipkiln".
   void define(std::string_view lines) {
-    std::string source;
-    for (const std::string_view line : split(lines, ';')) {
-      source += fmt::format("#pragma hipkiln {}\n", line);
-    }
-    if (lines.find("launch") == std::string_view::npos) {
-      source += "#pragma hipkiln launch blocks=1 threads=1\n";
-    }
-    catalog_.define("k", source);
+    const bool launches = lines.find("launch") != std::string_view::npos;
+    catalog_.define("k",
+                    with_header(lines, launches ? "" : with_header("launch blocks=1 threads=1")));
   }
 
   CheckedProblem check(std::string_view words) {
@@ -46,7 +39,7 @@ TEST_F(KernelHeader, ABadLineGetsItsPlaceAndWhatWasExpected) {
       {"input x U[n]", "expected a dtype, or a name that a type line declares, but found 'U'"},
       {"input x f32[n, m...]", "'...' may follow only"},
       {"input x f32[1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1]", "rank is over the limit of 16"},
-      {"input x f32[n] restrict", "expected optional or align=, but found 'restrict'"},
+      {"input x f32[n] restrict", "expected optional, contiguous or align=, but found 'restrict'"},
       {"input x f32[n] align=24", "align=24 is not a power of two"},
       {"input x f32[n] inplace=x", "but found 'inplace'"},
       {"output y f32[4] inplace=y", "expected an input's name after inplace=, but found 'y'"},
@@ -61,7 +54,13 @@ TEST_F(KernelHeader, ABadLineGetsItsPlaceAndWhatWasExpected) {
       {"scalar eps f32 = small", "'small' is not a number"},
       {"scalar eps f32 1", "expected '=' or the end of the line, but found '1'"},
       {"constant block = 2.5", "expected the end of the line, but found '.'"},
-      {"constant block = n", "expected an integer, but found 'n'"},
+      {"constant block = n", "'n' is not a size of any tensor"},
+      {"constant block 2", "expected '=', macro or the end"},
+      {"constant block = sizeof(U)", "'U' is not a dtype or a type"},
+      {"launch f(x blocks=1 threads=1", "expected ')', but found the end"},
+      {"launch f(1,,2) blocks=1 threads=1", "argument 2 is empty"},
+      {"launch f(y) blocks=1 threads=1", "'y' is not a size"},
+      {"input x f32[n];dynamic n;launch f<n>(x) blocks=1 threads=1", "'n' is passed at run time"},
       {"constant block = 99999999999999999999", "overflows 64 bits"},
       {"constant block = 1;dynamic block", "block is not a size"},
       {"dynamic rows", "'rows' is not a size of any tensor"},
@@ -70,7 +69,7 @@ TEST_F(KernelHeader, ABadLineGetsItsPlaceAndWhatWasExpected) {
       {"require y.stride(0) == 1", "'y' is not a tensor"},
       {"input x f32[n];require n = 4", "expected one of == != < <= > >=, but found '='"},
       {"scalar eps f32;require eps > 0", "expected an integer, but eps is f32"},
-      {"require abs(1) > 0", "expected ceil_div, min or max, but found 'abs'"},
+      {"require abs(1) > 0", "expected ceil_div, min, max, next_pow2 or sizeof, but found 'abs'"},
       {"require " + std::string(40, '(') + "1", "nested over the limit of 32 deep"},
       {"require 1" + std::string(5000, '0'), "over the limit of 4096 bytes"},
       {"launch blocks=1", "expected threads=, but found the end of the line"},
@@ -139,10 +138,20 @@ TEST_F(KernelHeader, FillsInOutputsSizesAndTypes) {
 
 TEST_F(KernelHeader, EvaluatesAsCxxDoes) {
   const std::vector<std::pair<std::string, std::int64_t>> cases{
-      {"2 + 3 * 4 - 1", 13},   {"(2 + 3) * -4", -20}, {"20 - 5 - 3", 12},
-      {"-7 / 2", -3},          {"-7 % 2", -1},        {"ceil_div(7, 2)", 4},
-      {"ceil_div(-7, 2)", -3}, {"ceil_div(8, 2)", 4}, {"100 / 10 / 5", 2},
-      {"min(3, max(1, 2))", 2}};
+      {"2 + 3 * 4 - 1", 13},
+      {"(2 + 3) * -4", -20},
+      {"20 - 5 - 3", 12},
+      {"-7 / 2", -3},
+      {"-7 % 2", -1},
+      {"ceil_div(7, 2)", 4},
+      {"ceil_div(-7, 2)", -3},
+      {"ceil_div(8, 2)", 4},
+      {"100 / 10 / 5", 2},
+      {"min(3, max(1, 2))", 2},
+      {"next_pow2(33) + next_pow2(0)", 65},
+      {"sizeof(bf16) * warpSize", 64},
+      {"1 < 2 == 3 >= 4", 0},
+      {"0 ? 1 / 0 : 0 ? 2 : 3", 3}};
   for (const auto& [text, value] : cases) {
     define("constant c = " + text);
     EXPECT_EQ(check("").get("c"), value) << text;
@@ -177,7 +186,7 @@ TEST_F(KernelHeader, AProblemThatDoesNotFitNamesWhatDisagrees) {
       {"input x f32[n];require x.stride(0) <= 1", "x=f32:9:2", "with x.stride(0) = 2"},
       {"constant g;output y f32[8 / g]", "g=0", "k.hip:2: 8 / g divides by zero"},
       {"constant g;output y f32[8 / g];require g != 0", "g=0", "g != 0 is required"},
-      {"constant c;require c * c > 0", "c=4294967296", "c * c overflows 64 bits"},
+      {"constant c;require c * c > 0", "c=4294967296", "c * c > 0 overflows 64 bits"},
       {"constant c;require c / -1 > 0", "c=-9223372036854775808", "overflows 64 bits"},
       {"constant c;workspace w f32[c, c]", "c=4294967296", "overflow the limit"},
       {"launch blocks=2147483648 threads=1", "", "k.hip:1: 2147483648 blocks along x"},
@@ -187,13 +196,24 @@ TEST_F(KernelHeader, AProblemThatDoesNotFitNamesWhatDisagrees) {
       {"launch blocks=1 threads=0", "", "0 threads along x"},
       {"launch blocks=1 threads=1,1,65", "", "65 threads along z"},
       {"launch blocks=1 threads=64,32", "", "a block of 2048 threads"},
-      {"launch blocks=1 threads=1 shared=65537", "", "65537 bytes of shared memory"},
+      {"launch blocks=1 threads=1 shared=232449", "", "232449 bytes of shared memory"},
+      {"input x f32[m, n] contiguous", "x=f32:2x3:4,1",
+       "x has stride 4 on axis 0, but must have 3"},
+      {"output y f32[n];launch f(y) blocks=1 threads=1", "y=f32:2:2", "passed as a pointer"},
+      {"constant a = b;constant b = a", "", "k.hip:1: b is not known by this line"},
   };
   for (const auto& [lines, words, message] : cases) {
     define(lines);
     EXPECT_TRUE(fails(Status::invalid, {message}, [&, &words = words] {
       return check(words).schedule();
     })) << lines;
+  }
+}
+
+TEST_F(KernelHeader, TheStrideOfAShortAxisIsNoReasonToRefuse) {
+  define("input x f32[m, n] contiguous;require x.stride(1) == 1");
+  for (const std::string layout : {"2x0:5,5", "2x1:1,2", "1x2:9,1"}) {
+    EXPECT_EQ(check("x=f32:" + layout).schedule().steps().size(), 1) << layout;
   }
 }
 

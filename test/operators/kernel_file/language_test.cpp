@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kLanguage =
     "language zero=i32:1 passed=i32 failed=i32 wide=i64:8 narrow=i32:8 real=f64:1 single=f32:2";
+constexpr std::string_view kCudaLanguage = "cuda_language x=f16:4 b=bf16:4 passed=i32 failed=i32";
 constexpr std::string_view kEveryLine = "every_line x=f16:2x1x4:8,4,1 state=i32:2 k=2 steps=1";
 
 Values counting(std::size_t count) {
@@ -33,6 +34,13 @@ TEST_P(KernelLanguage, MeansTheSameEverywhere) {
   EXPECT_EQ(all[4], (Values{-kThreads, -127, 0, 1, 4, 5, kThreads - 1000, 4095}));
   EXPECT_EQ(all[5], Values{kThreads / 4});
   EXPECT_EQ(all[6], (Values{kThreads / 2, 1.5}));
+}
+
+TEST_P(KernelLanguage, HasWhatCudaKernelsExpect) {
+  const auto all =
+      run_all_values(engine(), kCudaLanguage, {{1, 2, 3, 2048}, {1, 2, 3, 256}, {0}, {0}});
+  EXPECT_EQ(all[3], Values{0}) << "the check on this line of cuda_language.hip failed";
+  EXPECT_EQ(all[2], Values{20 * 128 + 32 + 100});
 }
 
 TEST_P(KernelLanguage, EveryLineOfAHeaderReachesTheBody) {
@@ -79,8 +87,10 @@ class KernelCompilers : public testing::TestWithParam<const char*> {
     if (!compiler_) GTEST_SKIP() << "there is no compiler for " << GetParam();
   }
 
-  std::string compile(const CheckedProblem& problem) const {
-    return compiler_->compile(render(problem.schedule().steps().at(0).spec), Dialect::application);
+  [[nodiscard]] std::string compile(const CheckedProblem& problem) const {
+    const Compiled compiled = compiler_->compile(source_of(problem.schedule().steps().at(0).spec));
+    EXPECT_EQ(compiled.warnings, "");
+    return compiled.binary;
   }
 
   std::string compile_source(std::string_view source) {
@@ -96,11 +106,11 @@ INSTANTIATE_TEST_SUITE_P(, KernelCompilers, testing::Values("host", "gfx90a", "g
 
 TEST_P(KernelCompilers, TakeTheLanguageAndTheExamples) {
   const std::string manifest = read_file(source_file("examples/kernels/manifest.txt"));
-  std::vector<std::string_view> problems{kLanguage, kEveryLine};
+  std::vector<std::string_view> problems{kLanguage, kCudaLanguage, kEveryLine};
   each_line(manifest, [&](std::string_view line) {
     if (!line.starts_with('#')) problems.push_back(line);
   });
-  ASSERT_EQ(problems.size(), 8);
+  ASSERT_EQ(problems.size(), 9);
   for (const std::string_view problem : problems) {
     EXPECT_TRUE(compile(completed(problem)).starts_with("\177ELF")) << problem;
   }
@@ -124,7 +134,20 @@ TEST_P(KernelCompilers, PointAtTheUsersOwnLine) {
   EXPECT_TRUE(fails_on_line(3, launch + "#include \"absent.h\""));
   EXPECT_TRUE(fails_on_line(1, launch + "extern \"C\" __global__ void another(const Args) {}"));
   EXPECT_TRUE(fails_on_line(1, launch + "extern \"C\" __global__ void mine(float*) {}"));
-  EXPECT_TRUE(fails_on_line(1, launch + "__global__ void mine(const Args) {}"));
+  EXPECT_TRUE(fails_on_line(
+      8, launch + "#if 0\n__launch_bounds__(1) void mine(\n#endif\n"
+                  "__global__ void __launch_bounds__(\n1) mine(const Args a) {\n a.undeclared; }"));
+}
+
+TEST_P(KernelCompilers, RefuseAlikeWhatIsNotCommon) {
+  for (const char* expression :
+       {"half(1.0F) * 2.0F", "make_half2(1.0F, 2.0F).z", "std::is_same_v<int, int>"}) {
+    const std::string body =
+        fmt::format("#include <cuda_fp16.h>\n__global__ void mine(Args) {{ {}; }}", expression);
+    EXPECT_TRUE(fails(Status::compile, {"mine.hip"}, [&] {
+      compile_source(with_header("launch blocks=1 threads=1", body));
+    })) << expression;
+  }
 }
 
 TEST_P(KernelCompilers, GiveTheVendorsWholeLanguage) {
@@ -189,9 +212,9 @@ TEST_F(HostDebugger, NamesAStrayAccess) {
 
 TEST_F(HostDebugger, NamesAWaitThatCannotEnd) {
   EXPECT_TRUE(
-      finds("if (threadIdx.y < 5) __syncthreads();",
+      finds("if (threadIdx.y < 5) __syncthreads();\n __syncthreads();",
             "mine.hip:7: thread (0, 0, 0) of block (0, 0, 0) waits at a barrier that thread "
-            "(0, 5, 0) does not reach: it has returned"));
+            "(0, 5, 0) does not reach: it waits at mine.hip:8"));
   EXPECT_TRUE(
       finds("if (threadIdx.y < 4) a.y(0) = hipkiln::block_sum(1.0F);\n else __syncthreads();",
             "does not reach: it waits at mine.hip:8"));
@@ -210,7 +233,8 @@ TEST_F(HostDebugger, NamesAFailedAssertionAndAFrameThatIsTooLarge) {
 TEST(HostMistakes, LeaveTheThreadAbleToLaunch) {
   Engine& engine = shared_engine(Backend::host);
   engine.define("stuck", R"(#pragma hipkiln launch blocks=2 threads=1024
-    extern "C" __global__ void stuck(Args) { if (threadIdx.x != 1000) __syncthreads(); })");
+    extern "C" __global__ void stuck(Args) { if (threadIdx.x != 1000) __syncthreads();
+      __syncthreads(); })");
   const Plan plan = engine.prepare(Problem::parse("stuck"));
   for (int round = 0; round < 2; ++round) {
     EXPECT_TRUE(

@@ -40,7 +40,7 @@ def may_transform() -> bool:
     return _transforms_active() or forward_ad._current_level >= 0
 
 
-def _is_transformed(arguments: tuple[object, ...]) -> bool:
+def is_transformed(arguments: tuple[object, ...]) -> bool:
     """Neither a launch nor a custom op carries a tangent, and both would drop it in silence."""
     if _transforms_active():
         return True
@@ -55,16 +55,7 @@ def is_foreign(*arguments: object) -> bool:
     for item in arguments:
         if type(item) not in _KNOWN_TYPES and isinstance(item, Tensor):
             return True
-    return _is_transformed(arguments)
-
-
-def is_intercepted(tensors: tuple[Tensor, ...]) -> bool:
-    """The same as is_seen, for a call that has no rules for the transforms."""
-    if _is_transformed(tensors):
-        raise NotImplementedError(
-            "forward-mode AD and torch.func work only for calls that PyTorch has a function for"
-        )
-    return is_seen(tensors)
+    return is_transformed(arguments)
 
 
 def is_seen(tensors: tuple[Tensor, ...]) -> bool:

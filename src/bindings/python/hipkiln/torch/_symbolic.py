@@ -1,4 +1,4 @@
-"""Comparisons of sizes that only the data decides, as torch.compile may have them."""
+"""Sizes that only the data decides, and numbers that change, as torch.compile may have them."""
 
 from typing import Any
 
@@ -29,6 +29,22 @@ def holds(condition: Any) -> bool:
 def is_known(condition: Any) -> bool:
     """Whether it is true, and no unbacked SymInt has a say."""
     return not _unknowns(condition) and bool(condition)
+
+
+def is_changing(number: Any) -> bool:
+    """Whether torch.compile has found a float to change, and would compile for each of its values
+    unless it is made a tensor."""
+    if not (torch.compiler.is_compiling() and isinstance(number, (float, torch.SymFloat))):
+        return False
+    from torch.fx.experimental.symbolic_shapes import has_static_value
+
+    return not has_static_value(number)
+
+
+def as_tensor(number: Any, dtype: torch.dtype, device: torch.device | str) -> torch.Tensor:
+    if is_changing(number):
+        return (torch.ones((), dtype=torch.float64, device=device) * number).to(dtype)
+    return torch.scalar_tensor(number, dtype=dtype, device=device)
 
 
 def agree(first: int, second: int) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import torch
 
-DTYPE_NAMES = {
+# Those that the built-in operators compute with.
+ARITHMETIC_DTYPES = {
     torch.float16: "f16",
     torch.bfloat16: "bf16",
     torch.float32: "f32",
@@ -15,6 +16,15 @@ DTYPE_NAMES = {
     torch.int32: "i32",
     torch.int64: "i64",
     torch.bool: "bool",
+}
+DTYPE_NAMES = ARITHMETIC_DTYPES | {
+    torch.uint16: "u16",
+    torch.uint32: "u32",
+    torch.uint64: "u64",
+    torch.float8_e4m3fn: "f8e4m3fn",
+    torch.float8_e5m2: "f8e5m2",
+    torch.float8_e4m3fnuz: "f8e4m3fnuz",
+    torch.float8_e5m2fnuz: "f8e5m2fnuz",
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch.fx import Node
 
-from .._words import DTYPE_NAMES
+from .._words import ARITHMETIC_DTYPES
 from .indexing import gather_of
 from .nodes import (
     Axes,
@@ -198,4 +198,4 @@ class Expression:
         tensor = tensor_of(operand)
         loses_precision = tensor.dtype == torch.float64 and self._dtype != torch.float64
         is_here = tensor.device == tensor_of(user).device
-        return tensor.dtype in DTYPE_NAMES and is_here and not loses_precision
+        return tensor.dtype in ARITHMETIC_DTYPES and is_here and not loses_precision

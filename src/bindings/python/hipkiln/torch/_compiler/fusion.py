@@ -13,7 +13,7 @@ from torch.fx import Graph, Node
 from ..._native import ProblemError
 from .._formulas.equation import equation_of
 from .._formulas.launch import FORMULA_OP
-from .._words import DTYPE_NAMES
+from .._words import ARITHMETIC_DTYPES
 from .builder import Builder
 from .expression import Expression
 from .indexing import Scatter, gather_of, scatter_of
@@ -160,7 +160,7 @@ class Fusion:
         if node.op != "call_function" or not is_tensor(node):
             return False
         tensor = tensor_of(node)
-        is_float = tensor.is_floating_point() and tensor.dtype in DTYPE_NAMES
+        is_float = tensor.is_floating_point() and tensor.dtype in ARITHMETIC_DTYPES
         return (
             is_float and tensor.layout == torch.strided and tensor.device.type in self._device_types
         )
@@ -257,7 +257,7 @@ class Fusion:
         if is_backward(node) and not self._can_wait([each for each, _ in tensors], expression):
             return False
         devices = {tensor_of(each).device for each, _ in tensors}
-        are_known = all(tensor_of(each).dtype in DTYPE_NAMES for each, _ in tensors)
+        are_known = all(tensor_of(each).dtype in ARITHMETIC_DTYPES for each, _ in tensors)
         is_whole = expression.letters == set(letters) and _is_within_limits(text)
         return is_whole and are_known and len(devices) == 1 and _compiles_once(tensors)
 

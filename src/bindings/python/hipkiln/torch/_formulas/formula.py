@@ -64,7 +64,8 @@ def _output_shape(equation: Equation, operands: Operands, sizes: Sequence[int]) 
 
 def _first_float(equation: Equation, operands: Operands) -> torch.dtype:
     for name in equation.ranks:
-        if isinstance(operand := operands.get(name), Tensor) and operand.is_floating_point():
+        operand = operands.get(name)
+        if isinstance(operand, Tensor) and operand.is_floating_point() and operand.itemsize > 1:
             return operand.dtype
     return torch.float32
 

@@ -7,9 +7,10 @@ import torch
 from torch import Tensor
 
 from ..._native import ProblemError
-from .._dispatch import is_intercepted, wants_gradient
+from .._dispatch import is_seen, is_transformed, wants_gradient
 from .._runtime import Launch, calls, context_of, remember
 from .._strides import is_dense
+from .._transforms import register_vmap, transformable
 from .problems import Problem
 
 
@@ -74,10 +75,14 @@ class Primitive:
         op.register_fake(self._allocate)
         op.register_autograd(backward, setup_context=save)
         self._op = getattr(torch.ops.hipkiln, name).default
+        register_vmap(op, name)
+        self._transformable = transformable(self._op, name, save, backward)
 
     def __call__(self, *arguments: Any) -> Any:
         tensors = arguments[: self._tensor_count]
-        if is_intercepted(tensors):
+        if is_transformed(tensors):
+            return self._transformable(*arguments)
+        if is_seen(tensors):
             return self._op(*arguments)
         if wants_gradient(tensors):
             return self._differentiable(*arguments)
@@ -92,8 +97,8 @@ class Primitive:
         tensors = (*arguments[: self._tensor_count], out)
         if wants_gradient(tensors):
             raise ProblemError("out= does not support autograd, but a tensor requires grad")
-        if is_intercepted(tensors):
-            result = self._op(*arguments)
+        if is_transformed(tensors) or is_seen(tensors):
+            result = self(*arguments)
             return (out if out.shape == result.shape else out.resize_(result.shape)).copy_(result)
 
         problem = self._describe(*arguments)

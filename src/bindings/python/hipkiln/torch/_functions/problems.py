@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ..._native import ProblemError
 from .._strides import broadcast, contiguous_strides, elementwise_strides, same
-from .._words import DTYPE_NAMES, tensor_text
+from .._words import ARITHMETIC_DTYPES, tensor_text
 
 Scalar = bool | int | float | complex
 Negative = Literal["error", "wrap"]
@@ -22,7 +22,7 @@ _INTEGERS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 def _carrier(dtype: torch.dtype) -> torch.dtype:
     """Data of any other dtype moves as integers of its width."""
-    if dtype in DTYPE_NAMES:
+    if dtype in ARITHMETIC_DTYPES:
         return dtype
     if dtype.itemsize not in _INTEGERS:
         raise ProblemError(f"{dtype} has {dtype.itemsize}-byte elements, over the limit of 8")

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from ..._native import ProblemError, reductions_of
 from .._dispatch import is_foreign, traceable
+from .._symbolic import as_tensor, is_changing
 from .problems import PYTORCH_RULES, Bounds, Negative, Scalar
 from .scatter_gradients import write
 
@@ -52,6 +53,8 @@ def scatter(
         return torch.scatter(input, dim, index, given, out=out, **keywords)
     if isinstance(given, Tensor):
         source = _reached(given, index)
+    elif is_changing(given):
+        source = as_tensor(given, input.dtype, input.device).expand(index.shape)
     else:
         source = input.new_full((), given).expand(index.shape)
     how = _reduction(reduce, _SCATTER_REDUCTIONS)
@@ -114,7 +117,7 @@ def index_add(
     """As `torch.index_add`."""
     if is_foreign(input, index, source, out) and (negative, bounds) == PYTORCH_RULES:
         return torch.index_add(input, dim, index, source, alpha=alpha, out=out)
-    terms = source if alpha == 1 else source * alpha
+    terms = source if not is_changing(alpha) and alpha == 1 else source * alpha
     return write.to(out, input, index, terms, "index_reduce", dim, "sum", True, negative, bounds)
 
 

@@ -6,14 +6,15 @@ import torch
 from torch import Tensor
 
 from ..._native import ProblemError
-from .._dispatch import is_foreign, is_intercepted, traceable
+from .._dispatch import is_foreign, is_seen, traceable
+from .._symbolic import as_tensor, is_changing
 from .gradients import fill, select
 from .problems import Scalar, converted
 
 
 def _operand(value: Tensor | Scalar, dtype: torch.dtype, device: torch.device) -> Tensor:
     if not isinstance(value, Tensor):
-        return torch.scalar_tensor(value, dtype=dtype, device=device)
+        return as_tensor(value, dtype, device)
     if value.dim() > 0 or not value.is_cpu or device.type == "cpu":
         return value.to(dtype)
     if value.requires_grad or torch.compiler.is_compiling():
@@ -24,7 +25,9 @@ def _operand(value: Tensor | Scalar, dtype: torch.dtype, device: torch.device) -
 
 def _promoted(condition: Tensor, input: Any, other: Any) -> tuple[Tensor, Tensor, Tensor]:
     if torch.compiler.is_compiling():  # It cannot trace result_type, and drops the unused result.
-        dtype = torch.where(condition, input, other).dtype
+        dtype = torch.where(
+            condition, *(0.0 if is_changing(n) else n for n in (input, other))
+        ).dtype
     else:
         dtype = torch.result_type(input, other)
     devices = [item.device for item in (condition, input, other) if isinstance(item, Tensor)]
@@ -70,10 +73,12 @@ def masked_fill(input: Tensor, mask: Tensor, value: Tensor | Scalar) -> Tensor:
     result: Tensor
     if is_foreign(input, mask, value):
         result = torch.masked_fill(input, mask, value)
+    elif is_changing(value):
+        result = select(mask, as_tensor(value, input.dtype, input.device), input, True)
     elif not isinstance(value, Tensor):
         result = fill(input, mask, value)
     elif value.dim() == 0:
-        if value.dtype != input.dtype and not is_intercepted((value,)):
+        if value.dtype != input.dtype and not is_seen((value,)):
             converted(value.item(), input.dtype)  # It refuses overflow, as PyTorch does.
         result = select(mask, _operand(value, input.dtype, input.device), input, True)
     else:

@@ -16,7 +16,7 @@ from ..._native import ProblemError
 from .._strides import contiguous_strides
 from .._words import DTYPE_NAMES
 
-# A number, a variable's name, (tensor, axis) for a stride, or (sign, left, right).
+# A number, a variable's name, ("stride", tensor, axis), ("sizeof", type), or (sign, *operands).
 Expression = int | str | tuple[Any, ...]
 Output = tuple[list[int], torch.dtype]
 
@@ -31,7 +31,15 @@ def _divide(a: int, b: int) -> int:
     return quotient
 
 
-_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+def _next_power_of_two(number: int) -> int:
+    """By comparing, so that a symbolic size is guarded to a range and not to a value."""
+    power = 1
+    while power < number:
+        power *= 2
+    return power
+
+
+_OPERATIONS: dict[str, Callable[..., int]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -40,6 +48,13 @@ _OPERATIONS: dict[str, Callable[[int, int], int]] = {
     "ceil_div": lambda a, b: -(-a // b) if isinstance(b, int) and b < 0 else (a + b - 1) // b,
     "min": torch.sym_min,
     "max": torch.sym_max,
+    "next_pow2": _next_power_of_two,
+    "==": lambda a, b: 1 if a == b else 0,
+    "!=": lambda a, b: 1 if a != b else 0,
+    "<": lambda a, b: 1 if a < b else 0,
+    "<=": lambda a, b: 1 if a <= b else 0,
+    ">": lambda a, b: 1 if a > b else 0,
+    ">=": lambda a, b: 1 if a >= b else 0,
 }
 
 
@@ -51,6 +66,7 @@ class DeclaredTensor:
     sizes: list[Expression]
     merges: bool  # Whether its first size stands for any number of leading axes.
     optional: bool
+    alignment: int
 
     def leading_axes(self, rank: int) -> int:
         """How many axes of a tensor its first size stands for."""
@@ -68,12 +84,42 @@ class DeclaredAttribute:
     shapes_schedule: bool
 
 
-class Bindings:
+class Header:
+    """As it reads for one width of a wave."""
+
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self.name: str = fields["name"]
+        self.usage: str = fields["usage"]
+        self.uses_wave: bool = fields["uses_wave"]
+        self.derived: dict[str, Expression] = fields["derived"]  # Defaults that are expressions.
+        self.attributes = [DeclaredAttribute(**each) for each in fields["attributes"]]
+        declared = [DeclaredTensor(**each) for each in fields["tensors"]]
+        self.inputs = [each for each in declared if each.kind in ("input", "inout")]
+        self.outputs = [each for each in declared if each.kind == "output"]
+        operands = self.inputs + self.outputs
+        self.launch_order = [operands.index(each) for each in declared if each.kind != "workspace"]
+
+    def describe_outputs(
+        self, inputs: Sequence[Tensor | None], keywords: Mapping[str, Any]
+    ) -> list[Output | None]:
+        """An optional output is computed unless its keyword is False."""
+        bindings = _Bindings(self, {name: v for name, v in keywords.items() if v is not None})
+        for declared, tensor in zip(self.inputs, inputs, strict=True):
+            if tensor is not None:
+                bindings.bind(declared, tensor)
+        return [
+            None if keywords.get(each.name) is False else bindings.output(each)
+            for each in self.outputs
+        ]
+
+
+class _Bindings:
     """The values that one call gives to a header's names."""
 
-    def __init__(self, attributes: Sequence[DeclaredAttribute], given: Mapping[str, Any]) -> None:
-        self._values: dict[Any, Any] = {item.name: item.default for item in attributes}
+    def __init__(self, header: Header, given: Mapping[str, Any]) -> None:
+        self._values: dict[Any, Any] = {item.name: item.default for item in header.attributes}
         self._values |= _DTYPES | {name: _integral(value) for name, value in given.items()}
+        self._derived = header.derived
         self._leading: dict[Expression, list[int]] = {}
 
     def bind(self, declared: DeclaredTensor, tensor: Tensor) -> None:
@@ -101,26 +147,33 @@ class Bindings:
                 self._values[declared.name, axis] = strides[count + axis - 1]
 
     def _evaluate(self, expression: Expression) -> int:
-        value: int
         if isinstance(expression, int):
-            value = expression
-        elif isinstance(expression, str):
+            return expression
+        value: int
+        if isinstance(expression, str):
             value = self._evaluate_name(expression)
-        elif len(expression) == 2:
-            stride = self._values.get(expression, 0)
+            return value
+        sign, *operands = expression
+        if sign == "stride":
+            stride = self._values.get(tuple(operands), 0)
             value = stride() if callable(stride) else stride
+        elif sign == "sizeof":
+            value = self._evaluate_name(operands[0]).itemsize
+        elif sign == "?":
+            value = self._evaluate(operands[1 if self._evaluate(operands[0]) != 0 else 2])
         else:
-            sign, left, right = expression
             try:
-                value = _OPERATIONS[sign](self._evaluate(left), self._evaluate(right))
+                value = _OPERATIONS[sign](*map(self._evaluate, operands))
             except ZeroDivisionError:
                 raise ProblemError("an output's size divides by zero") from None
         return value
 
     def _evaluate_name(self, name: str) -> Any:
-        if self._values.get(name) is None:
+        if self._values.get(name) is not None:
+            return self._values[name]
+        if name not in self._derived:
             raise ProblemError(f"{name}= is missing")
-        return self._values[name]
+        return self._evaluate(self._derived[name])
 
 
 def _integral(value: Any) -> Any:

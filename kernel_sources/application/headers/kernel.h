@@ -3,13 +3,6 @@
 
 namespace kiln {
 
-template <class T>
-struct Mutable {
-  using Type = T;
-};
-template <class T>
-struct Mutable<const T> : Mutable<T> {};
-
 template <int bytes>
 struct UnsignedOf : Mutable<u64> {};
 template <>

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hipkiln {
+
+// What one kernel of a binary takes. On the host only the shared memory is known, and is that of
+// all its kernels together.
+struct Resources {
+  std::string name{};
+  std::uint64_t registers = 0;  // Of a thread; on AMD, vector and accumulation registers.
+  std::uint64_t spilled = 0;    // NVIDIA tells of these only in the compiler's warnings.
+  std::uint64_t shared_bytes = 0;
+  std::uint64_t scratch_bytes = 0;
+};
+
+std::vector<Resources> resources_of(std::string_view binary);
+
+// The registers that NVIDIA's assembler has warned of.
+std::uint64_t spills_in(std::string_view warnings, std::string_view kernel);
+
+}  // namespace hipkiln
