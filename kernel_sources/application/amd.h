@@ -66,19 +66,19 @@ KILN_DEVICE int __all_sync(Mask mask, int vote) {
 }
 
 // hipRTC has the plain ones for numbers.
-#define KILN_SHUFFLE(name)                                                               \
-  template <class Mask, class T>                                                         \
-  KILN_DEVICE auto name##_sync(Mask /*mask*/, T value, int lane, int width = warpSize) { \
-    auto moved = +value;                                                                 \
-    int words[(sizeof moved + 3) / 4]{};                                                 \
-    __builtin_memcpy(words, &moved, sizeof moved);                                       \
-    for (int& word : words) word = name(word, lane, width);                              \
-    __builtin_memcpy(static_cast<void*>(&moved), words, sizeof moved);                   \
-    return moved;                                                                        \
-  }                                                                                      \
-  template <class T, class = kiln::If<__is_class(T)>>                                    \
-  KILN_DEVICE auto name(T value, int lane, int width = warpSize) {                       \
-    return name##_sync(~0ULL, value, lane, width);                                       \
+#define KILN_SHUFFLE(name)                                                                \
+  template <class Mask, class T, class Lane>                                              \
+  KILN_DEVICE auto name##_sync(Mask /*mask*/, T value, Lane lane, int width = warpSize) { \
+    auto moved = +value;                                                                  \
+    int words[(sizeof moved + 3) / 4]{};                                                  \
+    __builtin_memcpy(words, &moved, sizeof moved);                                        \
+    for (int& word : words) word = name(word, lane, width);                               \
+    __builtin_memcpy(static_cast<void*>(&moved), words, sizeof moved);                    \
+    return moved;                                                                         \
+  }                                                                                       \
+  template <class T, class Lane, class = kiln::If<__is_class(T)>>                         \
+  KILN_DEVICE auto name(T value, Lane lane, int width = warpSize) {                       \
+    return name##_sync(~0ULL, value, lane, width);                                        \
   }
 KILN_SHUFFLE(__shfl)
 KILN_SHUFFLE(__shfl_up)

@@ -113,11 +113,11 @@ using f8e5m2fnuz = kiln::Narrow<kiln::F8E5M2FNUZ>;
 
 #ifdef __CUDACC_RTC__
 // They are shuffled as floats everywhere, and not as their base.
-#define KILN_SHUFFLE(name)                                                          \
-  template <class Format, class Base>                                               \
-  KILN_DEVICE float name(unsigned mask, kiln::Narrow<Format, Base> value, int lane, \
-                         int width = 32) {                                          \
-    return name(mask, +value, lane, width);                                         \
+#define KILN_SHUFFLE(name)                                                           \
+  template <class Format, class Base, class Lane>                                    \
+  KILN_DEVICE float name(unsigned mask, kiln::Narrow<Format, Base> value, Lane lane, \
+                         int width = 32) {                                           \
+    return name(mask, +value, lane, width);                                          \
   }
 KILN_SHUFFLE(__shfl_sync)
 KILN_SHUFFLE(__shfl_up_sync)

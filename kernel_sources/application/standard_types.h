@@ -31,6 +31,13 @@ namespace std {
 using namespace kiln::standard;
 }
 
+// Libraries such as libcu++ and rocWMMA define the macros below again, in other words.
+#if defined(__CUDACC_RTC__)
+#pragma nv_diag_suppress 47
+#elif defined(__HIP__)
+#pragma clang diagnostic ignored "-Wmacro-redefined"
+#endif
+
 #if defined(__CUDACC_RTC__)
 #define INFINITY (1.0F / 0.0F)
 #define NAN (0.0F / 0.0F)
@@ -71,10 +78,6 @@ using namespace kiln::standard;
 #define DBL_EPSILON 0x1p-52
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
-#endif
-
-#ifdef __CUDACC_RTC__
-#pragma nv_diag_suppress 47  // libcu++ defines these again, in other words.
 #endif
 
 #ifndef INT_MAX

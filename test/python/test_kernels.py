@@ -334,7 +334,7 @@ def test_transforms_and_tracers_take_it(device):
         make_fx(Layer(), tracing_mode="symbolic")(x),
         torch.export.export(Layer(), (x,)).module(),
         torch.func.functionalize(Layer()),
-        torch.compile(torch.func.vmap(Layer()), fullgraph=True, backend="aot_eager"),
+        torch.compile(torch.func.vmap(Layer().forward), fullgraph=True, backend="aot_eager"),
     ):
         assert torch.equal(traced(x), 2 * (x + 1))
 

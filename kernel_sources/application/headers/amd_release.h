@@ -8,12 +8,10 @@ constexpr int kHiprtcRelease = HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR;
 }
 
 #undef HIP_VERSION_H
-#pragma clang diagnostic push
-#pragma clang diagnostic ignored "-Wmacro-redefined"
 #include <hip/hip_version.h>
-#pragma clang diagnostic pop
 
-static_assert(kiln::kHiprtcRelease == HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR,
-              "the HIP headers that were found are of another release than hipRTC; put the include "
-              "directory of its own release on HIPKILN_KERNEL_PATH");
+static_assert(
+    kiln::kHiprtcRelease == HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR,
+    "the HIP headers that were found are of another release than hipRTC; name those of its "
+    "own with HIPRTC_COMPILE_OPTIONS_APPEND=-IDIRECTORY");
 #endif

@@ -5,6 +5,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import _functorch
+from torch.autograd import forward_ad
 
 from .._native import ProblemError
 
@@ -32,6 +34,13 @@ def register_vmap(op: Any, name: str, mutated: tuple[int, ...] = ()) -> None:
     op.register_vmap(each_sample)
 
 
+def _only_functionalizes() -> bool:
+    """That transform takes no autograd.Function."""
+    innermost = _functorch.peek_interpreter_stack()
+    is_active = innermost is not None and innermost.key() == _functorch.TransformType.Functionalize
+    return is_active and forward_ad._current_level < 0
+
+
 def transformable(
     op: Any,
     name: str,
@@ -53,5 +62,8 @@ def transformable(
         "jvp": staticmethod(refuse),
     }
     function: Any = type(f"Hipkiln{name.title()}", (torch.autograd.Function,), members)
-    apply: Callable[..., Any] = function.apply
-    return apply
+
+    def call(*arguments: Any) -> Any:
+        return op(*arguments) if _only_functionalizes() else function.apply(*arguments)
+
+    return call
