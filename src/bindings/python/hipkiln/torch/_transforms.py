@@ -54,9 +54,13 @@ def transformable(
             f"{name} has no formula for this derivative; call it from a torch.autograd.Function"
         )
 
+    def forward(*arguments: Any) -> Any:
+        result = op(*arguments)
+        return () if result is None else result
+
     members = {
         "generate_vmap_rule": True,
-        "forward": staticmethod(lambda *arguments: op(*arguments)),
+        "forward": staticmethod(forward),
         "setup_context": staticmethod(save or (lambda *_, **__: None)),
         "backward": staticmethod(backward or refuse),
         "jvp": staticmethod(refuse),
