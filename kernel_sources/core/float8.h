@@ -1,12 +1,12 @@
-// The 8-bit floats, which convert as PyTorch's do: to nearest, ties to even, with no saturation.
+// The 8-bit floats, which convert as PyTorch's do: to nearest, ties to even.
 #pragma once
 
 #include "kernel_sources/core/prelude.h"
 
 namespace kiln {
 
-// `largest` is the last finite magnitude. Past it, 0x7b has an infinity as in IEEE 754, and 0x7e
-// only a NaN. With 0x7f the NaN takes the place of -0.
+// `largest` is the last finite magnitude. Past it, 0x7b has an infinity as in IEEE 754. 0x7e has
+// only a NaN, and saturates. With 0x7f the NaN takes the place of -0, and of what is too large.
 template <u32 fraction_bits, u32 bias, u32 largest>
 struct Float8 {
   using Bits = u8;
@@ -34,7 +34,7 @@ struct Float8 {
             : (bits - kRebias + (1U << (kShift - 1)) - 1 + (bits >> kShift & 1)) >> kShift;
     if (kHasOneZero) return magnitude > largest ? 0x80 : magnitude == 0 ? 0 : sign | magnitude;
     if (magnitude <= largest) return sign | magnitude;
-    return sign | (kHasInfinity && value == value ? largest + 1 : 0x7f);
+    return sign | (value != value ? 0x7f : kHasInfinity ? largest + 1 : largest);
   }
 
  private:

@@ -315,9 +315,8 @@ def test_8_bit_floats_convert_as_pytorchs_do(name, device):
 
     halves = torch.arange(-(2**15), 2**15, dtype=torch.int16).view(torch.bfloat16).float()
     x = torch.cat([halves, halves.nextafter(-halves), halves.nextafter(2 * halves)])
-    x = x[~(x.abs() > 1.03 * torch.finfo(dtype).max)] if name == "e4m3fn" else x
-    x = x[: len(x) // 256 * 256].view(-1, 256)
-    found = shifted(x.to(device), dtype=dtype).cpu().float()
+    found = shifted(x.view(-1, 256).to(device), dtype=dtype).cpu().float().flatten()
+    x = x.clamp(-448, 448) if name == "e4m3fn" else x  # Older releases give a NaN past that.
     torch.testing.assert_close(found, x.to(dtype).float(), **exact)
 
 
