@@ -17,10 +17,10 @@
 // One block at a time runs on a CPU thread.
 #define __shared__ thread_local
 
-// An extern array would have no definition here, so it becomes a pointer. The tag keeps that from
+// An extern array would have no definition here, so it becomes a reference. The tag keeps that from
 // being counted as shared memory.
 #define KILN_EXTERN
-#define KILN_DYNAMIC_ARRAY(name) (*const name)
+#define KILN_DYNAMIC_ARRAY(name) (&name)[]
 #define KILN_DYNAMIC_START __attribute__((abi_tag("kiln"))) = kiln::DynamicShared()
 
 #define assert(condition) \
@@ -35,8 +35,8 @@ namespace kiln {
 
 struct DynamicShared {
   template <class T>
-  operator T*() const {
-    return static_cast<T*>(scheduler->dynamic_shared);
+  operator T&() const {
+    return *static_cast<T*>(scheduler->dynamic_shared);
   }
 };
 
@@ -66,8 +66,8 @@ void run_grid(void (*function)(Args), const Args* args, HostScheduler* runner) {
 
 }  // namespace kiln
 
-#define KILN_EXPORT_FUNCTION(name)                                            \
-  extern "C" __attribute__((visibility("default"))) void hipkiln_host_##name( \
-      const Args* kiln_args, const void*, kiln::HostScheduler* kiln_runner) { \
-    kiln::run_grid(name, kiln_args, kiln_runner);                             \
+#define KILN_EXPORT_FUNCTION(name)                                                       \
+  extern "C" __attribute__((visibility("default"))) void hipkiln_host_##name(            \
+      const kiln_stub::Args* kiln_args, const void*, kiln::HostScheduler* kiln_runner) { \
+    kiln::run_grid(name, kiln_args, kiln_runner);                                        \
   }

@@ -11,6 +11,7 @@ struct Exactly {
 
 template <class T, class Change>
 T atomically(T* address, Change change) {
+  static_assert(kNumber<T> && sizeof(T) >= 4, "the common atomics take 32 and 64 bits");
   T old;
   __atomic_load(address, &old, __ATOMIC_RELAXED);
   for (T changed = change(old); !__atomic_compare_exchange(address, &old, &changed, true,

@@ -11,3 +11,11 @@ KILN_DEVICE constexpr u64 lanes_of(Mask mask) {
 }
 
 }  // namespace kiln
+
+// For the first lane of a vote, which has 64 bits here.
+#if KILN_WAVE == 64
+template <class Lanes, class = kiln::If<kiln::kSame<Lanes, uint64_t>>>
+KILN_DEVICE int __ffs(Lanes lanes) {
+  return __builtin_ffsll(static_cast<int64_t>(lanes));
+}
+#endif

@@ -94,22 +94,37 @@ constexpr bool kNarrow = false;
 template <class Format, class Base>
 constexpr bool kNarrow<Narrow<Format, Base>> = true;
 
-}  // namespace kiln
+template <class T>
+struct VendorsOr : Mutable<T> {};
+template <class Format, class Base>
+struct VendorsOr<Narrow<Format, Base>> : Mutable<Base> {};
+template <class Format>
+struct VendorsOr<Narrow<Format>> : Mutable<Narrow<Format>> {};
 
 #ifdef KILN_USES_FP16
-using f16 = kiln::Narrow<kiln::F16, __half>;
+using f16 = Narrow<F16, __half>;
 #else
-using f16 = kiln::Narrow<kiln::F16>;
+using f16 = Narrow<F16>;
 #endif
 #ifdef KILN_USES_BF16
-using bf16 = kiln::Narrow<kiln::BF16, __nv_bfloat16>;
+using bf16 = Narrow<BF16, __nv_bfloat16>;
 #else
-using bf16 = kiln::Narrow<kiln::BF16>;
+using bf16 = Narrow<BF16>;
 #endif
-using f8e4m3fn = kiln::Narrow<kiln::F8E4M3FN>;
-using f8e5m2 = kiln::Narrow<kiln::F8E5M2>;
-using f8e4m3fnuz = kiln::Narrow<kiln::F8E4M3FNUZ>;
-using f8e5m2fnuz = kiln::Narrow<kiln::F8E5M2FNUZ>;
+using f8e4m3fn = Narrow<F8E4M3FN>;
+using f8e5m2 = Narrow<F8E5M2>;
+using f8e4m3fnuz = Narrow<F8E4M3FNUZ>;
+using f8e5m2fnuz = Narrow<F8E5M2FNUZ>;
+
+}  // namespace kiln
+
+#ifndef KILN_HAS_OWN_f16
+using kiln::f16;
+#endif
+#ifndef KILN_HAS_OWN_bf16
+using kiln::bf16;
+#endif
+using kiln::f8e4m3fn, kiln::f8e5m2, kiln::f8e4m3fnuz, kiln::f8e5m2fnuz;
 
 #ifdef __CUDACC_RTC__
 // They are shuffled as floats everywhere, and not as their base.

@@ -4,6 +4,15 @@
 // NVRTC's own is not a constant.
 constexpr int warpSize = 32;
 
+// nvcc has this one of its host compiler's, and kernels size their arrays with it.
+#if !__has_builtin(__builtin_clz)
+KILN_DEVICE constexpr int __builtin_clz(unsigned bits) {
+  int zeros = 0;
+  for (int step = 16; step > 0; step /= 2) zeros += bits << zeros >> (32 - step) == 0 ? step : 0;
+  return zeros;
+}
+#endif
+
 // Each names the whole wave. A mask of the active lanes would not wait for those that a branch has
 // left behind.
 #define KILN_SHUFFLE(name)                                         \

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel_sources/application/narrow.h"
+#include "kernel_sources/application/tensor.h"
 
 namespace kiln {
 
@@ -83,8 +84,9 @@ struct PointeeOf {
 template <class T>
 struct PointeeOf<T*> : Mutable<T> {};
 
-template <class Parameter, size_t alignment, class T>
-KILN_DEVICE Parameter pointer_for(T* data) {
+// A failed assertion shows `Name`, and so which tensor it means.
+template <class Parameter, size_t alignment, class T, bool present, class Name, class... Axes>
+KILN_DEVICE Parameter pointer_for(const Tensor<T, present, Name, Axes...>& tensor) {
   using Pointee = typename PointeeOf<Parameter>::Type;
   using Data = typename Mutable<T>::Type;
   static_assert(can_read<Pointee, Data>(), "a tensor is passed to a pointer to another dtype");
@@ -92,7 +94,7 @@ KILN_DEVICE Parameter pointer_for(T* data) {
     static_assert(alignof(Pointee) <= sizeof(Data) || alignof(Pointee) <= alignment,
                   "a tensor is passed to a pointer to a wider type, and needs the flag align=");
   }
-  return reinterpret_cast<Parameter>(const_cast<Data*>(data));
+  return reinterpret_cast<Parameter>(const_cast<Data*>(tensor.data));
 }
 
 // The library checks that the parameter holds the value.

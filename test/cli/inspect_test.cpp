@@ -67,10 +67,13 @@ TEST_P(Inspect, LaunchBoundsFollowFromTheThreads) {
   EXPECT_TRUE(mentions(warmed.errors, {"spill"}));
 }
 
-TEST_P(Inspect, AKernelsOwnBoundsWin) {
-  define("output y f32[160, 256];scalar rounds i32 = 1;launch k(y, rounds) blocks=1 threads=256",
-         fmt::format("#if 0\n__launch_bounds__(64)\n#else\n__launch_bounds__(\n1024)\n#endif\n{}",
-                     kAccumulators));
+TEST_P(Inspect, AKernelsOwnLeastResidencyHolds) {
+  define(
+      "output y f32[160, 256];scalar rounds i32 = 1;launch k(y, rounds) blocks=1 threads=256",
+      fmt::format(
+          "#define MOST 64\n#if "
+          "0\n__launch_bounds__(MOST)\n#else\n__launch_bounds__(MOST,\n4)\n#endif\n{}\n#undef MOST",
+          kAccumulators));
   EXPECT_GT(figure(inspect("k"), "spilled"), 30);
 }
 

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <cmath>
+
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/tensors.h"
@@ -81,6 +83,7 @@ class Expectations {
       : problem_(problem),
         paths_(assign_files(problem, request.expectations, Direction::expect)),
         tolerance_(request.tolerance) {
+    if (tolerance_ && std::isnan(*tolerance_)) refuse("--tolerance is not a number");
     for (const std::size_t i : problem.present()) {
       if (paths_[i].empty()) continue;
       memory_[i].resize(reference::stored_bytes(problem.tensor(i)));

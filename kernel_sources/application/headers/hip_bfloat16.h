@@ -28,4 +28,4 @@ struct hip_bfloat16 {
 #endif
 
 template <>
-struct kiln::DataOf<hip_bfloat16> : kiln::Mutable<bf16> {};
+struct kiln::DataOf<hip_bfloat16> : kiln::Mutable<kiln::bf16> {};

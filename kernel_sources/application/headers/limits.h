@@ -48,8 +48,13 @@ struct FloatLimits {
   static KILN_DEVICE constexpr T epsilon() { return wide ? DBL_EPSILON : FLT_EPSILON; }
   static KILN_DEVICE constexpr T round_error() { return 0.5; }
   static KILN_DEVICE constexpr T infinity() { return INFINITY; }
-  static KILN_DEVICE constexpr T quiet_NaN() { return __builtin_nanf(""); }
-  static KILN_DEVICE constexpr T signaling_NaN() { return __builtin_nansf(""); }
+  static KILN_DEVICE constexpr T quiet_NaN() { return NAN; }
+  static KILN_DEVICE T signaling_NaN() {
+    if constexpr (wide)
+      return bit_cast<T>(0x7ff4ULL << 48);
+    else
+      return bit_cast<T>(0x7fa00000U);
+  }
   static KILN_DEVICE constexpr T denorm_min() { return min() * epsilon(); }
 };
 
@@ -70,10 +75,17 @@ struct numeric_limits : kiln::Limits<typename kiln::Mutable<T>::Type> {};
 }  // namespace std
 #endif
 
+namespace kiln::portable {
+template <class Format>
+struct Half;
+}
+
 // The standard would have these be 0, in silence.
 namespace std {
 template <class Format, class Base>
 struct numeric_limits<kiln::Narrow<Format, Base>> {
   static_assert(sizeof(Base) == 0, "take the limits of float, in which this type computes");
 };
+template <class Format>
+struct numeric_limits<kiln::portable::Half<Format>> : numeric_limits<kiln::Narrow<Format>> {};
 }  // namespace std

@@ -11,6 +11,8 @@ struct Half {
   KILN_DEVICE Half(Number value) : bits_(Format::round(static_cast<float>(value))) {}
   KILN_DEVICE operator float() const { return Format::widen(bits_); }
   KILN_DEVICE operator int() const { return static_cast<int>(operator float()); }
+  KILN_DEVICE operator unsigned() const { return static_cast<unsigned>(operator float()); }
+  KILN_DEVICE operator long long() const { return static_cast<long long>(operator float()); }
   KILN_DEVICE explicit operator double() const { return operator float(); }
   KILN_DEVICE explicit operator bool() const { return operator float() != 0; }
 

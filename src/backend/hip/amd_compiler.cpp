@@ -78,6 +78,24 @@ class AmdCompiler final : public HiprtcCompiler<Hiprtc> {
   }
 };
 
+// In ROCm 5, the x and y of a __half2 are its bits, which then convert to numbers in silence.
+std::string mended_runtime_header(const SharedLibrary& hiprtc) {
+  const std::string file = hiprtc.directory() + "/libhiprtc-builtins.so.5";
+  const bool is_rocm_5 = hiprtc.file_name().find(".so.5") != std::string::npos;
+  if (!is_rocm_5 || access(file.c_str(), R_OK) != 0) return "";
+  const SharedLibrary builtins = SharedLibrary::open(file, Status::compile);
+  const unsigned* size = builtins["__hipRTC_header_size"];
+  std::string text(static_cast<const char*>(builtins["__hipRTC_header"]), *size);
+  const std::size_t pair = text.find("struct __half2 {");
+  for (const std::string member : {"x;", "y;"}) {
+    const std::string wrong = "unsigned short " + member;
+    const std::size_t found = text.find(wrong, pair);
+    if (found > text.find("__half2()", pair) || found == std::string::npos) return "";
+    text.replace(found, wrong.size(), "__half " + member);
+  }
+  return text;
+}
+
 // hipRTC declares these ahead of any source. They get other names there, and
 // kernel_sources/application/amd.h declares its own.
 std::vector<std::string> application_options() {
@@ -151,7 +169,8 @@ std::unique_ptr<Compiler> load_compiler(Toolchain toolchain) {
   Hiprtc hiprtc{SharedLibrary::open(toolchain.libraries.at(kHiprtc), Status::compile)};
   toolchain.name = fmt::format("hipRTC ({})", hiprtc.library.file_name());
   toolchain.identity = identity_of(hiprtc.library, comgr);
-  return std::make_unique<AmdCompiler>(std::move(hiprtc), std::move(toolchain));
+  std::string header = mended_runtime_header(hiprtc.library);
+  return std::make_unique<AmdCompiler>(std::move(hiprtc), std::move(toolchain), std::move(header));
 }
 
 }  // namespace hipkiln::amd

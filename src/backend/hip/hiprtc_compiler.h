@@ -16,8 +16,11 @@ namespace hipkiln {
 template <class Rtc>
 class HiprtcCompiler : public Compiler {
  public:
-  HiprtcCompiler(Rtc rtc, Toolchain toolchain)
-      : Compiler(std::move(toolchain)), rtc_(std::move(rtc)) {}
+  // `runtime_header`, unless it is empty, takes the place of hipRTC's own for an application.
+  HiprtcCompiler(Rtc rtc, Toolchain toolchain, std::string runtime_header = "")
+      : Compiler(std::move(toolchain)),
+        rtc_(std::move(rtc)),
+        runtime_header_(std::move(runtime_header)) {}
 
   [[nodiscard]] Compiled compile(const Source& source) const override {
     const Program program = build(source);
@@ -30,10 +33,10 @@ class HiprtcCompiler : public Compiler {
   [[nodiscard]] const Rtc& rtc() const { return rtc_; }
 
   [[nodiscard]] Program build(const Source& source) const {
-    // An empty header takes the place of hipRTC's own, which would be most of the compile.
-    const char* header = "\n";
+    // The built-in kernels get an empty one, since hipRTC's own would be most of their compile.
+    const char* header = source.dialect == Dialect::builtin ? "\n" : runtime_header_.c_str();
     const char* header_name = "hiprtc_runtime.h";
-    const int headers = source.dialect == Dialect::builtin ? 1 : 0;
+    const int headers = *header != '\0' ? 1 : 0;
     void* handle = nullptr;
     check(rtc_.hiprtcCreateProgram(&handle, source.text.c_str(), "kernel.hip", headers, &header,
                                    &header_name));
@@ -95,6 +98,7 @@ class HiprtcCompiler : public Compiler {
   }
 
   Rtc rtc_;
+  std::string runtime_header_;
 };
 
 }  // namespace hipkiln

@@ -34,7 +34,7 @@ class StubWriter {
       const Header::Type& type = header_.types[i];
       add(type.line, "using {} = {};", type.name, cxx_type_of(parse_dtype(spec_.types[i])));
     }
-    text_ += "struct Args {\n";
+    text_ += "namespace kiln_stub {\nstruct Args {\n";
     for (const Header::Tensor& tensor : header_.tensors) add_tensor(tensor);
     for (const Header::Variable& variable : header_.variables) add_variable(variable);
     text_ += line_marker(1, "stub");
@@ -50,6 +50,7 @@ class StubWriter {
 };
 )";
     text_ += fmt::format("static_assert(sizeof(Args) == 8 * {});\n", argument_count(header_));
+    text_ += "}\n#ifndef KILN_HAS_OWN_Args\nusing kiln_stub::Args;\n#endif\n";
     add_member_pointers();
     for (const Header::Variable& variable : header_.variables) {
       if (!variable.is_macro) continue;
@@ -108,7 +109,7 @@ class StubWriter {
         using enum Header::Argument::Kind;
         const bool is_member = argument.kind == pointer || argument.kind == scalar;
         if (!is_member || !names.insert(argument.text).second) continue;
-        add(launch.line, "constexpr auto kiln_member_{0} = &Args::{0};", argument.text);
+        add(launch.line, "constexpr auto kiln_member_{0} = &kiln_stub::Args::{0};", argument.text);
       }
     }
   }
@@ -126,7 +127,7 @@ std::string cxx_type_of(DType dtype) {
   if (dtype == DType::f32 || dtype == DType::f64) return dtype == DType::f32 ? "float" : "double";
   if (name.starts_with('i')) return fmt::format("::int{}_t", name.substr(1));
   return name.starts_with('u') ? fmt::format("::uint{}_t", name.substr(1))
-                               : fmt::format("::{}", name);
+                               : fmt::format("::kiln::{}", name);
 }
 
 std::string literal_of(std::int64_t value) {

@@ -39,9 +39,28 @@ std::string_view skip_brackets(Tokens& tokens) {
   int depth = 0;
   do {
     token = tokens.next();
-    depth += token == "(" || token == "[" ? 1 : token == ")" || token == "]" ? -1 : 0;
+    depth += has_word("( [ {", token) ? 1 : has_word(") ] }", token) ? -1 : 0;
   } while (depth > 0 && !tokens.at_end());
   return token;
+}
+
+void skip_template_arguments(Tokens& tokens) {
+  int depth = 0;
+  do {
+    const std::string_view token = tokens.next();
+    depth += token == "<" ? 1 : token == ">" ? -1 : 0;
+  } while (depth > 0 && !tokens.at_end() && tokens.peek() != ";");
+}
+
+// Whether the word is the name in a declaration of a type.
+bool declares_type(std::string_view code, std::string_view word) {
+  const std::size_t at = word.data() - code.data();
+  const std::size_t start = code.find_last_of(";{}", at) + 1;
+  const std::string_view before = trimmed(code.substr(start, at - start));
+  const std::string_view next = Tokens(code.substr(at + word.size())).peek();
+  if (next == ";") return !places_of(before, "typedef").empty();
+  if (next == "=") return before.ends_with("using");
+  return has_word("{ :", next) && (before.ends_with("struct") || before.ends_with("class"));
 }
 
 class Rewriter {
@@ -98,7 +117,7 @@ class Rewriter {
     std::vector<std::string> macros;
     for (std::size_t launch = 0; launch < header_.launches.size(); ++launch) {
       if (header_.launches[launch].bare_name() != function) continue;
-      if (const std::optional<std::string> text = for_launch(whole, launch)) {
+      if (const std::optional<std::string> text = for_launch(with_threads(whole, launch), launch)) {
         macros.push_back(fmt::format("#undef KILN_{0}_{1}\n#define KILN_{0}_{1} {2}", kind->second,
                                      launch, *text));
       } else if (kind->second == "CLUSTER") {
@@ -134,21 +153,41 @@ class Rewriter {
   }
 
   void constant() {
-    if (directive_ != nullptr || !after_.ends_with(';') || after_.find('=') != kNowhere) return;
-    if (!places_of(before_, "extern").empty() || !places_of(before_, "template").empty()) return;
+    if (directive_ != nullptr || !places_of(before_, "extern").empty() ||
+        !places_of(before_, "template").empty())
+      return;
+    std::string checks;
     std::string_view name;
-    for (Tokens tokens(after_); !tokens.at_end();) {
-      if (tokens.peek() == "(" && !name.starts_with("__")) return;  // An initializer.
-      if (tokens.peek() == "[" || tokens.peek() == "(") {
+    bool has_value = false;
+    for (Tokens tokens({word_.end(), edits_.code.data() + edits_.code.size()}); !tokens.at_end();) {
+      const std::string_view token = tokens.peek();
+      has_value |= token == "=" || token == "{" || (token == "(" && !name.starts_with("__"));
+      if (has_word("( [ {", token)) {
         skip_brackets(tokens);
-      } else if (const std::string_view token = tokens.next(); token != ";") {
+      } else if (token == "<" && !has_value) {
+        skip_template_arguments(tokens);
+      } else if (const std::string_view taken = tokens.next(); token == "," || token == ";") {
+        if (!std::exchange(has_value, false))
+          checks += fmt::format(" KILN_EXPECT_INITIALIZED({});", name);
+        if (token == ";") return edits_.insert_after(taken, checks);
+      } else {
         name = token;
       }
     }
-    edits_.insert_after(after_, fmt::format(" KILN_EXPECT_INITIALIZED({});", name));
   }
 
  private:
+  // The launch knows its threads better than a macro that may have changed by the end of the file.
+  [[nodiscard]] std::string with_threads(std::string_view attribute, std::size_t launch) const {
+    if (word_ != "__launch_bounds__" || !header_.has_fixed_threads(launch))
+      return std::string(attribute);
+    Tokens tokens(attribute.substr(attribute.find('(') + 1));
+    while (!tokens.at_end() && !has_word(", )", tokens.peek())) {
+      tokens.peek() == "(" ? skip_brackets(tokens) : tokens.next();
+    }
+    return fmt::format("__launch_bounds__(KILN_THREADS_{}{}", launch, tokens.rest());
+  }
+
   // The first name that has parameters.
   static std::string_view function_in(Tokens& tokens) {
     while (!tokens.at_end()) {
@@ -206,6 +245,14 @@ class Rewriter {
 };
 
 }  // namespace
+
+bool declares_global_type(std::string_view code, std::string_view name) {
+  return std::ranges::any_of(places_of(code, name), [&](std::string_view word) {
+    if (!declares_type(code, word)) return false;
+    const std::string_view before(code.begin(), word.begin());
+    return std::ranges::count(before, '{') == std::ranges::count(before, '}');
+  });
+}
 
 void rewrite_declarations(Edits& edits, const Header& header) {
   Rewriter rewriter(edits, header);

@@ -13,8 +13,11 @@ constexpr std::array<std::string_view, 3> kAttributeKinds{"BOUNDS", "CLUSTER", "
 // kernel_sources/application/:
 //
 // - A __global__ function becomes one that its entry inlines, so that sizes become constants.
-// - An extern __shared__ array is a pointer on the host.
+// - An extern __shared__ array is a reference on the host.
 // - A __constant__ variable is checked for an initializer.
 void rewrite_declarations(Edits& edits, const Header& header);
+
+// `code` has no comments.
+bool declares_global_type(std::string_view code, std::string_view name);
 
 }  // namespace hipkiln

@@ -31,7 +31,7 @@ class EntryWriter {
     const auto attribute = [&](std::string_view kind) {
       return fmt::format("KILN_{}_{}", kind, number_);
     };
-    add(R"(extern "C" __global__ void {0} {1}([[maybe_unused]] const Args kiln_args) {{ {2}({3}); }} )"
+    add(R"(extern "C" __global__ void {0} {1}([[maybe_unused]] const ::kiln_stub::Args kiln_args) {{ {2}({3}); }} )"
         "KILN_EXPORT_FUNCTION({1})",
         join(kAttributeKinds, " ", attribute), symbol, function, arguments);
     return std::move(entry_);
@@ -60,37 +60,46 @@ class EntryWriter {
     return fmt::format("::{}<{}>", launch_.function, join(macros, ", "));
   }
 
-  // C++ in which the header's constants and the dtypes have their names.
+  // C++ in which the header's names and the dtypes mean what they do there. A function with
+  // ordinary parameters was written for the vendor's types, if its file includes them.
   [[nodiscard]] std::string with_values(std::string_view cxx_text) const {
     std::string text;
     const char* done = cxx_text.begin();
     for (Tokens tokens(cxx_text); !tokens.at_end();) {
       const std::string_view token = tokens.next();
-      const auto variable = std::ranges::find(header_.variables, token, &Header::Variable::name);
-      const std::optional<DType> dtype = find_dtype(token);
+      const bool is_qualified = text.ends_with("::");
       text.append(done, token.begin());
       done = token.end();
-      if (variable != header_.variables.end()) {
-        if (variable->dynamic)
-          refuse("the template argument {} is passed at run time", quote(token));
-        text += literal_of(instance_.value(variable - header_.variables.begin()));
-      } else {
-        text += dtype && name_of(*dtype) == token ? " " + cxx_type_of(*dtype) : std::string(token);
-      }
+      text += is_qualified ? std::string(token) : meaning_of(token);
     }
     return text;
+  }
+
+  [[nodiscard]] std::string meaning_of(std::string_view name) const {
+    const auto variable = std::ranges::find(header_.variables, name, &Header::Variable::name);
+    if (variable != header_.variables.end()) {
+      if (variable->dynamic) refuse("the template argument {} is passed at run time", quote(name));
+      return literal_of(instance_.value(variable - header_.variables.begin()));
+    }
+    const auto type = std::ranges::find(header_.types, name, &Header::Type::name);
+    const bool is_type = type != header_.types.end();
+    const std::optional<DType> dtype =
+        is_type ? instance_.type(type - header_.types.begin()) : find_dtype(name);
+    if (!dtype || (!is_type && name_of(*dtype) != name)) return std::string(name);
+    return launch_.arguments ? fmt::format(" ::kiln::VendorsOr< {}>::Type", cxx_type_of(*dtype))
+                             : " " + cxx_type_of(*dtype);
   }
 
   // The function's own attributes have been defined by now.
   void define_attributes() {
     std::string bounds;
-    const auto is_dynamic = [&](const Expression& count) { return header_.is_dynamic(count); };
-    if (std::ranges::none_of(launch_.threads, is_dynamic)) {
+    if (header_.has_fixed_threads(number_)) {
       std::int64_t threads = 1;
       for (const Expression& count : launch_.threads) {
         threads *= std::clamp<std::int64_t>(instance_.evaluate(count), 1, kMaxBlockThreads);
       }
-      bounds = fmt::format("__launch_bounds__({})", std::min(threads, kMaxBlockThreads));
+      add("#define KILN_THREADS_{} {}", number_, std::min(threads, kMaxBlockThreads));
+      bounds = fmt::format("__launch_bounds__(KILN_THREADS_{})", number_);
     }
     for (const std::string_view kind : kAttributeKinds) {
       add("#ifndef KILN_{0}_{1}\n#define KILN_{0}_{1} {2}\n#endif", kind, number_,
@@ -121,13 +130,16 @@ class EntryWriter {
   }
 
   std::string value_of(const Header::Argument& argument, std::size_t position) {
-    if (argument.kind == cxx) return argument.text;
-    if (argument.kind == pointer)
-      return fmt::format("(kiln_args.*kiln_member_{}).data", argument.text);
+    if (argument.kind == pointer) return fmt::format("kiln_args.*kiln_member_{}", argument.text);
     const std::string what = fmt::format("{}:{}: argument {} of {}, {}", header_.file, launch_.line,
                                          position + 1, launch_.function, argument.text);
+    if (argument.kind == cxx) {
+      if (const std::optional<double> value = float_literal_of(argument.text))
+        entry_.numbers.push_back({what, position, *value});
+      return argument.text;
+    }
     if (argument.kind == scalar) {
-      entry_.numbers.push_back({what, position, 0, argument.position});
+      entry_.numbers.push_back({what, position, {}, argument.position});
       return fmt::format("kiln_args.*kiln_member_{}", argument.text);
     }
     const std::int64_t value = instance_.evaluate(argument.expression);

@@ -257,6 +257,11 @@ bool Header::is_dynamic(const Expression& expression) const {
   });
 }
 
+bool Header::has_fixed_threads(std::size_t launch) const {
+  return std::ranges::none_of(launches[launch].threads,
+                              [&](const Expression& count) { return is_dynamic(count); });
+}
+
 std::string Header::Tensor::form() const {
   return fmt::format("{}[{}]", element.name, join(axes, ", ", [&](const Axis& axis) {
                        const bool merges = merges_leading_axes && &axis == &axes.front();

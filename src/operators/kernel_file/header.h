@@ -103,6 +103,7 @@ struct Header {
 
   // Whether its value is passed at run time.
   [[nodiscard]] bool is_dynamic(const Expression& expression) const;
+  [[nodiscard]] bool has_fixed_threads(std::size_t launch) const;
 
   // The position of the tensor of this name; tensors.size() if there is none.
   [[nodiscard]] std::size_t tensor_position(std::string_view tensor) const;

@@ -19,11 +19,21 @@ constexpr std::string_view kOwnNames =
     "cuda.h math_constants.h mma.h vector_functions.h vector_types.h "
     "assert.h float.h inttypes.h limits.h math.h stddef.h stdint.h stdio.h stdlib.h string.h";
 
+constexpr std::string_view kOwnLandmarks = "stdio.h cuda_fp16.h cuda/version hip/hip_version.h";
+
 bool is_compilers_own(std::string_view name) {
   const std::vector<std::string_view> prefixes = words_of(kOwnPrefixes);
   return has_word(kOwnNames, name) ||
          std::any_of(prefixes.begin(), prefixes.end(),
                      [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+// An application's own header may have such a name too, as cuda_utils.h does.
+bool is_a_compilers(const fs::path& directory) {
+  return std::ranges::any_of(words_of(kOwnLandmarks), [&](std::string_view landmark) {
+    std::error_code absent;
+    return fs::exists(directory / landmark, absent);
+  });
 }
 
 }  // namespace
@@ -50,8 +60,10 @@ std::vector<fs::path> include_directories(const Settings& settings) {
 }
 
 void InstalledHeaders::add(std::string_view name) {
-  if (is_compilers_own(name)) return;
-  for (const fs::path& directory : directories_) add_file(directory / name);
+  const bool may_be_own = is_compilers_own(name);
+  for (const fs::path& directory : directories_) {
+    if (!may_be_own || !is_a_compilers(directory)) add_file(directory / name);
+  }
 }
 
 void InstalledHeaders::add_file(const fs::path& path) {

@@ -228,11 +228,14 @@ void Instance::check_density(std::size_t position) const {
   const auto& [dtype, sizes, strides] = views_[position].value();
   if (element_count(sizes) == 0) return;
   const bool is_all_dense = std::ranges::all_of(declared.axes, &Header::Axis::dense);
+  // A function that is told the last stride, and not the first, is one for column-major data.
+  const bool is_column_major =
+      !sizes.empty() && declared.axes.front().dense && !declared.axes.back().dense;
   std::int64_t usual = 1;
-  for (std::size_t axis = sizes.size(); axis-- > 0;) {
+  for (std::size_t turn = 0; turn < sizes.size(); ++turn) {
+    const std::size_t axis = is_column_major ? turn : sizes.size() - 1 - turn;
     const bool is_dense = declared.axes[axis].dense;
-    const bool is_column_major = strides[axis] == 1 && !declared.axes.back().dense;
-    if (is_dense && sizes[axis] > 1 && strides[axis] != usual && !is_column_major) {
+    if (is_dense && sizes[axis] > 1 && strides[axis] != usual) {
       refuse("{} has stride {} on axis {}, but must have {}, since {}", declared.name,
              strides[axis], axis, usual,
              declared.contiguous ? "it is declared contiguous"

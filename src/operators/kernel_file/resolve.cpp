@@ -23,11 +23,6 @@ std::size_t position_of(const std::vector<Named>& all, std::string_view name) {
   return std::find_if(all.begin(), all.end(), is_named) - all.begin();
 }
 
-bool is_float_literal(std::string_view text) {
-  if (text.ends_with('f') || text.ends_with('F')) text.remove_suffix(1);
-  return text.find_first_of(".eE") != std::string_view::npos && parse_number<double>(text);
-}
-
 class Resolver {
  public:
   explicit Resolver(Header& header) : header_(header) {}
@@ -190,7 +185,7 @@ class Resolver {
   // file's own.
   [[nodiscard]] bool is_cxx(std::string_view text, bool of_template) const {
     if (has_word("true false nullptr", text)) return true;
-    if (!of_template) return is_float_literal(text);
+    if (!of_template) return float_literal_of(text).has_value();
     for (Tokens tokens(text); !tokens.at_end();) {
       const bool is_name = tokens.at_name();
       const std::string_view token = tokens.next();
@@ -216,6 +211,8 @@ class Resolver {
       Tokens tokens(argument.text);
       argument.kind = Argument::Kind::expression;
       argument.expression = Expression::parse(tokens, header_.wave);
+      if (tokens.peek() == ".")
+        refuse("{} is not made of integers; pass a scalar", quote(argument.text));
       if (!tokens.at_end()) tokens.refuse_next("',' or the end of the arguments");
       link(argument.expression);
     }

@@ -72,6 +72,10 @@ class Gatherer {
       }
     }
     rewrite_declarations(edits, header_);
+    // The stub's names yield to the file's own.
+    for (const std::string_view name : words_of("Args f16 bf16")) {
+      if (declares_global_type(edits.code, name)) use(fmt::format("KILN_HAS_OWN_{}", name));
+    }
     return std::move(edits).apply();
   }
 

@@ -16,7 +16,7 @@ bool Tokens::at_name() const {
 
 std::string_view Tokens::peek() const {
   for (const std::string_view sign : {"...", "::", "==", "!=", "<=", ">="}) {
-    if (rest_.starts_with(sign)) return sign;
+    if (rest_.starts_with(sign)) return rest_.substr(0, sign.size());
   }
   // A character outside ASCII stays whole, so that a message can show it.
   const auto in_word = [](char c) { return is_name_character(c); };
@@ -84,6 +84,12 @@ std::vector<std::string_view> Tokens::take_list(std::string_view closing) {
 
 void Tokens::refuse_next(std::string_view expected) const {
   refuse("expected {}, but found {}", expected, at_end() ? "the end of the line" : quote(peek()));
+}
+
+std::optional<double> float_literal_of(std::string_view text) {
+  if (text.ends_with('f') || text.ends_with('F')) text.remove_suffix(1);
+  return text.find_first_of(".eE") == std::string_view::npos ? std::nullopt
+                                                             : parse_number<double>(text);
 }
 
 }  // namespace hipkiln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,5 +39,8 @@ class Tokens {
  private:
   std::string_view rest_;
 };
+
+// Such as 0.5f or 1e-5.
+std::optional<double> float_literal_of(std::string_view text);
 
 }  // namespace hipkiln

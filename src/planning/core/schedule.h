@@ -43,7 +43,7 @@ constexpr std::string_view kParametersSuffix = "_parameters";
 struct PassedNumber {
   std::string what;  // For a message.
   std::size_t parameter;
-  std::int64_t value;
+  Scalar value;
   std::optional<std::size_t> attribute{};  // A scalar, which then stands in place of the value.
 };
 

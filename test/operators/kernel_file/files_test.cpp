@@ -132,13 +132,13 @@ TEST_P(KernelFiles, AnEditToAHeaderInAngleBracketsIsAMiss) {
 
 TEST_P(KernelFiles, AnEditToAHeaderThatOnlyTheCompilerFindsIsAMiss) {
   const ScopedVariable path("CPATH", sandbox_.path("include"));
-  const std::string outer = sandbox_.write("include/lib/outer.h", "#include \"inner.h\"");
+  const std::string outer = sandbox_.write("include/cuda/outer.h", "#include \"inner.h\"");
   std::vector<std::string> names{outer};
-  if (GetParam() == Backend::host) names.emplace_back("lib/outer.h");
+  if (GetParam() == Backend::host) names.emplace_back("cuda/outer.h");
   for (const std::string& name : names) {
     sandbox_.write("first/Scale.hip", scaling_by("kFactor", "#include <" + name + ">"));
     for (const int factor : {2, 3}) {
-      sandbox_.write("include/lib/inner.h", fmt::format("constexpr int kFactor = {};", factor));
+      sandbox_.write("include/cuda/inner.h", fmt::format("constexpr int kFactor = {};", factor));
       EXPECT_EQ(compiles_to_give(factor), 1);
     }
     EXPECT_EQ(compiles_to_give(3), 0);

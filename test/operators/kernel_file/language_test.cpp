@@ -40,7 +40,7 @@ TEST_P(KernelLanguage, HasWhatCudaKernelsExpect) {
   const auto all =
       run_all_values(engine(), kCudaLanguage, {{1, 2, 3, 2048}, {1, 2, 3, 256}, {0}, {0}});
   EXPECT_EQ(all[3], Values{0}) << "the check on this line of cuda_language.hip failed";
-  EXPECT_EQ(all[2], Values{20 * 128 + 32 + 100});
+  EXPECT_EQ(all[2], Values{21 * 128 + 32 + 100});
 }
 
 TEST_P(KernelLanguage, EveryLineOfAHeaderReachesTheBody) {

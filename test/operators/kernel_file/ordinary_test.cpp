@@ -85,6 +85,26 @@ TEST_P(OrdinaryKernel, RefusesAParameterThatWouldMisreadItsArgument) {
   }
 }
 
+TEST_P(OrdinaryKernel, KeepsItsOwnNamesAndTheVendorsTypes) {
+  define(
+      "type T bf16;input x T[m, n];output y f32[m * n];launch f<T, ::T>(x, x.stride(1), y) "
+      "blocks=n threads=m shared=64",
+      R"(
+    #include <cuda_bf16.h>
+    #include <type_traits>
+    using bf16 = __nv_bfloat16;
+    struct Args { float column[16]; };
+    template <class Vendors, class Ours>
+    __global__ void f(const Vendors* x, int lda, float* y) {
+      static_assert(std::is_same_v<Vendors, bf16> && !std::is_same_v<Ours, bf16>);
+      extern __shared__ __align__(16) char bytes[];
+      reinterpret_cast<Args&>(bytes).column[threadIdx.x] = x[threadIdx.x + blockIdx.x * lda];
+      y[blockIdx.x * blockDim.x + threadIdx.x] = ((float*)&bytes)[threadIdx.x];
+    })");
+  EXPECT_EQ(result("x=bf16:2x2:1,3", {{1, 2, 0, 3, 4}}), (Values{1, 2, 3, 4}));
+  EXPECT_TRUE(refuses(Status::invalid, "x=bf16:2x2", {"stride 2 on axis 0, but must have 1"}));
+}
+
 TEST_P(OrdinaryKernel, SeesMacrosAndTheWidthOfAWave) {
   define(
       "constant WIDE = warpSize > 32 macro;constant lanes = 2 * warpSize;output y i32[lanes / "
@@ -125,7 +145,7 @@ TEST_P(OrdinaryKernel, AConstantThatNothingCanSetIsRefused) {
     #if 0
     __constant__ int unseen[4];
     #endif
-    __constant__ float filter[3 * 3];
+    __constant__ float bias[2] = {1, 2}, filter[3 * 3], scale{1};
     __global__ void k(Args a) { a.y() = filter[0]; })");
   EXPECT_TRUE(refuses(Status::compile, "", {"__constant__ filter has no initializer"}));
 }
