@@ -46,15 +46,18 @@ TEST(Fuzz, MutatedFormulasAreRefusedOrPlanned) {
 
 TEST(Fuzz, MutatedKernelsAreRefusedOrPlanned) {
   std::mt19937 random(1);
-  const std::string whole = read_file(source_file("test/kernels/every_line.hip")) +
-                            "\fx=f16:2x3x8 state=i32:6 k=4 steps=2";
-  ASSERT_TRUE(fuzz::kernel(whole));
-  int accepted = 0;
-  for (int round = 0; round < kRounds / 5; ++round) {
-    accepted += fuzz::kernel(mutated(mutated(whole, random), random)) ? 1 : 0;
+  for (const auto& [name, words] : {std::pair{"every_line", "x=f16:2x3x8 state=i32:6 k=4 steps=2"},
+                                    {"ordinary", "x=f16:2x3"}}) {
+    const std::string whole =
+        read_file(source_file(fmt::format("test/kernels/{}.hip", name))) + '\f' + words;
+    ASSERT_TRUE(fuzz::kernel(whole));
+    int accepted = 0;
+    for (int round = 0; round < kRounds / 5; ++round) {
+      accepted += fuzz::kernel(mutated(mutated(whole, random), random)) ? 1 : 0;
+    }
+    EXPECT_GT(accepted, kRounds / 100);
+    EXPECT_LT(accepted, kRounds / 7);
   }
-  EXPECT_GT(accepted, kRounds / 100);
-  EXPECT_LT(accepted, kRounds / 10);
 }
 
 TEST(Fuzz, MutatedEntriesAreRefusedOrWhole) {

@@ -122,8 +122,16 @@ class Gatherer {
       }
       const std::optional<std::string> line = include(from, spelled, false);
       if (!line) continue;
-      std::string& text = forwarded_.try_emplace(name, *line + '\n').first->second;
-      if (text != *line + '\n') text = "#error a macro names two different files of this name\n";
+      // A provided header may include the real one of its name, which this file hides.
+      const std::string wanted =
+          !find_provided(name)
+              ? *line + '\n'
+              : fmt::format(
+                    "#ifdef KILN_IS_FORWARDING\n#include_next <{}>\n#else\n#define "
+                    "KILN_IS_FORWARDING\n{}\n#undef KILN_IS_FORWARDING\n#endif\n",
+                    name, *line);
+      std::string& text = forwarded_.try_emplace(name, wanted).first->second;
+      if (text != wanted) text = "#error a macro names two different files of this name\n";
     }
   }
 

@@ -105,6 +105,10 @@ TEST_P(OrdinaryKernel, KeepsItsOwnNamesAndTheVendorsTypes) {
   EXPECT_TRUE(refuses(Status::invalid, "x=bf16:2x2", {"stride 2 on axis 0, but must have 1"}));
 }
 
+TEST_P(OrdinaryKernel, InAFileGivesItsRowsReversed) {
+  EXPECT_EQ(run_values(engine(), "ordinary x=f16:2x2", {{1, 2, 3, 4}}).at(0), (Values{3, 2, 5, 4}));
+}
+
 TEST_P(OrdinaryKernel, SeesMacrosAndTheWidthOfAWave) {
   define(
       "constant WIDE = warpSize > 32 macro;constant lanes = 2 * warpSize;output y i32[lanes / "
