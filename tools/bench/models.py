@@ -49,10 +49,14 @@ class Run:
         self.compiled = self.training.compiled()
         self.figures: Figures = {}
         torch.compile(lambda x: x + 1)(torch.ones(2, device=options.device))  # Loads the compiler.
-        self.gradient = self._compile("both", self.enabled)
+        gradient = self._compile("both", self.enabled)
         if job.is_timed:
             os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["TRITON_CACHE_DIR"] = own + "/plain"
             self._compile("compiled", nullcontext)
+        self.figures["error"] = self._error_of(gradient)
+        self.figures["weights"] = [
+            self._weights_after(each) for each in (self.compiled, self.training)
+        ]
 
     def _compile(self, contender: str, setting: Setting) -> Tensor:
         """Sizes may change at a second step, which then compiles too."""
@@ -70,6 +74,10 @@ class Run:
         gradients = (weights.grad for weights in training.model.parameters())
         return torch.cat([each.flatten() for each in gradients if each is not None]).cpu()
 
+    def _error_of(self, gradient: Tensor) -> float:
+        expected = self._gradient(self.training, 0)
+        return float((gradient - expected).norm() / expected.norm())
+
     def _weights_after(self, training: Training) -> str:
         with self.enabled():
             for number in range(STEPS_COMPARED):
@@ -78,13 +86,6 @@ class Run:
         return hashlib.sha256(weights.detach().cpu().numpy().tobytes()).hexdigest()
 
     def measure(self) -> tuple[Job, Figures]:
-        if self.job.is_timed:
-            expected = self._gradient(self.training, 0)
-            self.figures["error"] = float((self.gradient - expected).norm() / expected.norm())
-        self.figures["weights"] = [
-            self._weights_after(self.compiled),
-            self._weights_after(self.training),
-        ]
         if not self.job.is_timed:
             return self.job, self.figures
         contenders: dict[str, tuple[Setting, Work]] = {

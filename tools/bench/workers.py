@@ -30,6 +30,7 @@ def _work(
     wait_after_release()  # The worker before this one has just ended.
     for contest in contests:
         parent.send(contest())
+    os._exit(0)  # The next worker waits for this one, and PyTorch takes seconds to unload.
 
 
 class Workers(Generic[Row, Result]):
