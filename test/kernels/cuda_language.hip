@@ -56,7 +56,8 @@ __device__ void check_masks(const Args& a, int thread) {
   if (thread < 32) CHECK(__shfl_down_sync(0xffffffff, thread, 4, 32) == thread + 4 * (thread < 28));
   CHECK(__syncthreads_count(thread % 4 == 0) == 32);
   CHECK(__syncthreads_or(thread == 99) && !__syncthreads_and(thread != 99));
-  CHECK((__activemask() >> lane & 1) == 1 && __ffs(__ballot_sync(0xffffffff, lane == warpSize - 1)) == warpSize);
+  CHECK((__activemask() >> lane & 1) == 1 &&
+        __ffs(__ballot_sync(0xffffffff, lane == warpSize - 1)) == warpSize);
 }
 
 __device__ void check_halves(const Args& a, int thread) {
@@ -65,16 +66,19 @@ __device__ void check_halves(const Args& a, int thread) {
   second = a.x(1);
   CHECK(__half2float(__hadd(first, second)) == 3 && __half2float(a.x(3)) == 2048);
   CHECK(__half2float(__hmax(__half(a.x(2)), first * second)) == 3);
-  CHECK(a.x(3) + a.x(0) == 2049 && a.x(1) * 0.25F == 0.5F && -a.x(0) < 0 && max(a.x(0), a.x(1)) == 2);
+  CHECK(a.x(3) + a.x(0) == 2049 && a.x(1) * 0.25F == 0.5F && -a.x(0) < 0 &&
+        max(a.x(0), a.x(1)) == 2);
   f16 sum = first;
   sum += a.x(1);
   const double wide = sum;
-  CHECK(wide == 3 && static_cast<int>(sum) == 3 && __shfl_xor_sync(0xffffffff, sum, 1) + 0.5F == 3.5F);
+  CHECK(wide == 3 && static_cast<int>(sum) == 3 &&
+        __shfl_xor_sync(0xffffffff, sum, 1) + 0.5F == 3.5F);
 
   const __half2 pair = __ldg(reinterpret_cast<const __half2*>(a.x.data));
   const float2 fused = __half22float2(__hfma2(pair, pair, __floats2half2_rn(thread, 1)));
   CHECK(fused.x == thread + 1 && fused.y == 5 && __half2float(pair.y + pair.x) == 3);
-  CHECK(__low2float(__shfl_xor_sync(0xffffffff, __float2half2_rn(thread) + pair, 1)) == (thread ^ 1) + 1);
+  CHECK(__low2float(__shfl_xor_sync(0xffffffff, __float2half2_rn(thread) + pair, 1)) ==
+        (thread ^ 1) + 1);
 
   const __nv_bfloat16 coarse = a.b(1);
   const __hip_bfloat162 both = *reinterpret_cast<const __nv_bfloat162*>(a.b.data);
@@ -88,7 +92,8 @@ extern "C" __global__ void cuda_language(const Args a) {
   const dim3 block = blockDim;
   const uint3 place = threadIdx;
   const int thread = place.x;
-  CHECK(isnan(std::numeric_limits<float>::quiet_NaN() + thread) && __builtin_clz(thread + 256) == 23);
+  CHECK(isnan(std::numeric_limits<float>::quiet_NaN() + thread) &&
+        __builtin_clz(thread + 256) == 23);
   CHECK(block.x == 128 && dim3(2).z == 1 && Shape::doubled(Shape{3}.warpSize) == 6);
   CHECK(__ldcs(&a.x(1)) == kPrimes[0] && __ldcg(&a.b(2)) == kPrimes[1]);
   check_masks(a, thread);
