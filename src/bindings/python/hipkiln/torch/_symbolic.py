@@ -43,7 +43,7 @@ def is_changing(number: Any) -> bool:
 
 def as_tensor(number: Any, dtype: torch.dtype, device: torch.device | str) -> torch.Tensor:
     if is_changing(number):
-        return (torch.ones((), dtype=torch.float64, device=device) * number).to(dtype)
+        return torch.ones((), dtype=torch.float64, device=device).mul(number).to(dtype)
     return torch.scalar_tensor(number, dtype=dtype, device=device)
 
 

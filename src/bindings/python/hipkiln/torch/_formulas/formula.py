@@ -151,7 +151,9 @@ def call_formula(
         else:
             raise TypeError(f"{name} is {type(value).__name__}, not a tensor or a number")
     given = () if size is None else size if isinstance(size, (tuple, list)) else (size,)
-    sizes = tuple([n if isinstance(n, (int, torch.SymInt)) else operator.index(n) for n in given])
+    sizes: Any = tuple(
+        [n if isinstance(n, (int, torch.SymInt)) else operator.index(n) for n in given]
+    )
     if not torch.compiler.is_compiling():
         return _evaluate(text, operands, sizes, dtype, negative, bounds)
     numbers = " ".join([word for word, each in operands.items() if not isinstance(each, Tensor)])

@@ -25,9 +25,8 @@ def _operand(value: Tensor | Scalar, dtype: torch.dtype, device: torch.device) -
 
 def _promoted(condition: Tensor, input: Any, other: Any) -> tuple[Tensor, Tensor, Tensor]:
     if torch.compiler.is_compiling():  # It cannot trace result_type, and drops the unused result.
-        dtype = torch.where(
-            condition, *(0.0 if is_changing(n) else n for n in (input, other))
-        ).dtype
+        first, second = (0.0 if is_changing(each) else each for each in (input, other))
+        dtype = torch.where(condition, first, second).dtype
     else:
         dtype = torch.result_type(input, other)
     devices = [item.device for item in (condition, input, other) if isinstance(item, Tensor)]
