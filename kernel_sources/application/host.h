@@ -15,7 +15,7 @@
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 // One block at a time runs on a CPU thread.
-#define __shared__ thread_local
+#define __shared__ KILN_SHARED
 
 // An extern array would have no definition here, so it becomes a reference. The tag keeps that from
 // being counted as shared memory.
@@ -28,8 +28,13 @@
                : kiln::scheduler->stop_at_assertion(kiln::scheduler, #condition, kiln::here()))
 
 extern "C" int printf(const char* format, ...);
+#ifdef KILN_VERIFY
+extern "C" void* memcpy(void* to, const void* from, size_t bytes) noexcept __asm__("__tsan_memcpy");
+extern "C" void* memset(void* to, int byte, size_t bytes) noexcept __asm__("__tsan_memset");
+#else
 extern "C" void* memcpy(void* to, const void* from, size_t bytes) noexcept;
 extern "C" void* memset(void* to, int byte, size_t bytes) noexcept;
+#endif
 
 namespace kiln {
 
@@ -45,11 +50,8 @@ void run_grid(void (*function)(Args), const Args* args, HostScheduler* runner) {
   scheduler = runner;
   gridDim = {runner->blocks.x, runner->blocks.y, runner->blocks.z};
   blockDim = {runner->threads.x, runner->threads.y, runner->threads.z};
-  auto body = [&](u32 thread) {
-    threadIdx = {thread % blockDim.x, thread / blockDim.x % blockDim.y,
-                 thread / blockDim.x / blockDim.y};
-    function(*args);
-  };
+  runner->thread_place = &threadIdx;
+  auto body = [&](u32 /*thread*/) { function(*args); };
   const auto call = [](void* closure, u32 thread) {
     (*static_cast<decltype(body)*>(closure))(thread);
   };

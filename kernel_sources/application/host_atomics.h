@@ -9,16 +9,26 @@ struct Exactly {
   using Type = T;
 };
 
-template <class T, class Change>
-T atomically(T* address, Change change) {
+inline thread_local u32 idle_atomics;
+
+// One that changes nothing may be waiting for another thread, which then has to run.
+template <class T>
+KILN_DEVICE T after_atomic(T old, T value) {
   static_assert(kNumber<T> && sizeof(T) >= 4, "the common atomics take 32 and 64 bits");
+  if (old == value && ++idle_atomics % 1024 == 0) scheduler->yield(scheduler);
+  return old;
+}
+
+template <class T, class Change>
+KILN_DEVICE T atomically(T* address, Change change) {
   T old;
   __atomic_load(address, &old, __ATOMIC_RELAXED);
-  for (T changed = change(old); !__atomic_compare_exchange(address, &old, &changed, true,
-                                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED);) {
+  T changed = change(old);
+  while (!__atomic_compare_exchange(address, &old, &changed, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED)) {
     changed = change(old);
   }
-  return old;
+  return after_atomic(old, changed);
 }
 
 }  // namespace kiln
@@ -26,7 +36,7 @@ T atomically(T* address, Change change) {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define KILN_ATOMIC(name, result)                                                          \
   template <class T>                                                                       \
-  T name(T* address, typename kiln::Exactly<T>::Type value) {                              \
+  KILN_DEVICE T name(T* address, typename kiln::Exactly<T>::Type value) {                  \
     return kiln::atomically(address, [&]([[maybe_unused]] T old) -> T { return result; }); \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -37,13 +47,19 @@ KILN_ATOMIC(atomicMax, value > old ? value : old)
 KILN_ATOMIC(atomicAnd, (old & value))
 KILN_ATOMIC(atomicOr, old | value)
 KILN_ATOMIC(atomicXor, old ^ value)
-KILN_ATOMIC(atomicExch, value)
 KILN_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
 KILN_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
 #undef KILN_ATOMIC
 
 template <class T>
-T atomicCAS(T* address, typename kiln::Exactly<T>::Type expected,
-            typename kiln::Exactly<T>::Type value) {
+KILN_DEVICE T atomicExch(T* address, typename kiln::Exactly<T>::Type value) {
+  T old;
+  __atomic_exchange(address, &value, &old, __ATOMIC_RELAXED);
+  return kiln::after_atomic(old, value);
+}
+
+template <class T>
+KILN_DEVICE T atomicCAS(T* address, typename kiln::Exactly<T>::Type expected,
+                        typename kiln::Exactly<T>::Type value) {
   return kiln::atomically(address, [&](T old) { return old == expected ? value : old; });
 }

@@ -10,21 +10,12 @@ inline thread_local dim3 blockDim, gridDim;
 
 namespace kiln {
 
-inline thread_local HostScheduler* scheduler;
-
 // As a default argument, it gives the caller's place.
 constexpr CallSite here(const char* file = __builtin_FILE(), u32 line = __builtin_LINE()) {
   return {file, line};
 }
 
-// Other threads use threadIdx while this one waits.
-struct KeepPlace {
-  ~KeepPlace() { threadIdx = own; }
-  uint3 own = threadIdx;
-};
-
 inline const HostWave& exchange(u32 value, CallSite site, LaneMasks masks = {}) {
-  const KeepPlace keep;
   return *scheduler->exchange(scheduler, value, site, masks);
 }
 
@@ -61,7 +52,6 @@ inline thread_local int tally;  // Of a block's vote.
 }  // namespace kiln
 
 inline void __syncthreads(kiln::CallSite site = kiln::here()) {
-  const kiln::KeepPlace keep;
   kiln::scheduler->barrier(kiln::scheduler, site);
 }
 
@@ -81,9 +71,18 @@ inline int __syncthreads_and(int vote, kiln::CallSite site = kiln::here()) {
   return !__syncthreads_or(!vote, site);
 }
 
-inline void __threadfence() {}
-inline void __threadfence_block() {}
-inline void __threadfence_system() {}
+#ifdef KILN_VERIFY
+inline void __threadfence() {
+  kiln::scheduler->verify(kiln::scheduler, kiln::Event::device_fence, nullptr, 0, nullptr);
+}
+inline void __threadfence_block() {
+  kiln::scheduler->verify(kiln::scheduler, kiln::Event::block_fence, nullptr, 0, nullptr);
+}
+#else
+inline void __threadfence() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
+inline void __threadfence_block() { __threadfence(); }
+#endif
+inline void __threadfence_system() { __threadfence(); }
 
 template <class Mask = uint64_t>
 void __syncwarp(Mask mask = ~Mask{0}, kiln::CallSite site = kiln::here()) {

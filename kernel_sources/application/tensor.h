@@ -15,12 +15,12 @@ struct TensorAxis {
   static constexpr i64 kStride = stride;
 };
 
-#ifdef KILN_CHECK_ACCESSES
+#ifdef KILN_VERIFY
 // An index that knows the line on which it was written.
 struct Index {
   template <class Number>
-  Index(Number number, CallSite site = here()) : value(number), site(site) {}
-  operator i64() const { return value; }
+  KILN_DEVICE Index(Number number, CallSite site = here()) : value(number), site(site) {}
+  KILN_DEVICE operator i64() const { return value; }
 
   i64 value;
   CallSite site;
@@ -51,7 +51,7 @@ struct Tensor {
   }
 
   KILN_DEVICE T& operator()(typename IndexAlong<Axes>::Type... indices) const {
-#ifdef KILN_CHECK_ACCESSES
+#ifdef KILN_VERIFY
     check(indices...);
 #endif
     i64 offset = 0;
@@ -70,17 +70,16 @@ struct Tensor {
   T* data;
   i64 passed[kRank > 0 ? 2 * kRank : 1];  // Each axis's size and stride.
 
-#ifdef KILN_CHECK_ACCESSES
-  void check(typename IndexAlong<Axes>::Type... indices) const {
+#ifdef KILN_VERIFY
+  KILN_DEVICE void check(typename IndexAlong<Axes>::Type... indices) const {
+    [[maybe_unused]] int axis = 0;
+    const bool inside =
+        (present && ... && (static_cast<u64>(indices.value) < static_cast<u64>(size(axis++))));
+    if (__builtin_expect(inside, true)) return;
     const i64 values[]{indices..., 0};
-    i64 sizes[kRank + 1]{};
-    bool inside = present;
-    for (int axis = 0; axis < kRank; ++axis) {
-      sizes[axis] = size(axis);
-      inside &= values[axis] >= 0 && values[axis] < sizes[axis];
-    }
-    if (inside) return;
     const CallSite sites[]{indices.site..., {}};
+    i64 sizes[kRank + 1]{};
+    for (axis = 0; axis < kRank; ++axis) sizes[axis] = size(axis);
     const StrayAccess access{Name::text(), kRank, values, present ? sizes : nullptr};
     scheduler->stop_at_access(scheduler, &access, sites[0]);
   }

@@ -12,6 +12,14 @@ namespace kiln {
 // Whether what is written is worth a place in the cache.
 enum Reuse : u32 { kMayBeRead, kUnreadSoon };
 
+// A straddling read takes its neighbours' bytes too, and drops them. In place, other threads write
+// those meanwhile, which the verifier would take for a race.
+#ifdef KILN_VERIFY
+constexpr bool kStraddles = false;
+#else
+constexpr bool kStraddles = !kAnyAlignment;
+#endif
+
 // Elements stay in whole words until they are used, so that several loads can be in flight.
 template <class T, u32 length>
 struct Pack {
@@ -168,8 +176,7 @@ KILN_DEVICE Pack<T, length> load(const T* row, Offset step, Piece piece, bool wh
   if (piece.count == length) {
     if (step == 0) return Result::filled(*first);
     if (step == 1 && __builtin_expect(Result::reaches(first), true)) return Result::read(first);
-    if constexpr (!kAnyAlignment && length > 1 && Result::kBytes >= 4 &&
-                  Result::kBytes <= kPackBytes) {
+    if constexpr (kStraddles && length > 1 && Result::kBytes >= 4 && Result::kBytes <= kPackBytes) {
       if (step == 1 && piece.interior) return Result::read_straddling(first);
     }
   }

@@ -26,12 +26,18 @@ enum class Traps : std::uint8_t {
   after_host,  // The kernel waits for the library to print it.
 };
 
+class Verifier;
+
 struct Launch {
   Function function;
   Geometry geometry;
   Overlap overlap;
-  const void* arguments;
-  const void* layout;
+  std::span<const std::uint64_t> arguments;
+  std::span<const std::uint64_t> layout;
+
+  // For the host, with verify=on.
+  Verifier* verifier = nullptr;
+  const kiln::BadIndex* bad_index = nullptr;
 };
 
 // A GPU, or the CPU standing in for one. It is thread-safe, and its failures are Status::device.

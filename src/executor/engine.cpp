@@ -58,6 +58,7 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
       own_record_(bad_indices_.borrow_record()),
       recorder_(settings.record, log_),
       programs_(settings.limits.plans) {
+  choices_.verifies = settings.verify && device_->identity().target == "host";
   if (policy_.works_in_background())
     specializer_ = std::make_unique<Specializer>(kernels_, policy_, log_);
 }

@@ -2,9 +2,23 @@
 
 #include <algorithm>
 
+#include "backend/host/verify/verifier.h"
 #include "support/error.h"
 
 namespace hipkiln {
+namespace {
+
+std::unique_ptr<Verifier> verifier_for(const Program& program,
+                                       std::span<const std::uint64_t> bases) {
+  std::vector<Buffer> buffers;
+  for (const auto& [buffer, place] : program.buffers.value()) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    buffers.emplace_back(buffer).data = reinterpret_cast<char*>(bases[place.base] + place.value);
+  }
+  return std::make_unique<Verifier>(std::move(buffers));
+}
+
+}  // namespace
 
 PreparedProblem::PreparedProblem(const Description& problem,
                                  std::shared_ptr<const std::string> text,
@@ -29,6 +43,8 @@ void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const vo
   bases[Argument::kZero] = 0;
   std::copy(scalars.begin(), scalars.end(), &bases[Argument::kFirstScalar]);
 
+  const std::unique_ptr<Verifier> verifier =
+      program->buffers ? verifier_for(*program, bases) : nullptr;
   for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
     const Step& step = stage->step;
     if (step.geometry.empty()) continue;
@@ -39,11 +55,13 @@ void PreparedProblem::launch(Device& device, Overlap overlap, std::span<const vo
     std::array<std::uint64_t, kMaxArguments> words;
     std::transform(step.arguments.begin(), step.arguments.end(), words.begin(),
                    [&](const Argument& argument) { return bases[argument.base] + argument.value; });
-    device.launch({stage->function.load(std::memory_order_acquire), step.geometry, own_overlap,
-                   words.data(), stage->layout.data()},
-                  stream);
+    device.launch(
+        {stage->function.load(std::memory_order_acquire), step.geometry, own_overlap,
+         std::span(words).first(step.arguments.size()), stage->layout, verifier.get(), &record},
+        stream);
     if (device.traps() == Traps::never && record.stops != 0 && record.state != record.kClear) break;
   }
+  if (verifier && record.state == record.kClear) verifier->expect_outputs_written();
 } catch (const Error& error) {
   fail(error.status(), "{} (in: {})", error.what(), *text);
 }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "backend/device.h"
+#include "backend/host/verify/buffer.h"
 #include "executor/call_checker.h"
 #include "executor/specialization_policy.h"
 #include "planning/core/schedule.h"
@@ -45,6 +46,9 @@ struct Program {
   std::vector<ScalarArgument> scalars;
   std::vector<std::unique_ptr<Stage>> stages;
   Backlog backlog;
+
+  // With verify=on: each tensor and each part of the workspace, with where it lies at a launch.
+  std::optional<std::vector<std::pair<Buffer, Argument>>> buffers;
 };
 
 }  // namespace hipkiln

@@ -102,6 +102,7 @@ constexpr std::array kOptions{
     Option{"vendor", Member{&Settings::vendor, &Options::vendor}},
     Option{"worker", Member{&Settings::worker, &Options::worker}},
     Option{"compile_timeout", Member{&Settings::compile_timeout, &Options::compile_timeout}},
+    Option{"verify", Member{&Settings::verify, &Options::verify}},
 };
 
 // Takes the three sources of an option, and remembers which options have had a value.

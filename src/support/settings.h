@@ -45,6 +45,7 @@ struct Settings {
   Vendor vendor = Vendor::any;
   std::string worker;
   double compile_timeout = 300;
+  bool verify = false;
 
   std::string device;
   bool cache_dir_unknown = false;  // No variable, not even HOME, said where it goes.
@@ -54,8 +55,7 @@ struct Settings {
   bool overlap_in_graphs = true;
   int host_wave = 32;
   std::uint64_t host_shuffle_seed = 0;
-  bool check_accesses = false;  // Of applications' kernels, on the host.
-  std::string choices;          // The words of planning/core/choices.h.
+  std::string choices;  // The words of planning/core/choices.h.
   Limits limits;
 
   // Each of `named` is name=value. They override `options`, and both override the variables.

@@ -39,14 +39,13 @@ TEST_P(LaunchOverlap, NeverReleasesAnotherLibrarysKernelEarly) {
             .prepare(Problem::parse("index_select.backward index=i64:1024 grad_output=f32:1024x256 "
                                     "grad_input=f32:64x256 dim=0"));
     const Zeros memory(device, plan);
-    const std::array<std::int64_t, 3> arguments{
-        reinterpret_cast<std::int64_t>(memory.tensors.back()),
-        reinterpret_cast<std::int64_t>(unwritten.get()),
-        element_count(plan.tensors().back().sizes)};
+    const std::array<std::uint64_t, 3> arguments{
+        reinterpret_cast<std::uint64_t>(memory.tensors.back()),
+        reinterpret_cast<std::uint64_t>(unwritten.get()),
+        static_cast<std::uint64_t>(element_count(plan.tensors().back().sizes))};
     const auto launch = [&](const char* symbol, const Geometry& shape, Overlap overlap) {
-      device.launch(
-          {device.find(module, symbol, shape), shape, overlap, arguments.data(), arguments.data()},
-          nullptr);
+      device.launch({device.find(module, symbol, shape), shape, overlap, arguments, arguments},
+                    nullptr);
     };
     int seen = 0;
     device.copy(unwritten.get(), &seen, sizeof seen);

@@ -53,10 +53,11 @@ TEST(Contexts, TakeEveryOptionAsAMember) {
                                             .launch_overlap = false,
                                             .vendor = Vendor::amd,
                                             .worker = "off",
-                                            .compile_timeout = 2});
+                                            .compile_timeout = 2,
+                                            .verify = true});
   const Settings named =
       Settings::from({}, {"kernel_path=/kernels", "bad_index=stop", "launch_overlap=off",
-                          "vendor=amd", "worker=off", "compile_timeout=2"});
+                          "vendor=amd", "worker=off", "compile_timeout=2", "verify=on"});
   EXPECT_EQ(settings.variables(), named.variables());
   EXPECT_NE(settings.variables(), Settings::from({}).variables());
   EXPECT_TRUE(

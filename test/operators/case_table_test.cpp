@@ -2,6 +2,8 @@
 
 #include "test/support/case_table.h"
 
+#include <map>
+
 #include "test/support/harness.h"
 
 namespace hipkiln::test {
@@ -23,7 +25,7 @@ std::vector<Run> all_runs() {
     runs.push_back({Backend::host, row});
     runs.push_back({Backend::gpu, row});
     if (strategy == "sorted" || strategy == "tile" || strategy == "binned") {
-      runs.push_back({Backend::host_wave64, row});  // No other kernel knows the width of a wave.
+      runs.push_back({Backend::verified64, row});  // No other kernel knows the width of a wave.
     }
   }
   return runs;
@@ -58,8 +60,30 @@ INSTANTIATE_TEST_SUITE_P(, Table, testing::ValuesIn(all_runs()), [](const auto& 
   return name_of(info.param.backend) + "_" + std::to_string(info.param.row);
 });
 
+class Verified : public OnEachBackend {};
+INSTANTIATE_TEST_SUITE_P(, Verified, testing::Values(Backend::verified32, Backend::verified64),
+                         [](const auto& info) { return name_of(info.param); });
+
+TEST_P(Verified, AreTheSmallestCasesOfEachSequenceOfKernels) {
+  std::map<std::string_view, std::pair<std::int64_t, const Case*>> smallest;
+  for (const Case& row : case_table()) {
+    const CheckedProblem problem = completed(row.problem);
+    std::int64_t elements = 0;
+    for (const std::size_t i : problem.present())
+      elements += element_count(problem.tensor(i).sizes);
+    auto& held = smallest.try_emplace(row.kernels, elements, &row).first->second;
+    if (elements < held.first) held = {elements, &row};
+  }
+  for (const auto& [kernels, least] : smallest) {
+    const Case& row = *least.second;
+    SCOPED_TRACE(row.problem);
+    Trial{.data = {.indices = row.indices}}.run(
+        shared_engine(GetParam(), Jit::generic, row.strategy()), row.problem);
+  }
+}
+
 class InPlace : public OnEachBackend {};
-HIPKILN_ON_EACH_BACKEND(InPlace);
+HIPKILN_ON_EACH_BACKEND_AND_WAVE(InPlace);
 
 TEST_P(InPlace, AnOutputMayTakeAnInputsMemory) {
   const std::vector<std::tuple<std::string_view, std::size_t, std::size_t>> cases{

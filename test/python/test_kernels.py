@@ -12,6 +12,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 import hipkiln
 from hipkiln.torch import kernel
+from support import python
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -359,3 +360,11 @@ def test_a_scalar_that_changes_at_each_compiled_step_compiles_nothing(device):
     for count, by in enumerate([0.5, 0.25, 0.125, 3.5]):
         with torch.compiler.set_stance("default" if count < 2 else "fail_on_recompile"):
             torch.testing.assert_close(compiled(x, by), step(x, by))
+
+
+def test_the_verifier_finds_a_race():
+    source = """#pragma hipkiln inout y f32[1]
+    #pragma hipkiln launch blocks=1 threads=2
+    __global__ void racy(const Args a) { a.y(0) += 1; }"""
+    result = python(f"kiln.kernel('racy', {source!r})(torch.zeros(1))", HIPKILN_VERIFY="on")
+    assert "racy.hip:3: thread (1, 0, 0) of block (0, 0, 0) reads y(0), in a race" in result.stderr

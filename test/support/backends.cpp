@@ -28,7 +28,8 @@ Engine& engine_with(Backend backend, Jit jit, const std::string& choices) {
 }  // namespace
 
 std::string name_of(Backend backend) {
-  return std::array{"host", "host_wave64", "gpu"}.at(static_cast<std::size_t>(backend));
+  return std::array{"host", "verified32", "verified64", "gpu"}.at(
+      static_cast<std::size_t>(backend));
 }
 
 void expect_not_required(std::string_view part, std::string_view why_absent) {
@@ -67,8 +68,8 @@ Settings shared_settings(Backend backend, Jit jit) {
       {.device = backend == Backend::gpu ? "gpu" : "host",
        .jit = jit,
        .cache_dir = shared_cache() + (jit == Jit::generic ? "/generic" : "/specialized")});
-  settings.host_wave = backend == Backend::host_wave64 ? 64 : 32;
-  settings.check_accesses = backend == Backend::host_wave64;
+  settings.host_wave = backend == Backend::verified64 ? 64 : 32;
+  settings.verify = backend == Backend::verified32 || backend == Backend::verified64;
   // Their bits are often compared with the specialized kernels', whose order stays as it is.
   settings.host_shuffle_seed = jit == Jit::generic ? 1 : 0;
   settings.kernel_path = {source_file("examples/kernels"), source_file("test/kernels")};

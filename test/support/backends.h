@@ -8,7 +8,8 @@
 
 namespace hipkiln::test {
 
-enum class Backend { host, host_wave64, gpu };
+// Two of them run under verify=on, with waves of 32 and of 64 lanes.
+enum class Backend { host, verified32, verified64, gpu };
 
 std::string name_of(Backend backend);
 
@@ -51,11 +52,12 @@ class OnEachBackend : public testing::TestWithParam<Backend> {
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(Backend::host, Backend::gpu), \
                            [](const auto& info) { return name_of(info.param); })
 
-// Also at the other width of a wave, where the host checks each access of a kernel.
-#define HIPKILN_ON_EACH_BACKEND_AND_WAVE(suite)                                                \
-  INSTANTIATE_TEST_SUITE_P(, suite,                                                            \
-                           testing::Values(Backend::host, Backend::host_wave64, Backend::gpu), \
-                           [](const auto& info) { return name_of(info.param); })
+// Also under the verifier, at both widths of a wave.
+#define HIPKILN_ON_EACH_BACKEND_AND_WAVE(suite)                                               \
+  INSTANTIATE_TEST_SUITE_P(                                                                   \
+      , suite,                                                                                \
+      testing::Values(Backend::host, Backend::verified32, Backend::verified64, Backend::gpu), \
+      [](const auto& info) { return name_of(info.param); })
 
 testing::AssertionResult mentions(const std::string& text,
                                   std::initializer_list<std::string_view> parts);

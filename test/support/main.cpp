@@ -17,7 +17,7 @@ int main(int count, char** words) {
   // The tests must neither follow the user's settings nor touch the user's cache.
   for (const char* name :
        {"HIPKILN_BAD_INDEX", "HIPKILN_CACHE_PATH", "HIPKILN_CHOICES", "HIPKILN_CACHE_MAX_SIZE",
-        "HIPKILN_JIT", "HIPKILN_KERNEL_PATH", "HIPKILN_RECORD", "HIPKILN_LOG"}) {
+        "HIPKILN_JIT", "HIPKILN_KERNEL_PATH", "HIPKILN_RECORD", "HIPKILN_LOG", "HIPKILN_VERIFY"}) {
     unsetenv(name);
   }
   setenv("HIPKILN_CACHE_DIR", "/dev/null/unset-by-the-test", 1);

@@ -154,7 +154,7 @@ void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) 
       arguments.push_back(bases[argument.base] + argument.value);
     const Module module = device.load(binaries.find(step.spec).at(0));
     launches.push_back({device.find(module, step.symbol, step.geometry), step.geometry,
-                        Overlap::off, arguments.data(), bases.data()});
+                        Overlap::off, arguments, bases});
   }
 
   const auto per_kernel = [&](auto call) {
@@ -170,7 +170,7 @@ void measure_launch(Engine& engine, Binaries& binaries, const Problem& problem) 
     planned.push_back(per_kernel([&] { operands.launch(plan); }));
     bare.push_back(per_kernel([&] {
       for (const Launch& launch : launches) {
-        std::array parameters{launch.arguments, launch.layout};
+        std::array<const void*, 2> parameters{launch.arguments.data(), launch.layout.data()};
         const int status =
             launch_bare(launch.function, launch.geometry.blocks.x, 1, 1, launch.geometry.threads.x,
                         1, 1, 0, nullptr, parameters.data(), nullptr);

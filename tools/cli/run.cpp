@@ -20,13 +20,14 @@ void check_host_memory(const Description& problem, const RunRequest& request,
                        const Device& device) {
   const bool runs_twice = request.verify && !has_reference(problem);
   const std::uint64_t copies = (device.identity().target == "host" ? 2 : 1) + (runs_twice ? 2 : 0);
+  constexpr std::uint64_t kVerifiersCopies = 6;
   std::uint64_t needed = 0;
   for (const std::size_t i : problem.present()) {
     const Operand& operand = problem.operand(i);
     needed += copies * reference::stored_bytes(problem.tensor(i));
-    if (request.verify && !runs_twice && operand.is_written()) {
-      needed += reference::ExpectedOutput::bytes_for(problem, i);
-    }
+    if (!request.verify || !operand.is_written()) continue;
+    needed += runs_twice ? kVerifiersCopies * reference::stored_bytes(problem.tensor(i))
+                         : reference::ExpectedOutput::bytes_for(problem, i);
   }
   const std::uint64_t present = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   if (needed > present) {
@@ -60,7 +61,7 @@ class HostRun {
   static std::shared_ptr<Engine> open_checking_host(Settings settings, int wave) {
     settings.device = "host";
     settings.host_wave = wave;
-    settings.check_accesses = true;
+    settings.verify = true;
     settings.record.clear();
     return Engine::open(settings);
   }
@@ -123,8 +124,8 @@ void write_new_files(Tensors& tensors, TensorFiles files) try {
 std::string_view verification_of(const Description& problem, const Device& device) {
   if (has_reference(problem)) return "verified against naive loops";
   return device.identity().target == "host"
-             ? "verified: no stray access"
-             : "verified: no stray access on the host, and the same results";
+             ? "verified: no race or memory fault"
+             : "verified: no race or memory fault on the host, and the same results";
 }
 
 struct Timing {

@@ -1,5 +1,6 @@
 #include "cli/tensors.h"
 
+#include "cli/crash_guard.h"
 #include "cli/npy.h"
 #include "cli/output_files.h"
 #include "reference/kernel_data.h"
@@ -47,6 +48,8 @@ void Tensors::upload() {
 
 void Tensors::launch(const Plan& plan, void* stream) {
   if (!workspace_) workspace_ = device_.allocate(plan.workspace_size());
+  std::optional<CrashGuard> guard;
+  if (device_.identity().target == "host" && !has_reference(problem_)) guard.emplace();
   plan.launch(addresses_, workspace_.get(), stream);
 }
 

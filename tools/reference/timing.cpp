@@ -21,7 +21,9 @@ std::int64_t bytes_moved(const Description& problem) {
 }
 
 double time_call(Device& device, const Device::Work& call, std::int64_t bytes) {
-  const int calls = bytes >= std::int64_t{64} << 20 ? 2 : 20;
+  const int calls = device.identity().target == "host" ? 1
+                    : bytes >= std::int64_t{64} << 20  ? 2
+                                                       : 20;
   const Device::Replay replay = device.capture([&](void* stream) {
     for (int i = 0; i < calls; ++i) call(stream);
   });

@@ -123,7 +123,14 @@ struct GlobalCells {
   u64* words;
   u64 capacity;
 
-  KILN_DEVICE u32 top(u32 cell) const { return halves(cell)[1]; }
+  // Other threads may be raising it, or adding below it. A stale top costs only a needless raise.
+  KILN_DEVICE u32 top(u32 cell) const {
+#ifdef KILN_VERIFY
+    return atomic_load(&halves(cell)[1]);
+#else
+    return halves(cell)[1];
+#endif
+  }
   KILN_DEVICE void raise(u32 cell, u32 top) const { global_max(&halves(cell)[1], top); }
 
   KILN_DEVICE void apply(u32 cell, const Addend<kWords>& addend) const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "backend/binary/elf.h"
 #include "backend/binary/message_pack.h"
 #include "support/text.h"
 
@@ -65,16 +64,12 @@ std::vector<Resources> nvidia_resources(const Elf& elf) {
   return by_symbol;
 }
 
-// Shared memory is thread-local there, as are a few things of the prelude's.
 std::vector<Resources> host_resources(const Elf& elf) {
   constexpr std::string_view kPrefix = "hipkiln_host_";
   std::vector<Resources> kernels;
   std::uint64_t shared_bytes = 0;
   for (const Elf::Symbol& symbol : elf.symbols()) {
-    const bool is_ours = has_word("threadIdx blockIdx blockDim gridDim __tls_guard", symbol.name) ||
-                         symbol.name.starts_with("_ZN4kiln") ||
-                         symbol.name.find("B4kiln") != std::string_view::npos;
-    if (symbol.type == STT_TLS && !is_ours) shared_bytes += symbol.size;
+    if (is_shared_array(symbol)) shared_bytes += symbol.size;
     if (symbol.name.starts_with(kPrefix) && symbol.name.find('.') == std::string_view::npos) {
       kernels.push_back({std::string(symbol.name.substr(kPrefix.size()))});
     }
@@ -84,6 +79,15 @@ std::vector<Resources> host_resources(const Elf& elf) {
 }
 
 }  // namespace
+
+// Shared memory is thread-local there, as are a few things of the prelude's.
+bool is_shared_array(const Elf::Symbol& symbol) {
+  const std::string_view name = symbol.name;
+  const bool is_ours = has_word("threadIdx blockIdx blockDim gridDim __tls_guard", name) ||
+                       name.starts_with("_ZN4kiln") || name.starts_with("_ZGV") ||
+                       name.find("B4kiln") != std::string_view::npos;
+  return symbol.type == STT_TLS && !is_ours;
+}
 
 std::vector<Resources> resources_of(std::string_view binary) {
   const Elf elf(binary);

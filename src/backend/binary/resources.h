@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/binary/elf.h"
+
 namespace hipkiln {
 
 // What one kernel of a binary takes. On the host only the shared memory is known, and is that of
@@ -18,6 +20,9 @@ struct Resources {
 };
 
 std::vector<Resources> resources_of(std::string_view binary);
+
+// Of a binary for the host.
+bool is_shared_array(const Elf::Symbol& symbol);
 
 // The registers that NVIDIA's assembler has warned of.
 std::uint64_t spills_in(std::string_view warnings, std::string_view kernel);

@@ -73,7 +73,8 @@ class HipDevice final : public Device {
 
   void launch(const Launch& launch, void* stream) override {
     const typename Api::Current current(gpu_);
-    std::array parameters{const_cast<void*>(launch.arguments), const_cast<void*>(launch.layout)};
+    std::array<void*, 2> parameters{const_cast<std::uint64_t*>(launch.arguments.data()),
+                                    const_cast<std::uint64_t*>(launch.layout.data())};
     check(gpu_.launch(launch, stream, parameters.data()), "hipModuleLaunchKernel");
   }
 

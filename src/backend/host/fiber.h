@@ -23,8 +23,11 @@ class Fiber {
 // Stacks for fibers. Only the pages that are touched take memory.
 class FiberStacks {
  public:
-  // A little over a power of two, so that the stacks' tops do not share cache sets.
-  static constexpr std::size_t kBytes = 128 * 1024 + 320;
+  static constexpr std::size_t kLargestFrame = std::size_t{64} * 1024;
+
+  // Past kiln::kHostStackBytes there is room for the frame that overflows, and for our report. It
+  // is a little over a power of two, so that the stacks' tops do not share cache sets.
+  static constexpr std::size_t kBytes = 256 * 1024 + 320;
 
   explicit FiberStacks(std::size_t count);
   FiberStacks(const FiberStacks&) = delete;

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/utsname.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "backend/host/fiber.h"
@@ -32,6 +33,33 @@ std::string version_of(const std::string& program) try {
        absent ? "needs a C++ compiler, but" : "cannot compile:", error.what());
 }
 
+void append(std::vector<std::string>& options, std::string_view words) {
+  for (const std::string_view word : words_of(words)) options.emplace_back(word);
+}
+
+// For kernel_sources/vendor/host_hooks.h.
+constexpr std::string_view kVerifying =
+    "-DKILN_VERIFY -O1 -fsanitize=thread,alignment,bounds,integer-divide-by-zero "
+    "-fno-threadsafe-statics "
+    "-fno-builtin-memcpy -fno-builtin-memset -fdata-sections -Wl,--sort-section=alignment";
+
+// What GCC and Clang spell differently. A loop that waits must keep its load.
+std::string_view verifying_options(bool is_clang) {
+  return is_clang ? "-fno-sanitize-link-runtime -mllvm -tsan-instrument-read-before-write"
+                  : "-fno-tree-loop-optimize -fno-tree-ch -fno-move-loop-invariants "
+                    "-finline-functions";
+}
+
+// Each of the user's functions checks the depth of its stack, which has room for one more frame.
+std::string stack_check_options(bool is_clang) {
+  constexpr std::string_view kClang =
+      "-Wframe-larger-than={} -Werror=frame-larger-than -finstrument-functions-after-inlining";
+  constexpr std::string_view kGcc =
+      "-Werror=frame-larger-than={} -finstrument-functions "
+      "-finstrument-functions-exclude-file-list=kernel_sources/";
+  return fmt::format(fmt::runtime(is_clang ? kClang : kGcc), FiberStacks::kLargestFrame);
+}
+
 class HostCompiler final : public Compiler {
  public:
   HostCompiler(std::string program, Toolchain toolchain)
@@ -51,6 +79,10 @@ class HostCompiler final : public Compiler {
     File::open(input, O_WRONLY | O_CREAT).write(source.text);
     const IncludeDirectory headers(source.headers);
     headers.add_option(options);
+    const bool is_clang = toolchain().name.find("clang") != std::string::npos;
+    if (std::ranges::count(toolchain().options, "-DKILN_VERIFY") > 0)
+      append(options, verifying_options(is_clang));
+    if (source.dialect != Dialect::builtin) append(options, stack_check_options(is_clang));
     std::vector<std::string> command{program_, input, "-o", output};
     for (const std::string& own : toolchain().options_for(source.dialect)) command.push_back(own);
     command.insert(command.end(), options.begin(), options.end());
@@ -78,21 +110,27 @@ Toolchain host_toolchain(const Settings& settings) {
                                    "-fno-exceptions",
                                    "-fno-strict-aliasing",
                                    "-nostdlib",
+                                   "-Wl,-Bsymbolic",
                                    "-lgcc",
                                    fmt::format("-DKILN_WAVE={}", settings.host_wave)};
-  // A GPU's integers wrap. A frame that does not fit would run into the next fiber's stack.
-  std::vector<std::string> application_options{
-      "-fwrapv", fmt::format("-Werror=frame-larger-than={}", FiberStacks::kBytes / 2048 * 1024),
-      "-g1", "-lm", "-lc"};
-  if (settings.check_accesses) application_options.emplace_back("-DKILN_CHECK_ACCESSES");
-  // A sanitized library checks its kernels too.
-  for (const std::string_view flag : words_of(HIPKILN_HOST_KERNEL_FLAGS))
-    options.emplace_back(flag);
-  return {.target = "host",
-          .options = std::move(options),
-          .builtin_options = {"-ffp-contract=off", "-s", "-lm"},
-          .application_options = std::move(application_options),
-          .wave = settings.host_wave};
+  // A GPU's integers wrap.
+  Toolchain toolchain{.target = "host",
+                      .options = std::move(options),
+                      .builtin_options = {"-ffp-contract=off", "-lm"},
+                      .application_options = {"-fwrapv", "-lm", "-lc"},
+                      .wave = settings.host_wave};
+  // Older releases of addr2line misread DWARF 5's names of files.
+  if (settings.verify) {
+    append(toolchain.options, kVerifying);
+    append(toolchain.builtin_options, "-gdwarf-4 -g1 -lc");
+    append(toolchain.application_options, "-gdwarf-4");
+  } else {
+    // A sanitized library checks its kernels too.
+    append(toolchain.options, HIPKILN_HOST_KERNEL_FLAGS);
+    append(toolchain.builtin_options, "-s");
+    append(toolchain.application_options, "-gdwarf-4 -g1");
+  }
+  return toolchain;
 }
 
 std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
@@ -104,7 +142,7 @@ std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
   uname(&system);
   toolchain.identity = fmt::format("{} {}", toolchain.name, system.machine);
   toolchain.libraries = {settings.host_compiler, std::to_string(settings.host_wave),
-                         settings.check_accesses ? "checked" : "unchecked"};
+                         settings.verify ? "checked" : "unchecked"};
   return std::make_unique<HostCompiler>(settings.host_compiler, std::move(toolchain));
 }
 
@@ -112,7 +150,7 @@ std::unique_ptr<Compiler> load_host_compiler(const Libraries& words) {
   Settings settings;
   settings.host_compiler = words.at(0);
   settings.host_wave = std::stoi(words.at(1));
-  settings.check_accesses = words.at(2) == "checked";
+  settings.verify = words.at(2) == "checked";
   return make_host_compiler(settings);
 }
 

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -24,7 +25,9 @@ namespace {
 // load spells its path differently, with a number written in "/" and "./". It is random, since a
 // process may hold two copies of this library. A debugger would take "self" for itself.
 std::string unique_path_to(const File& file) {
-  std::string path = std::filesystem::canonical("/proc/self").native() + "/fd/";
+  std::error_code no_proc;  // The loader then says so.
+  std::string path =
+      "/proc/" + std::filesystem::read_symlink("/proc/self", no_proc).native() + "/fd/";
   for (const char byte : Digest::random().bytes) {
     for (int bit = 0; bit < 4; ++bit) path += (byte >> bit & 1) == 0 ? "/" : "./";
   }
@@ -39,16 +42,20 @@ struct CloseLibrary {
 };
 using Library = std::unique_ptr<void, CloseLibrary>;
 
-Library open_library(std::string_view binary) try {
-  const File file = File::in_memory();
+File file_with(std::string_view binary) try {
+  File file = File::in_memory();
   file.write(binary);
+  return file;
+} catch (const std::system_error& error) {
+  fail(Status::device, "cannot hold a kernel in memory: {}", error.code().message());
+}
+
+Library open_library(const File& file) {
   const std::string path = unique_path_to(file);
   const ForkDelay delay;
   Library library(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
   if (!library) fail(Status::device, "{}", dlerror());
   return library;
-} catch (const std::system_error& error) {
-  fail(Status::device, "cannot hold a kernel in memory: {}", error.code().message());
 }
 
 std::uint64_t physical_memory() {
@@ -72,8 +79,12 @@ class HostDevice final : public Device {
   }
 
   Module load(std::string binary) override {
-    Library library = open_library(binary);
+    constexpr std::size_t kMostFilesKept = 16;
+    File file = file_with(binary);
+    Library library = open_library(file);
     const std::lock_guard lock(mutex_);
+    if (binary.find(".debug_line") != std::string::npos) recent_files_.push_back(std::move(file));
+    if (recent_files_.size() > kMostFilesKept) recent_files_.pop_front();
     binaries_.emplace(library.get(), std::move(binary));
     return libraries_.emplace_back(std::move(library)).get();
   }
@@ -86,11 +97,16 @@ class HostDevice final : public Device {
   Function find(Module module, const std::string& symbol, const Geometry& /*geometry*/) override {
     Function function = dlsym(module, ("hipkiln_host_" + symbol).c_str());
     if (function == nullptr) fail(Status::device, "the kernel has no function {}", symbol);
-    return function;
+    const std::lock_guard lock(mutex_);
+    return &functions_.try_emplace(function, Entry{function, {binaries_.at(module), module}})
+                .first->second;
   }
 
   void launch(const Launch& launch, void* /*stream*/) override {
-    run_on_fibers(launch, shuffle_seed_ == 0 ? 0 : shuffle_seed_++);
+    const auto& [address, kernel] = *static_cast<const Entry*>(launch.function);
+    Launch own = launch;
+    own.function = address;
+    run_on_fibers(own, kernel, shuffle_seed_ == 0 ? 0 : shuffle_seed_++);
   }
 
   // The system would promise more memory than it has, and then kill the process that touches it.
@@ -116,11 +132,19 @@ class HostDevice final : public Device {
   }
 
  private:
+  // What a Function points at.
+  struct Entry {
+    void* address;
+    LoadedKernel kernel;
+  };
+
   Identity identity_{"host", "CPU", "host"};
   std::atomic<std::uint64_t> shuffle_seed_;
   std::mutex mutex_;
   std::vector<Library> libraries_;
   std::map<Module, std::string> binaries_;
+  std::map<void*, Entry> functions_;
+  std::deque<File> recent_files_;  // A debugger opens a library again by its path.
   std::vector<std::vector<kiln::BadIndex>> records_;
 };
 

@@ -16,6 +16,7 @@
 #include <span>
 
 #include "backend/host/fiber.h"
+#include "backend/host/verify/verifier.h"
 #include "kernel_sources/vendor/host_abi.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -27,14 +28,9 @@ using kiln::CallSite;
 using kiln::u32;
 using kiln::u64;
 
-// What a GPU would leave in memory, or in the lanes that have returned.
-constexpr int kJunk = 0xff;
-
 bool same_site(CallSite a, CallSite b) {
   return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
 }
-
-std::string text_of(CallSite site) { return fmt::format("{}:{}", site.file, site.line); }
 
 class Scheduler : public kiln::HostScheduler {
  public:
@@ -51,21 +47,27 @@ class Scheduler : public kiln::HostScheduler {
 
   ~Scheduler() { abandon_fibers(); }
 
-  void run(const Launch& launch, std::uint64_t shuffle_seed) {
+  void run(const Launch& launch, const LoadedKernel& kernel, std::uint64_t shuffle_seed) {
     shuffle = shuffle_seed == 0 ? 0 : std::mt19937_64(shuffle_seed)();
     blocks = launch.geometry.blocks;
     threads = launch.geometry.threads;
+    thread_place = nullptr;
     thread_count_ = threads.x * threads.y * threads.z;
-    shared_bytes_ = launch.geometry.shared_bytes;
+    for (u32 i = 0; i < thread_count_; ++i) places_[i] = place_of(i, threads);
+    launch_ = &launch;
+    kernel_ = &kernel;
+    verifier_ = launch.verifier;
+    caller_frame_ = __builtin_frame_address(0);
+    has_mapped_memory_ = false;
     using Run = void (*)(const void* arguments, const void* layout, kiln::HostScheduler*);
-    reinterpret_cast<Run>(launch.function)(launch.arguments, launch.layout, this);
+    reinterpret_cast<Run>(launch.function)(launch.arguments.data(), launch.layout.data(), this);
     if (!mistake_) return;
     abandon_fibers();  // They have stopped in the middle of the kernel.
-    throw Error(*std::exchange(mistake_, std::nullopt));
+    throw std::exchange(mistake_, std::nullopt)->error(kernel, threads);
   }
 
  private:
-  enum class State { done, ready, at_exchange, at_barrier };
+  enum class State { done, ready, yielded, at_exchange, at_barrier };
 
   // The lanes that wait at one call, with one mask.
   struct Meeting {
@@ -83,7 +85,9 @@ class Scheduler : public kiln::HostScheduler {
     Meeting meeting{};  // The last that it took part in.
   };
 
-  Scheduler() : HostScheduler{run_block, barrier, exchange, stop_at_access, stop_at_assertion} {
+  Scheduler()
+      : HostScheduler{run_block, barrier,        exchange,          yield,
+                      verify,    stop_at_access, stop_at_assertion, stop_at_overflow} {
     dynamic_shared = shared_.data();
   }
 
@@ -102,7 +106,8 @@ class Scheduler : public kiln::HostScheduler {
     self.body_ = body;
     self.closure_ = closure;
     self.wave_ = wave;
-    std::memset(self.dynamic_shared, kJunk, self.shared_bytes_);
+    std::memset(self.dynamic_shared, kJunk, self.launch_->geometry.shared_bytes);
+    if (self.verifier_ != nullptr) self.guarded([&] { self.start_verifying(); });
     for (u32& i = self.started_; i < self.thread_count_; ++i) {
       self.threads_[i] = {Fiber(serve, self.stacks_.top_of(i)), State::done, {}};
     }
@@ -111,7 +116,7 @@ class Scheduler : public kiln::HostScheduler {
     do {
       const u32 waves = (self.thread_count_ + wave - 1) / wave;
       for (u32 turn = 0; turn < waves; ++turn) self.run_wave(self.in_turn(turn, waves) * wave);
-    } while (self.end_barrier(all));
+    } while (self.end_yields(all) || self.end_barrier(all));
     return !self.mistake_;
   }
 
@@ -129,6 +134,53 @@ class Scheduler : public kiln::HostScheduler {
     self.agreed_.present = thread.meeting.present;
     self.agreed_.nonzero = thread.meeting.votes & masks.wanted;
     return &self.agreed_;
+  }
+
+  static void yield(HostScheduler* base) { of(base).pause(State::yielded, {}); }
+
+  static void verify(HostScheduler* base, kiln::Event event, const void* address, u64 size,
+                     const void* code) {
+    Scheduler& self = of(base);
+    auto verdict = Verifier::Verdict::stop;
+    self.guarded([&] {
+      verdict = self.verifier_->see(event, static_cast<const char*>(address), size,
+                                    static_cast<const char*>(code));
+    });
+    if (verdict != Verifier::Verdict::go_on) self.pause(State::yielded, {});
+  }
+
+  // The kernel has used its thread-local data by now, so that exists.
+  void start_verifying() {
+    if (!std::exchange(has_mapped_memory_, true)) {
+      verifier_->start_launch(*kernel_, thread_count_);
+      MemoryMap& memory = verifier_->memory;
+      memory.add_dynamic_shared(shared_.data(), launch_->geometry.shared_bytes);
+      const auto* frame = static_cast<const char*>(__builtin_frame_address(0));
+      memory.add_unchecked(frame, static_cast<const char*>(caller_frame_) - frame);
+      memory.add_unchecked(launch_->arguments.data(), launch_->arguments.size_bytes());
+      memory.add_unchecked(launch_->layout.data(), launch_->layout.size_bytes());
+      memory.add_unchecked(launch_->bad_index, sizeof(kiln::BadIndex));
+      memory.add_unchecked(static_cast<HostScheduler*>(this), sizeof(HostScheduler));
+      memory.add_unchecked(&agreed_, sizeof agreed_);
+    }
+    verifier_->start_block(block, wave_);
+  }
+
+  // An exception could not pass through the kernel, so run() throws it afterwards.
+  template <class Work>
+  void guarded(Work work) try {
+    work();
+  } catch (const std::exception& error) {
+    note(Status::device, {}, current_, fmt::format("cannot be verified: {}", error.what()));
+  }
+
+  static void stop_at_overflow(HostScheduler* base, const void* code) {
+    Scheduler& self = of(base);
+    self.note(
+        Status::device, {}, self.current_,
+        fmt::format("overflows its stack, whose limit is {} KiB", kiln::kHostStackBytes / 1024));
+    self.mistake_->party.code = static_cast<const char*>(code) - self.kernel_->base();
+    self.pause(State::done, {});
   }
 
   static void stop_at_access(HostScheduler* base, const kiln::StrayAccess* access, CallSite site) {
@@ -163,12 +215,28 @@ class Scheduler : public kiln::HostScheduler {
       current_ = end - 1 - in_turn(0, end - first);
       for (u32 turn = first; turn < end && !mistake_; ++turn) {
         current_ = current_ + 1 == end ? first : current_ + 1;
-        if (threads_[current_].state == State::ready) own_.switch_to(threads_[current_].fiber);
+        if (threads_[current_].state == State::ready) resume();
       }
     } while (end_exchanges({&threads_[first], end - first}));
   }
 
+  void resume() {
+    if (thread_place != nullptr) std::memcpy(thread_place, &places_[current_], sizeof(kiln::Dim3));
+    if (verifier_ != nullptr) verifier_->switch_to(current_);
+    stack_top = reinterpret_cast<u64>(stacks_.top_of(current_));
+    own_.switch_to(threads_[current_].fiber);
+    stack_top = 0;
+  }
+
   // Each of these tells whether any thread may go on. Threads that have returned are not awaited.
+
+  bool end_yields(std::span<Thread> block) {
+    if (!std::exchange(has_yielded_, false) || mistake_) return false;
+    for (Thread& thread : block) {
+      if (thread.state == State::yielded) thread.state = State::ready;
+    }
+    return true;
+  }
 
   bool end_barrier(std::span<Thread> block) {
     const auto first = std::ranges::find(block, State::at_barrier, &Thread::state);
@@ -178,18 +246,21 @@ class Scheduler : public kiln::HostScheduler {
       if (!same_site(thread.site, first->site)) return note_absence(*first, thread);
       thread.state = State::ready;
     }
+    if (verifier_ != nullptr) verifier_->ordering.pass_barrier();
     return true;
   }
 
   bool end_exchanges(std::span<Thread> lanes) {
     u64 waiting = 0;
     u64 live = 0;
+    bool may_still_come = false;
     for (u32 lane = 0; lane < wave_; ++lane) {
       const State state = lane < lanes.size() ? lanes[lane].state : State::done;
       agreed_.values[lane] =
           state == State::at_exchange ? lanes[lane].offered : kJunk * 0x01010101U;
       waiting |= u64{state == State::at_exchange} << lane;
       live |= u64{state != State::done} << lane;
+      may_still_come |= state == State::yielded;
     }
     if (waiting == 0 || mistake_) return false;
     for (const auto required : {&kiln::LaneMasks::wanted, &kiln::LaneMasks::needed}) {
@@ -202,9 +273,13 @@ class Scheduler : public kiln::HostScheduler {
           lanes[std::countr_zero(left)].state = State::ready;
           lanes[std::countr_zero(left)].meeting = meeting;
         }
+        if (verifier_ != nullptr) {
+          verifier_->ordering.pass_exchange(lanes.data() - threads_.data(), meeting.present,
+                                            meeting.present == live);
+        }
         has_ended = true;
       }
-      if (has_ended) return true;
+      if (has_ended || may_still_come) return has_ended;
     }
     const Meeting stuck = meeting_of(lanes, waiting);
     return note_absence(lanes[std::countr_zero(waiting)],
@@ -231,23 +306,20 @@ class Scheduler : public kiln::HostScheduler {
     note(Status::device, waiter.site, &waiter - threads_.data(),
          fmt::format("waits at {} that thread {} does not reach: it waits at {}",
                      waiter.state == State::at_exchange ? "a shuffle or a vote" : "a barrier",
-                     place_of(&absent - threads_.data()), text_of(absent.site)));
+                     text_of(places_[&absent - threads_.data()]), text_of(absent.site)));
     return false;
   }
 
-  [[nodiscard]] std::string place_of(u32 thread) const {
-    return fmt::format("({}, {}, {})", thread % threads.x, thread / threads.x % threads.y,
-                       thread / threads.x / threads.y);
-  }
-
-  // An exception could not pass through the kernel, so run() throws it afterwards.
-  void note(Status status, CallSite site, u32 thread, std::string_view deed) {
-    mistake_.emplace(status, fmt::format("{}thread {} of block ({}, {}, {}) {}",
-                                         site.file == nullptr ? "" : text_of(site) + ": ",
-                                         place_of(thread), block.x, block.y, block.z, deed));
+  void note(Status status, CallSite site, u32 thread, std::string deed) {
+    mistake_ = {.party = {thread, block, 0, site}, .deed = std::move(deed), .status = status};
   }
 
   void pause(State state, CallSite site) {
+    if (verifier_ != nullptr && !mistake_) {
+      if (!verifier_->fault) verifier_->settle();
+      mistake_ = verifier_->fault;
+    }
+    has_yielded_ |= state == State::yielded;
     Thread& thread = threads_[current_];
     thread.state = state;
     thread.site = site;
@@ -259,20 +331,26 @@ class Scheduler : public kiln::HostScheduler {
   Fiber own_;
   u32 started_ = 0;  // The threads that have a fiber.
   u32 thread_count_ = 0;
-  u32 shared_bytes_ = 0;
+  std::array<kiln::Dim3, kMaxBlockThreads> places_{};
+  const Launch* launch_ = nullptr;
+  const LoadedKernel* kernel_ = nullptr;
+  Verifier* verifier_ = nullptr;
+  const void* caller_frame_ = nullptr;  // The kernel's loop over its blocks has its own below.
+  bool has_mapped_memory_ = false;
+  bool has_yielded_ = false;
   Body body_ = nullptr;
   void* closure_ = nullptr;
   u32 wave_ = 0;
   u32 current_ = 0;
   kiln::HostWave agreed_{};
-  std::optional<Error> mistake_;
+  std::optional<Fault> mistake_;
   alignas(64) std::array<char, kMaxSharedBytes> shared_{};
 };
 
 }  // namespace
 
-void run_on_fibers(const Launch& launch, std::uint64_t shuffle_seed) {
-  Scheduler::of_this_thread().run(launch, shuffle_seed);
+void run_on_fibers(const Launch& launch, const LoadedKernel& kernel, std::uint64_t shuffle_seed) {
+  Scheduler::of_this_thread().run(launch, kernel, shuffle_seed);
 }
 
 }  // namespace hipkiln

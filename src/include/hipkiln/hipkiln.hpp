@@ -76,6 +76,7 @@ struct Options {
   std::optional<Vendor> vendor{};
   std::optional<std::string> worker{};
   std::optional<double> compile_timeout{};  ///< In seconds.
+  std::optional<bool> verify{};             ///< Whether `host` checks every access.
 };
 
 /// How a context came by its kernels.

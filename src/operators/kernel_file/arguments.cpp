@@ -182,7 +182,7 @@ std::vector<Argument> arguments_of(const Header& header, const Instance& instanc
     const std::size_t end = words.size() + 1 + axis_words(header.tensors[i]);
     if (const std::optional<Tensor>& view = instance.view(i)) {
       words.push_back(header.tensors[i].kind == Header::Tensor::Kind::workspace
-                          ? schedule.reserve(span_of(*view) * width_of(view->dtype))
+                          ? schedule.reserve(header.tensors[i].name, *view)
                           : schedule.address_of(i));
       for (std::size_t axis = 0; axis < view->sizes.size(); ++axis) {
         words.push_back(word_of(view->sizes[axis]));

@@ -21,6 +21,9 @@ struct Choices {
 
   // Whether the workspace also suits the problem with any fewer indices. It has no word.
   bool workspace_serves_fewer = true;
+
+  // Whether the workspace's parts are listed, and kept apart, for the verifier. Nor has this.
+  bool verifies = false;
 };
 
 }  // namespace hipkiln

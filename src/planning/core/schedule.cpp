@@ -42,9 +42,19 @@ void Schedule::mark_as_copy(std::size_t from, std::size_t to) {
 }
 
 Argument Schedule::reserve(Count bytes) {
-  const Argument start{Argument::kWorkspace, workspace_size_};
-  workspace_size_ += round_up(bytes, kiln::kPackBytes);
-  return start;
+  if (choices.verifies)
+    return reserve(fmt::format("workspace{}", parts_.size()), {DType::u8, {bytes}, {1}});
+  return {Argument::kWorkspace,
+          std::exchange(workspace_size_, workspace_size_ + round_up(bytes, kiln::kPackBytes))};
+}
+
+Argument Schedule::reserve(const std::string& name, const Tensor& tensor) {
+  constexpr Count kGap = 256;
+  const Count bytes = span_of(tensor) * width_of(tensor.dtype);
+  if (!choices.verifies) return reserve(bytes);
+  parts_.push_back({name, tensor, workspace_size_});
+  workspace_size_ += round_up(bytes, kiln::kPackBytes) + kGap;
+  return {Argument::kWorkspace, parts_.back().offset};
 }
 
 Argument Schedule::pass(ScalarArgument scalar) {

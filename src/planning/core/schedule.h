@@ -74,6 +74,12 @@ struct ScalarArgument {
   [[nodiscard]] std::uint64_t bits_of(const Scalar& value) const;
 };
 
+struct WorkspacePart {
+  std::string name;
+  Tensor tensor;
+  std::size_t offset;
+};
+
 // The steps that solve one valid problem, and the workspace that they share. Planners fill it.
 class Schedule {
  public:
@@ -82,6 +88,7 @@ class Schedule {
   [[nodiscard]] const std::vector<Step>& steps() const& { return steps_; }
   [[nodiscard]] std::vector<Step> steps() && { return std::move(steps_); }
   [[nodiscard]] std::size_t workspace_size() const { return workspace_size_; }
+  [[nodiscard]] const std::vector<WorkspacePart>& workspace_parts() const { return parts_; }
   [[nodiscard]] const std::vector<ScalarArgument>& scalars() const { return scalars_; }
 
   // Whether offsets and counts may need more than 32 bits.
@@ -103,6 +110,7 @@ class Schedule {
 
   // The address of some new bytes of the workspace.
   Argument reserve(Count bytes);
+  Argument reserve(const std::string& name, const Tensor& tensor);
 
   Argument pass(ScalarArgument scalar);
   void add(Step step) { steps_.push_back(std::move(step)); }
@@ -120,6 +128,7 @@ class Schedule {
   std::array<std::size_t, kMaxOperands> slots_{};
   bool wide_ = false;
   std::size_t workspace_size_ = 0;
+  std::vector<WorkspacePart> parts_;
   std::vector<ScalarArgument> scalars_;
   std::vector<Step> steps_;
 };

@@ -11,7 +11,7 @@ constexpr int kParts = 4;  // So that the shards of a run share them.
 
 class RandomFormulas : public testing::TestWithParam<std::tuple<Backend, int>> {};
 INSTANTIATE_TEST_SUITE_P(, RandomFormulas,
-                         testing::Combine(testing::Values(Backend::host, Backend::host_wave64,
+                         testing::Combine(testing::Values(Backend::host, Backend::verified64,
                                                           Backend::gpu),
                                           testing::Range(0, kParts)),
                          [](const auto& info) {

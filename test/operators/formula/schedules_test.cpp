@@ -56,7 +56,7 @@ TEST_P(FormulaSchedules, AgreeWithTheInterpreter) {
     SCOPED_TRACE(problem);
     EXPECT_EQ(kernels_of(problem), kernels);
     const Trial trial{.data = {.indices = indices}};
-    trial.run(GetParam() == Backend::host_wave64 ? unstaged_engine(GetParam()) : engine(), problem);
+    trial.run(GetParam() == Backend::verified64 ? unstaged_engine(GetParam()) : engine(), problem);
   }
 }
 
@@ -96,6 +96,7 @@ TEST_P(FormulaSchedules, GiveAnElementBitsThatFollowFromItsOwnTerms) {
 
 // A sanitizer, or the guards of a device, would see a stray access.
 TEST_P(FormulaSchedules, SurviveRowPointersThatMakeNoSense) {
+  if (shared_settings(GetParam()).verify) GTEST_SKIP() << "segments that overlap are races";
   std::mt19937 random(1);
   for (const std::int64_t limit : {300LL, 3000LL, 1LL << 31}) {
     const auto nonsense = [&](int count) {

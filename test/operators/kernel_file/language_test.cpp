@@ -198,11 +198,11 @@ TEST_F(HostDebugger, PassesASoundKernelAndShowsWhatItPrints) {
     printf("block %u\n", blockIdx.x);)",
                                  "bias=f32:8");
   EXPECT_EQ(outcome.status, 0) << outcome.errors;
-  EXPECT_TRUE(mentions(outcome.output, {"block 2", "verified: no stray access"}));
+  EXPECT_TRUE(mentions(outcome.output, {"block 2", "verified: no race or memory fault"}));
 }
 
 TEST_F(HostDebugger, NamesAStrayAccess) {
-  EXPECT_TRUE(finds("a.y(0) = a.x(blockIdx.x, threadIdx.x + (blockIdx.x * threadIdx.y == 4));",
+  EXPECT_TRUE(finds("a.x(blockIdx.x, threadIdx.x + (blockIdx.x * threadIdx.y == 4));",
                     "mine.hip:7: thread (7, 4, 0) of block (1, 0, 0) reaches x(1, 8), but x has "
                     "sizes 3x8"));
   EXPECT_TRUE(finds("hipkiln::load<4>(a.x, -1, 0);",
@@ -228,6 +228,20 @@ TEST_F(HostDebugger, NamesAFailedAssertionAndAFrameThatIsTooLarge) {
   EXPECT_TRUE(mentions(hipkiln_(words).errors, {"block (2, 0, 0) fails to assert blockIdx.x < 2"}));
   verify("volatile float large[40000]; large[threadIdx.x] = 1; a.y(0) = large[threadIdx.x];");
   EXPECT_TRUE(mentions(hipkiln_(words).errors, {"mine.hip", "frame size"}));
+}
+
+TEST_F(HostDebugger, NoFaultEndsTheCommandWithASignal) {
+  EXPECT_TRUE(finds("__builtin_trap();", "crashed on a trap"));
+  for (const auto& [body, found, crash] : std::vector<std::array<std::string_view, 3>>{
+           {"a.y.data[1LL << 44] = 1;", "far from any tensor", "crashed on a stray"},
+           {"a.y(0) = int(9 + a.x(0, 0)) / int(a.x(0, 1));", "by zero", "an integer division"}}) {
+    EXPECT_TRUE(finds(body, found));
+#ifndef __SANITIZE_ADDRESS__  // It would speak first.
+    const Outcome plain = hipkiln_({"run", "--device", "host", "mine x=f32:3x8 y=f32:3"});
+    EXPECT_EQ(plain.status, 1);
+    EXPECT_TRUE(mentions(plain.errors, {crash}));
+#endif
+  }
 }
 
 TEST(HostMistakes, LeaveTheThreadAbleToLaunch) {

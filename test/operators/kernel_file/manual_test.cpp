@@ -20,8 +20,9 @@ TEST(Manual, LeadsFromAnEmptyFileToAWarmedCache) {
       run_process({"sh", "-ec", "cd \"$0\"; PATH=$1:$PATH\n" + first_block(page, "sh"),
                    sandbox.path(""), fs::path(command_path()).parent_path()});
   EXPECT_EQ(result.failure, "");
-  EXPECT_TRUE(mentions(result.output, {"verified: no stray access", "1 problem for gfx90a, host",
-                                       "0 kernels compiled in 0.00 s, 1 from the cache"}));
+  EXPECT_TRUE(
+      mentions(result.output, {"verified: no race or memory fault", "1 problem for gfx90a, host",
+                               "0 kernels compiled in 0.00 s, 1 from the cache"}));
 }
 
 }  // namespace
