@@ -33,7 +33,9 @@ std::optional<Message> receive(const File& socket) try {
 
 Message pack(const Source& source) {
   std::string body = source.text;
-  for (const auto& [name, text] : source.headers) body += '\0' + name + '\0' + text;
+  for (const auto& [name, text] : source.headers) {
+    body.append(1, '\0').append(name).append(1, '\0').append(text);
+  }
   return {static_cast<std::uint8_t>(source.dialect), std::move(body)};
 }
 
