@@ -18,7 +18,8 @@ void* const c_library = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
 const auto save = reinterpret_cast<int (*)(std::jmp_buf)>(dlsym(c_library, "_setjmp"));
 const auto resume = reinterpret_cast<void (*)(void*, int)>(dlsym(c_library, "_longjmp"));
 
-[[gnu::noinline]] void start(void (*run)(), void* top) {
+// It never returns, so AddressSanitizer would leave its guard zones on the caller's stack.
+[[gnu::noinline, gnu::no_sanitize_address]] void start(void (*run)(), void* top) {
   ucontext_t context;
   getcontext(&context);
   context.uc_link = nullptr;
