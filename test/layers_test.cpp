@@ -65,8 +65,9 @@ TEST_F(Layers, OfTheLibraryPointOneWay) {
                       {"planning/scatter", 6},  // It may have select write its zeros.
                       {"planning/formula", 6},
                       {"operators", 7},
-                      {"executor", 8},
-                      {"bindings", 9}};
+                      {"tuning", 8},
+                      {"executor", 9},
+                      {"bindings", 10}};
   expect_layered(levels, "src", "src", 100);
   expect_layered(levels, "", "cache", 5);
 }

@@ -7,7 +7,7 @@ target_include_directories(hipkiln-reference PUBLIC .)
 target_link_libraries(hipkiln-reference PUBLIC hipkiln-core)
 
 # The test binary holds the command too, so that it needs no other file.
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
 add_library(hipkiln-command OBJECT ${command_sources})
 target_link_libraries(hipkiln-command PUBLIC hipkiln-reference PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
@@ -20,7 +20,6 @@ target_link_libraries(hipkiln-cli PRIVATE hipkiln-core hipkiln-reference hipkiln
 if(HIPKILN_BUILD_TESTS)
   add_executable(hipkiln-latency bench/latency.cpp)
   target_link_libraries(hipkiln-latency PRIVATE hipkiln-core)
-  add_executable(hipkiln-dump dump/main.cpp cli/manifest.cpp)
-  target_include_directories(hipkiln-dump PRIVATE .)
+  add_executable(hipkiln-dump dump/main.cpp)
   target_link_libraries(hipkiln-dump PRIVATE hipkiln-core)
 endif()

@@ -13,6 +13,7 @@
 #pragma hipkiln workspace partial     f32[min(rows, 512), 2, n]
 #pragma hipkiln scalar    eps         f32 = 1e-6
 #pragma hipkiln constant  packs = 2
+#pragma hipkiln tune      packs 1 2 4
 #pragma hipkiln dynamic   rows
 #pragma hipkiln require   n <= 1024 * 8 * packs
 #pragma hipkiln launch    by_rows blocks=min(rows, 512) threads=64 * max(1, ceil_div(n, 64 * 8 * packs))

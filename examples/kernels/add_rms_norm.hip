@@ -9,6 +9,7 @@
 #pragma hipkiln output   sum      T[rows..., n] inplace=residual
 #pragma hipkiln scalar   eps      f32 = 1e-6
 #pragma hipkiln constant packs = 2  // Of 8 elements, for each thread.
+#pragma hipkiln tune     packs 1 2 4 8
 #pragma hipkiln dynamic  rows
 #pragma hipkiln require  n <= 1024 * 8 * packs
 #pragma hipkiln launch   blocks=rows threads=64 * max(1, ceil_div(n, 64 * 8 * packs))

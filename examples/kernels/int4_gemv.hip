@@ -7,16 +7,18 @@
 #pragma hipkiln input    x      T[k]
 #pragma hipkiln output   y      T[m]
 #pragma hipkiln constant group = 128
+#pragma hipkiln constant block = 64
+#pragma hipkiln tune     block 32 64 128 256
 #pragma hipkiln require  group % 32 == 0
 #pragma hipkiln require  k % group == 0
-#pragma hipkiln launch   blocks=m threads=64
+#pragma hipkiln launch   blocks=m threads=block
 
 #include <hipkiln/kernel.h>
 
 extern "C" __global__ void int4_gemv(const Args a) {
   const int64_t row = blockIdx.x;
   float total = 0;
-  for (int64_t column = 32 * threadIdx.x; column < a.k; column += 32 * 64) {
+  for (int64_t column = 32 * threadIdx.x; column < a.k; column += 32 * a.block) {
     const auto weight = hipkiln::load<16>(a.weight, row, column / 2);
     const auto x = hipkiln::load<32>(a.x, column);
     float sum = 0;

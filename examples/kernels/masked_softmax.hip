@@ -6,6 +6,7 @@
 #pragma hipkiln output   y     T[batch, heads, queries, keys] inplace=x
 #pragma hipkiln scalar   scale f32 = 1
 #pragma hipkiln constant packs = 2  // Of 8 elements, for each thread.
+#pragma hipkiln tune     packs 1 2 4 8
 #pragma hipkiln dynamic  batch
 #pragma hipkiln require  keys <= 1024 * 8 * packs
 #pragma hipkiln launch   blocks=heads * queries, batch threads=32 * max(1, ceil_div(keys, 32 * 8 * packs))

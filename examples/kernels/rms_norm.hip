@@ -4,6 +4,7 @@
 #pragma hipkiln output   y      T[rows, n]
 #pragma hipkiln scalar   eps    f32 = 1e-6
 #pragma hipkiln constant block = 256
+#pragma hipkiln tune     block 64 128 256 512 1024
 #pragma hipkiln dynamic  rows
 #pragma hipkiln launch   blocks=rows threads=block
 

@@ -1,15 +1,17 @@
 // Rotary embedding in place. q and k may be views of one fused QKV tensor. Element j of a head's
 // first half turns with element j of its second, by the angle of the token's position.
 // A thread takes 8 such pairs.
-#pragma hipkiln type    T f16 bf16 f32
-#pragma hipkiln inout   q        T[tokens..., q_heads, 2 * half]
-#pragma hipkiln inout   k        T[tokens..., k_heads, 2 * half]
-#pragma hipkiln input   position i64[tokens...]
-#pragma hipkiln input   cos      f32[positions, half]
-#pragma hipkiln input   sin      f32[positions, half]
-#pragma hipkiln dynamic tokens positions
-#pragma hipkiln require half % 8 == 0
-#pragma hipkiln launch  blocks=tokens, ceil_div((q_heads + k_heads) * half, 8 * 64) threads=64
+#pragma hipkiln type     T f16 bf16 f32
+#pragma hipkiln inout    q        T[tokens..., q_heads, 2 * half]
+#pragma hipkiln inout    k        T[tokens..., k_heads, 2 * half]
+#pragma hipkiln input    position i64[tokens...]
+#pragma hipkiln input    cos      f32[positions, half]
+#pragma hipkiln input    sin      f32[positions, half]
+#pragma hipkiln constant block = 64
+#pragma hipkiln tune     block 64 128 256 512
+#pragma hipkiln dynamic  tokens positions
+#pragma hipkiln require  half % 8 == 0
+#pragma hipkiln launch   blocks=tokens, ceil_div((q_heads + k_heads) * half, 8 * block) threads=block
 
 #include <hipkiln/kernel.h>
 

@@ -7,13 +7,6 @@
 namespace hipkiln {
 namespace {
 
-std::string text_without_scalars(Description problem) {
-  for (std::size_t i = 0; i < problem.attributes.size(); ++i) {
-    if (!problem.signature->attributes[i].shapes_schedule) problem.attributes[i].reset();
-  }
-  return text_of(problem);
-}
-
 Overlap overlap_of(const Settings& settings) {
   if (!settings.launch_overlap) return Overlap::off;
   return settings.overlap_in_graphs ? Overlap::on : Overlap::outside_graphs;
@@ -43,10 +36,13 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
     : policy_(settings.jit, settings.limits),
       overlap_(overlap_of(settings)),
       on_bad_index_(settings.bad_index),
-      choices_(Choices::parse(settings.choices)),
       log_(settings.log),
       catalog_(settings),
       device_(std::move(device)),
+      verifies_(settings.verify && device_->identity().target == "host"),
+      tuning_(settings,
+              settings.tuning_target.empty() ? device_->identity().target : settings.tuning_target,
+              catalog_, log_),
       binaries_(std::move(compiler), settings, log_),
       kernels_(*device_, binaries_),
       properties_{{"device", device_->identity().name},
@@ -58,7 +54,6 @@ Engine::Engine(const Settings& settings, std::unique_ptr<Device> device,
       own_record_(bad_indices_.borrow_record()),
       recorder_(settings.record, log_),
       programs_(settings.limits.plans) {
-  choices_.verifies = settings.verify && device_->identity().target == "host";
   if (policy_.works_in_background())
     specializer_ = std::make_unique<Specializer>(kernels_, policy_, log_);
 }
@@ -79,7 +74,7 @@ Plan Engine::prepare(const CheckedProblem& problem, const Intent& intent) {
   if (program) {
     note_reuse(program);
   } else {
-    program = build(problem, text, intent.recurrence);
+    program = build(problem, text, intent);
     if (intent.recurrence == Recurrence::expected) programs_.put(identity, program);
   }
   auto prepared = std::make_shared<PreparedProblem>(problem, text, std::move(program));
@@ -106,25 +101,32 @@ void Engine::define(std::string_view name, std::string_view source) {
 }
 
 std::shared_ptr<Program> Engine::build(const CheckedProblem& problem, const Text& text,
-                                       Recurrence recurrence) {
-  try {
-    Choices choices = choices_;
-    choices.workspace_serves_fewer = recurrence == Recurrence::expected;
-    auto program = std::make_shared<Program>(problem, text, problem.schedule(choices));
-    recorder_.record(problem);
-    for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
-      choose_kernel(*program, *stage, recurrence);
-      if (stage->generic) program->backlog.wanted = true;
-    }
-    if (program->backlog.wanted) {
-      program->backlog.wait = policy_.specialize_after(recurrence);
-      ++generic_problems_;
-      log_.info("runs a generic kernel: " + *program->text);
-    }
-    return program;
-  } catch (const Error& error) {
-    fail(error.status(), "{} (in: {})", error.what(), *text);
+                                       const Intent& intent) try {
+  const Choices usual{.workspace_serves_fewer = intent.recurrence == Recurrence::expected,
+                      .verifies = verifies_};
+  const auto load_with = [&](const Choices& choices, const TuningLine* /*line*/) {
+    return load(problem, text, choices, intent.recurrence);
+  };
+  return intent.choice ? load_with(tuning_.with_words(problem, *intent.choice, usual), nullptr)
+                       : tuning_.apply(problem, usual, load_with);
+} catch (const Error& error) {
+  fail(error.status(), "{} (in: {})", error.what(), *text);
+}
+
+std::shared_ptr<Program> Engine::load(const CheckedProblem& problem, const Text& text,
+                                      const Choices& choices, Recurrence recurrence) {
+  auto program = std::make_shared<Program>(problem, text, problem.schedule(choices));
+  recorder_.record(problem);
+  for (const std::unique_ptr<Program::Stage>& stage : program->stages) {
+    choose_kernel(*program, *stage, recurrence);
+    if (stage->generic) program->backlog.wanted = true;
   }
+  if (program->backlog.wanted) {
+    program->backlog.wait = policy_.specialize_after(recurrence);
+    ++generic_problems_;
+    log_.info("runs a generic kernel: " + *program->text);
+  }
+  return program;
 }
 
 void Engine::note_reuse(const std::shared_ptr<Program>& program) {

@@ -12,6 +12,7 @@
 #include "executor/specializer.h"
 #include "operators/catalog.h"
 #include "support/fork_guard.h"
+#include "tuning/tuning.h"
 
 namespace hipkiln {
 
@@ -21,6 +22,9 @@ struct Intent {
   Recurrence recurrence = Recurrence::expected;
   std::optional<OnBadIndex> on_bad_index{};  // By default the context's.
   bool scalars_vary = false;  // The plan's text then leaves out what with_scalars can change.
+
+  // NAME=VALUE words in the place of any tuned ones. Only for a one-off, since no key holds them.
+  std::optional<std::string_view> choice{};
 };
 
 // What a Context and its plans share: one device, with its kernels and programs.
@@ -81,7 +85,9 @@ class Engine : public std::enable_shared_from_this<Engine> {
   ~Engine();
 
   std::shared_ptr<Program> build(const CheckedProblem& problem, const Text& text,
-                                 Recurrence recurrence);
+                                 const Intent& intent);
+  std::shared_ptr<Program> load(const CheckedProblem& problem, const Text& text,
+                                const Choices& choices, Recurrence recurrence);
   void note_reuse(const std::shared_ptr<Program>& program);
   void choose_kernel(Program& program, Program::Stage& stage, Recurrence recurrence);
   void check_fit(Program& program, const Step& step, Module module);
@@ -89,13 +95,14 @@ class Engine : public std::enable_shared_from_this<Engine> {
   SpecializationPolicy policy_;
   Overlap overlap_;
   OnBadIndex on_bad_index_;
-  Choices choices_;
   ForkGuard fork_guard_;
   Log log_;
   std::mutex warnings_mutex_;
   std::set<Module> warned_of_;
   Catalog catalog_;
   std::unique_ptr<Device> device_;
+  bool verifies_;
+  Tuning tuning_;
   Binaries binaries_;
   KernelTable kernels_;
   ByName<std::string> properties_;

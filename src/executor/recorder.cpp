@@ -1,7 +1,6 @@
 #include "executor/recorder.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,24 +35,11 @@ std::vector<std::string_view> without_scalars(std::string_view text, const Signa
   std::vector<std::string_view> words = words_of(text);
   for (const Attribute& attribute : signature.attributes) {
     if (attribute.kind != Attribute::Kind::number) continue;
-    std::erase_if(words, [&](std::string_view word) {
-      return word.substr(0, word.find('=')) == attribute.name;
-    });
+    std::erase_if(words,
+                  [&](std::string_view word) { return Assignment(word).name == attribute.name; });
   }
   return words;
 }
-
-// Closing would not release the lock if a fork has copied the file.
-class FileLock {
- public:
-  explicit FileLock(const File& file) : descriptor_(file.get()) { flock(descriptor_, LOCK_EX); }
-  FileLock(const FileLock&) = delete;
-  FileLock& operator=(const FileLock&) = delete;
-  ~FileLock() { flock(descriptor_, LOCK_UN); }
-
- private:
-  int descriptor_;
-};
 
 }  // namespace
 

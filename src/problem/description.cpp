@@ -75,6 +75,13 @@ std::string text_of(const Description& problem) {
   return text;
 }
 
+std::string text_without_scalars(Description problem) {
+  for (std::size_t i = 0; i < problem.attributes.size(); ++i) {
+    if (!problem.signature->attributes[i].shapes_schedule) problem.attributes[i].reset();
+  }
+  return text_of(problem);
+}
+
 std::string schedule_identity_of(const Description& problem) {
   Identity identity;
   identity.add(reinterpret_cast<std::uintptr_t>(problem.signature));

@@ -39,6 +39,9 @@ struct Description {
 // The text form, with its words in the signature's order and defaults left out.
 std::string text_of(const Description& problem);
 
+// The same without the attributes that do not shape the schedule.
+std::string text_without_scalars(Description problem);
+
 // Bytes that differ wherever two problems do, but in attributes that do not shape the schedule.
 std::string schedule_identity_of(const Description& problem);
 

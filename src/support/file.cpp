@@ -1,6 +1,7 @@
 #include "support/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -70,5 +71,9 @@ bool File::send(std::string_view bytes) const {
 }
 
 void File::close() { checked(::close(std::exchange(descriptor_, -1))); }
+
+FileLock::FileLock(const File& file) : descriptor_(file.get()) { flock(descriptor_, LOCK_EX); }
+
+FileLock::~FileLock() { flock(descriptor_, LOCK_UN); }
 
 }  // namespace hipkiln

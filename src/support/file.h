@@ -45,4 +45,17 @@ class File {
   int descriptor_ = -1;
 };
 
+// Keeps out other processes that take one. Closing the file would not release the lock if a fork
+// has copied it.
+class FileLock {
+ public:
+  explicit FileLock(const File& file);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  int descriptor_;
+};
+
 }  // namespace hipkiln

@@ -103,6 +103,7 @@ constexpr std::array kOptions{
     Option{"worker", Member{&Settings::worker, &Options::worker}},
     Option{"compile_timeout", Member{&Settings::compile_timeout, &Options::compile_timeout}},
     Option{"verify", Member{&Settings::verify, &Options::verify}},
+    Option{"tuning", Member{&Settings::tuning, &Options::tuning}},
 };
 
 // Takes the three sources of an option, and remembers which options have had a value.
@@ -210,6 +211,7 @@ Settings Settings::from(const Options& options, const std::vector<std::string>& 
   if (settings.worker != kNoWorker) anchor(settings.worker);
   anchor(settings.cache_dir);
   anchor(settings.record);
+  anchor(settings.tuning);
   for (std::string& path : settings.cache_path) anchor(path);
   for (std::string& path : settings.kernel_path) anchor(path);
 

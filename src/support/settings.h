@@ -46,6 +46,7 @@ struct Settings {
   std::string worker;
   double compile_timeout = 300;
   bool verify = false;
+  std::string tuning;
 
   std::string device;
   bool cache_dir_unknown = false;  // No variable, not even HOME, said where it goes.
@@ -55,7 +56,8 @@ struct Settings {
   bool overlap_in_graphs = true;
   int host_wave = 32;
   std::uint64_t host_shuffle_seed = 0;
-  std::string choices;  // The words of planning/core/choices.h.
+  std::string choices;        // The words of planning/core/choices.h.
+  std::string tuning_target;  // Whose tuned choices to take, if not the device's own.
   Limits limits;
 
   // Each of `named` is name=value. They override `options`, and both override the variables.

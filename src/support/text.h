@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <functional>
@@ -16,6 +17,16 @@ namespace hipkiln {
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::vector<std::string_view> words_of(std::string_view text);
+
+// A word NAME=VALUE. With no '=' it is all name.
+struct Assignment {
+  explicit Assignment(std::string_view word)
+      : name(word.substr(0, word.find('='))),
+        value(word.substr(std::min(name.size() + 1, word.size()))) {}
+
+  std::string_view name;
+  std::string_view value;
+};
 
 // Whether `word` is one of the words of `text`.
 bool has_word(std::string_view text, std::string_view word);

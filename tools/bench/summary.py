@@ -24,6 +24,7 @@ class Result(TypedDict):
     workload: str
     problem: str
     indices: str
+    in_place: bool
     miopen: float | None
     bytes: int
     workspace: int

@@ -6,6 +6,7 @@
 
 #include "backend/worker/serve.h"
 #include "cli/commands.h"
+#include "cli/tune/trials.h"
 
 namespace hipkiln::cli {
 namespace {
@@ -17,6 +18,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_run();
     add_warm();
+    add_tune();
     add_about_kernels("source", "Print what would be compiled", source);
     add_inspect();
     add_cache();
@@ -91,6 +93,27 @@ class CommandLine {
     command.add_flag("--json", warm_.json, "Print one JSON object");
   }
 
+  void add_tune() {
+    CLI::App& command =
+        add(app_, "tune", "Find the fastest choices on this device", [&] { return tune(tune_); });
+    command.add_option("MANIFEST", tune_.manifests, "One problem a line; - is standard input")
+        ->required();
+    command.add_option("--out", tune_.out, "The tuning file to add to")->required();
+    command.add_option("--device", tune_.device,
+                       "host, gpu or gpu:N; by default a GPU if there is one");
+    command.add_option("-j,--jobs", tune_.jobs, "Worker processes; by default one for each CPU")
+        ->check(CLI::Range(1, 1024));
+    CLI::Option* budget = command
+                              .add_option("--budget", tune_.budget,
+                                          "Seconds to search for each problem; 45 by default")
+                              ->check(CLI::Range(0.001, 86400.0));
+    command.add_flag("--all", tune_.all, "Try every candidate, however long it takes")
+        ->excludes(budget);
+    command.add_option("--timeout", tune_.timeout, "Seconds that one run may take; 30 by default")
+        ->check(CLI::Range(0.001, 86400.0));
+    command.add_flag("--json", tune_.json, "Print one JSON object");
+  }
+
   CLI::App& add_about_kernels(const char* name, const char* summary,
                               ExitStatus (*show)(const KernelRequest&)) {
     CLI::App& command = add(app_, name, summary, [this, show] { return show(kernels_); });
@@ -126,6 +149,7 @@ class CommandLine {
   std::function<ExitStatus()> command_;
   RunRequest run_;
   WarmRequest warm_;
+  TuneRequest tune_;
   KernelRequest kernels_;
   std::string max_size_;
   bool list_json_ = false;
@@ -141,6 +165,7 @@ int report(const char* message, ExitStatus status) {
 
 int execute(int count, char** words) {
   worker::serve_if_asked(count, words);
+  serve_trials_if_asked(count, words);
   setenv("HIPKILN_WORKER", "/proc/self/exe", 0);
   try {
     const int status = CommandLine().execute(count, words);

@@ -38,6 +38,18 @@ struct WarmRequest {
 };
 ExitStatus warm(const WarmRequest& request);
 
+struct TuneRequest {
+  std::vector<std::string> manifests;
+  std::string out;
+  std::string device;
+  int jobs = 0;  // 0 for the CPUs that we may use.
+  double budget = 45;
+  double timeout = 30;
+  bool all = false;
+  bool json = false;
+};
+ExitStatus tune(const TuneRequest& request);
+
 struct KernelRequest {
   std::vector<std::string> problem;
   std::string target;

@@ -7,18 +7,20 @@
 #include "cli/output.h"
 #include "executor/fit.h"
 #include "jit/source.h"
-#include "operators/catalog.h"
 #include "support/text.h"
+#include "tuning/tuning.h"
 
 namespace hipkiln::cli {
 namespace {
 
 struct Kernels {
   explicit Kernels(const KernelRequest& request)
-      : compiler(make_compiler(request.target.empty() ? local_target() : request.target, settings)),
-        steps(catalog.check(Problem::parse(join(request.problem, " ")), compiler->toolchain().wave)
-                  .schedule(Choices::parse(settings.choices))
-                  .steps()) {
+      : compiler(
+            make_compiler(request.target.empty() ? local_target() : request.target, settings)) {
+    const Toolchain& toolchain = compiler->toolchain();
+    steps = Tuning(settings, toolchain.target, catalog, Log(settings.log))
+                .schedule(catalog.check(Problem::parse(join(request.problem, " ")), toolchain.wave))
+                .steps();
     for (Step& step : steps) {
       if (request.generic && step.spec.has_generic_form()) step.spec = step.spec.generic();
       if (std::ranges::count(specs, step.spec) == 0) specs.push_back(step.spec);

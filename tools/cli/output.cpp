@@ -37,25 +37,19 @@ std::string counted(std::uint64_t count, std::string_view one, std::string_view 
   return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
 }
 
-ProgressBar::ProgressBar(std::size_t total)
-    : total_(total), visible_(total > 0 && isatty(STDERR_FILENO) != 0) {
-  draw();
+StatusLine::~StatusLine() {
+  if (is_shown_) show("");
 }
 
-ProgressBar::~ProgressBar() {
-  if (visible_) std::fputs("\r\033[K", stderr);
+void StatusLine::show(std::string_view text) {
+  is_shown_ = isatty(STDERR_FILENO) != 0;
+  if (is_shown_) fmt::print(stderr, "\r{}\033[K", text);
 }
 
-void ProgressBar::advance() {
-  ++done_;
-  draw();
-}
-
-void ProgressBar::draw() const {
+std::string progress_bar(std::size_t done, std::size_t total) {
   constexpr std::size_t kWidth = 40;
-  if (!visible_) return;
-  fmt::print(stderr, "\r[{:<{}}] {}/{} kernels", std::string(kWidth * done_ / total_, '#'), kWidth,
-             done_, total_);
+  return fmt::format("[{:<{}}] {}/{}", std::string(kWidth * done / total, '#'), kWidth, done,
+                     total);
 }
 
 }  // namespace hipkiln::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,7 +12,8 @@
 
 namespace hipkiln::cli {
 
-using JsonValue = std::variant<bool, std::uint64_t, double, std::string, std::vector<std::string>>;
+using JsonValue = std::variant<bool, std::uint64_t, double, std::string, std::vector<std::string>,
+                               std::map<std::string, double>, std::map<std::string, std::string>>;
 using JsonObject = std::vector<std::pair<std::string, JsonValue>>;
 
 void print_json(const JsonObject& object);
@@ -22,22 +24,21 @@ void print_json(const std::string& name, const std::vector<JsonObject>& list);
 // Such as "1 kernel" or "2 kernels".
 std::string counted(std::uint64_t count, std::string_view one, std::string_view many = "");
 
-// A bar on stderr, if that is a terminal.
-class ProgressBar {
+// A line on stderr that is rewritten, if that is a terminal.
+class StatusLine {
  public:
-  explicit ProgressBar(std::size_t total);
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
+  StatusLine() = default;
+  StatusLine(const StatusLine&) = delete;
+  StatusLine& operator=(const StatusLine&) = delete;
+  ~StatusLine();
 
-  void advance();
+  void show(std::string_view text);
 
  private:
-  void draw() const;
-
-  std::size_t total_;
-  std::size_t done_ = 0;
-  bool visible_;
+  bool is_shown_ = false;
 };
+
+// Such as "[##  ] 2/4".
+std::string progress_bar(std::size_t done, std::size_t total);
 
 }  // namespace hipkiln::cli

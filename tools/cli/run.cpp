@@ -39,8 +39,9 @@ void check_host_memory(const Description& problem, const RunRequest& request,
 // Runs an application's kernel on the host, with its accesses checked and the device's waves.
 class HostRun {
  public:
-  HostRun(Settings settings, int wave, const CheckedProblem& problem, const Tensors& inputs)
-      : engine_(open_checking_host(std::move(settings), wave)),
+  HostRun(Settings settings, const Engine& checked, const CheckedProblem& problem,
+          const Tensors& inputs)
+      : engine_(open_checking_host(std::move(settings), checked)),
         tensors_(inputs, engine_->device()) {
     tensors_.launch(engine_->prepare(problem), nullptr);
     tensors_.download();
@@ -58,9 +59,10 @@ class HostRun {
   }
 
  private:
-  static std::shared_ptr<Engine> open_checking_host(Settings settings, int wave) {
+  static std::shared_ptr<Engine> open_checking_host(Settings settings, const Engine& checked) {
     settings.device = "host";
-    settings.host_wave = wave;
+    settings.host_wave = checked.wave();
+    settings.tuning_target = checked.device().identity().target;
     settings.verify = true;
     settings.record.clear();
     return Engine::open(settings);
@@ -181,7 +183,7 @@ ExitStatus run(const RunRequest& request) {
   // It goes first, so that a kernel that strays never runs unchecked.
   std::optional<HostRun> host_run;
   if (request.verify && !has_reference(problem))
-    host_run.emplace(settings, engine->wave(), problem, tensors);
+    host_run.emplace(settings, *engine, problem, tensors);
 
   const auto call = [&](void* stream) { tensors.launch(plan, stream); };
   call(nullptr);

@@ -7,13 +7,13 @@
 #include "backend/worker/worker_compiler.h"
 #include "cli/commands.h"
 #include "cli/interruption.h"
-#include "cli/manifest.h"
 #include "cli/output.h"
 #include "cli/parallel.h"
 #include "cli/work_list.h"
 #include "executor/fit.h"
 #include "jit/binaries.h"
 #include "support/error.h"
+#include "support/line_file.h"
 #include "support/text.h"
 
 namespace hipkiln::cli {
@@ -38,7 +38,7 @@ class Warming {
   explicit Warming(const WarmRequest& request)
       : request_(request),
         settings_(Settings::from({})),
-        work_(catalog_, Choices::parse(settings_.choices), Shard::parse(request.shard)) {
+        work_(settings_, Shard::parse(request.shard)) {
     settings_.compile_timeout = request.timeout.value_or(settings_.compile_timeout);
     settings_.limits.workers = request.jobs > 0 ? request.jobs : usable_cpus();
     if (!(settings_.compile_timeout > 0))
@@ -51,7 +51,7 @@ class Warming {
           request.check ? make_absent_compiler(target, settings_)
                         : in_workers(make_compiler(target, settings_), settings_);
       const std::string name = compiler->toolchain().target;
-      work_.add_wave(compiler->toolchain().wave);
+      work_.add_target(compiler->toolchain());
       by_target_.try_emplace(name, std::move(compiler), settings_, Log(settings_.log));
     }
   }
@@ -63,11 +63,11 @@ class Warming {
       paths.emplace_back("-");
     }
     for (const std::string& path : paths) {
-      read_manifest(path, [&](const std::string& place, std::string_view line) {
+      read_line_file(path, [&](const FileLine& line) {
         try {
-          work_.add_problem(place, line);
+          work_.add_problem(line.place, line.text);
         } catch (const Error& error) {
-          note(fmt::format("{}: {}", place, error.what()));
+          note(fmt::format("{}: {}", line.place, error.what()));
           ++bad_lines_;
         }
       });
@@ -99,12 +99,13 @@ class Warming {
     // One target's workers go idle, and end, while the next one's work.
     std::ranges::stable_sort(missing, {}, &Missing::target);
     const Interruption interruption;
-    ProgressBar progress(missing.size());
+    StatusLine status;
+    std::size_t done = 0;
     std::mutex mutex;
     in_parallel(missing.size(), settings_.limits.workers, [&](std::size_t i) {
       const std::string failure = build(missing[i]);
       const std::lock_guard lock(mutex);
-      progress.advance();
+      status.show(progress_bar(++done, missing.size()) + " kernels");
       if (!failure.empty()) return blame(missing[i], failure);
       ++compiled_;
     });
@@ -115,7 +116,7 @@ class Warming {
     for (const WorkList::Kernel& kernel : work_.kernels()) {
       const KernelSpec& spec = kernel.spec;
       for (auto& [target, binaries] : by_target_) {
-        if (!kernel.waves.contains(binaries.toolchain().wave)) continue;
+        if (!kernel.targets.contains(target)) continue;
         const std::string failure = binaries.copy_up(spec);
         if (!failure.empty()) blame({target, &kernel}, failure);
       }
@@ -139,8 +140,8 @@ class Warming {
       for (auto& [target, binaries] : by_target_) {
         if (kernel.launches.empty()) continue;
         const std::vector<std::string> found = binaries.find(kernel.spec);
-        for (const auto& [user, wave, step] : kernel.launches) {
-          if (found.empty() || wave != binaries.toolchain().wave) continue;
+        for (const auto& [user, launched_on, step] : kernel.launches) {
+          if (found.empty() || launched_on != target) continue;
           try {
             check_numbers(step, found.front(), {});
             const SharedMemory memory = shared_memory_of(step, found.front());
@@ -197,10 +198,7 @@ class Warming {
 
   std::vector<Missing> count_cached() {
     std::vector<Missing> missing = find_missing(Among::all);
-    for (const WorkList::Kernel& kernel : work_.kernels()) {
-      for (const auto& item : by_target_)
-        cached_ += kernel.waves.count(item.second.toolchain().wave);
-    }
+    for (const WorkList::Kernel& kernel : work_.kernels()) cached_ += kernel.targets.size();
     cached_ -= missing.size();
     return missing;
   }
@@ -210,7 +208,7 @@ class Warming {
     for (const WorkList::Kernel& kernel : work_.kernels()) {
       const KernelSpec& spec = kernel.spec;
       for (auto& [target, binaries] : by_target_) {
-        if (!kernel.waves.contains(binaries.toolchain().wave)) continue;
+        if (!kernel.targets.contains(target)) continue;
         const bool held = layers == Among::own ? binaries.owns(spec) : !binaries.find(spec).empty();
         if (!held) missing.push_back({target, &kernel});
       }
@@ -235,7 +233,6 @@ class Warming {
   Settings settings_;
   // It prunes once, at the end, so that nothing goes unnoticed.
   std::uint64_t size_limit_ = std::exchange(settings_.cache_max_size, kNoSizeLimit);
-  Catalog catalog_{settings_};
   WorkList work_;
   std::map<std::string, Binaries> by_target_;
   std::map<std::size_t, std::string> failures_;

@@ -1,7 +1,5 @@
 #include "cli/work_list.h"
 
-#include <map>
-
 #include "jit/source.h"
 #include "operators/builtin/builtin.h"
 #include "support/error.h"
@@ -19,31 +17,46 @@ Shard Shard::parse(std::string_view text) {
   return {number - 1, count};
 }
 
+void WorkList::add_target(const Toolchain& toolchain) {
+  targets_[toolchain.target] = {
+      toolchain.wave,
+      std::make_unique<Tuning>(settings_, toolchain.target, catalog_, Log(settings_.log))};
+}
+
 void WorkList::add_problem(const std::string& place, std::string_view text) {
   const Problem given = Problem::parse(text);
-  const CheckedProblem problem = catalog_.check(given, *waves_.begin());
-  const std::string completed = text_of(problem);
+  const std::string completed = text_of(catalog_.check(given, targets_.begin()->second.wave));
   if (seen_problems_.contains(completed)) return;
-  std::map<int, std::vector<Step>> by_wave;
-  for (const int wave : waves_)
-    by_wave[wave] = catalog_.check(given, wave).schedule(choices_).steps();
+  std::string origin = fmt::format("{}: {}", place, completed);
+  std::map<std::string, std::vector<Step>> by_target;
+  for (const auto& [name, target] : targets_) {
+    const CheckedProblem problem = catalog_.check(given, target.wave);
+    by_target[name] =
+        target.tuning->apply(problem, {}, [&](const Choices& choices, const TuningLine* line) {
+          std::vector<Step> steps = problem.schedule(choices).steps();
+          if (line != nullptr) origin += fmt::format(" (tuned by {})", line->place);
+          return steps;
+        });
+  }
   seen_problems_.insert(completed);
-  const bool ours = deal(fmt::format("{}: {}", place, completed));
+  const bool ours = deal(std::move(origin));
   if (ours) ++problem_count_;
-  for (const auto& [wave, steps] : by_wave) {
+  for (const auto& [target, steps] : by_target) {
     for (const Step& step : steps) {
       Kernel* kernel = add_kernel(step.spec, ours);
       if (kernel == nullptr) continue;
-      kernel->waves.insert(wave);
+      kernel->targets.insert(target);
       if (step.spec.source->dialect == Dialect::application)
-        kernel->launches.push_back({origins_.size() - 1, wave, step});
+        kernel->launches.push_back({origins_.size() - 1, target, step});
     }
   }
 }
 
 void WorkList::add_generic_kernels() {
   for (const KernelSpec& spec : generic_kernels()) {
-    if (Kernel* kernel = add_kernel(spec, deal(spec.descriptor()))) kernel->waves = waves_;
+    Kernel* kernel = add_kernel(spec, deal(spec.descriptor()));
+    if (kernel == nullptr) continue;
+    for (const auto& [name, target] : targets_) kernel->targets.insert(name);
   }
 }
 

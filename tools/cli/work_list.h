@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -7,7 +8,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "operators/catalog.h"
+#include "backend/compiler.h"
+#include "tuning/tuning.h"
 
 namespace hipkiln::cli {
 
@@ -24,22 +26,22 @@ class WorkList {
  public:
   struct Launch {
     std::size_t user;
-    int wave;
+    std::string target;
     Step step;
   };
 
   struct Kernel {
     KernelSpec spec;
-    std::vector<std::size_t> users;  // Places in origins().
-    std::set<int> waves{};           // Of the targets that need it.
-    std::vector<Launch> launches{};  // Only of an application's kernel.
+    std::vector<std::size_t> users;   // Places in origins().
+    std::set<std::string> targets{};  // Those that need it.
+    std::vector<Launch> launches{};   // Only of an application's kernel.
   };
 
-  WorkList(Catalog& catalog, Choices choices, Shard shard)
-      : catalog_(catalog), choices_(std::move(choices)), shard_(shard) {}
+  WorkList(const Settings& settings, Shard shard)
+      : settings_(settings), catalog_(settings), shard_(shard) {}
 
-  // For each target, before any problem.
-  void add_wave(int wave) { waves_.insert(wave); }
+  // Before any problem.
+  void add_target(const Toolchain& toolchain);
 
   // Refuses a bad problem.
   void add_problem(const std::string& place, std::string_view text);
@@ -52,15 +54,20 @@ class WorkList {
   [[nodiscard]] std::size_t problem_count() const { return problem_count_; }
 
  private:
+  struct Target {
+    int wave;
+    std::unique_ptr<Tuning> tuning;
+  };
+
   bool deal(std::string origin);
 
   // Null if it is another shard's.
   Kernel* add_kernel(const KernelSpec& spec, bool ours);
 
-  Catalog& catalog_;
-  Choices choices_;
+  const Settings& settings_;
+  Catalog catalog_;
   Shard shard_;
-  std::set<int> waves_;
+  std::map<std::string, Target> targets_;
   std::size_t dealt_ = 0;
   std::size_t problem_count_ = 0;
   std::vector<std::string> origins_;

@@ -1,14 +1,15 @@
 // hipkiln-dump MANIFEST...: prints each problem's schedule, with a digest of each kernel's code.
 // A change that only moves code, or rewords its comments, must leave the output as it was.
+// With --estimates it prints the costs of each scatter strategy instead.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "cli/manifest.h"
 #include "jit/directives.h"
 #include "jit/source.h"
 #include "operators/catalog.h"
+#include "support/line_file.h"
 #include "support/text.h"
 
 namespace hipkiln {
@@ -43,6 +44,12 @@ void dump(const CheckedProblem& problem, const Choices& choices) {
   }
 }
 
+void dump_estimates(const CheckedProblem& problem) {
+  std::string estimates;
+  static_cast<void>(problem.schedule({.estimates = &estimates}));
+  fmt::print("{}\n{}", text_of(problem), estimates);
+}
+
 }  // namespace
 }  // namespace hipkiln
 
@@ -50,9 +57,11 @@ int main(int count, char** words) try {
   using namespace hipkiln;
   const Settings settings = Settings::from({});
   Catalog catalog(settings);
-  for (const char* path : std::span(words + 1, words + count)) {
-    cli::read_manifest(path, [&](const std::string& /*place*/, std::string_view line) {
-      dump(catalog.check(Problem::parse(line)), Choices::parse(settings.choices));
+  const bool estimates = count > 1 && words[1] == std::string_view("--estimates");
+  for (const char* path : std::span(words + (estimates ? 2 : 1), words + count)) {
+    read_line_file(path, [&](const FileLine& line) {
+      const CheckedProblem problem = catalog.check(Problem::parse(line.text));
+      estimates ? dump_estimates(problem) : dump(problem, Choices::parse(settings.choices));
     });
   }
 } catch (const std::exception& error) {

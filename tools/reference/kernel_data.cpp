@@ -4,18 +4,11 @@
 #include <cmath>
 #include <random>
 
+#include "reference/extents.h"
 #include "support/text.h"
 
 namespace hipkiln::reference {
 namespace {
-
-std::int64_t least_size(const Description& problem) {
-  std::int64_t least = INT32_MAX;
-  for (const std::size_t operand : problem.present()) {
-    for (const std::int64_t size : problem.tensor(operand).sizes) least = std::min(least, size);
-  }
-  return std::max<std::int64_t>(least, 1);
-}
 
 // A result that is small because its terms cancel has the error of its larger neighbours.
 long double typical_magnitude(const Array& array) {

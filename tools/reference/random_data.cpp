@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 
-#include "problem/formula/bound_formula.h"
+#include "reference/extents.h"
 
 namespace hipkiln::reference {
 namespace {
@@ -13,21 +13,6 @@ namespace {
 using Random = std::mt19937_64;
 
 double fraction(Random& random) { return std::ldexp(static_cast<double>(random() >> 11), -53); }
-
-// The extent of each number of an index tuple.
-Shape extents_of(const Description& problem, const Tensor& index) {
-  if (problem.kind() == OperatorKind::sort) return {std::max<std::int64_t>(problem.get("size"), 1)};
-  const Shape& table = problem.tensor(problem.kind() == OperatorKind::backward ? 2 : 0).sizes;
-  if (table.empty()) return {1};
-  if (problem.signature->attributes.front().name == "dim") {
-    return {table[(problem.get("dim") + table.size()) % table.size()]};
-  }
-  const auto first = table.begin() + problem.get("batch_dims");
-  Shape extents(first, first + index.sizes.back());
-  // Numbers that share memory must suit every axis.
-  if (!strides_nest(index)) extents = {*std::min_element(extents.begin(), extents.end())};
-  return extents;
-}
 
 std::int64_t draw_index(Indices kind, std::int64_t extent, Random& random) {
   if (kind == Indices::same) return extent / 2;
@@ -70,20 +55,6 @@ std::uint64_t draw_term(DType dtype, Reduce reduce, Gradients kind, std::int64_t
   return encode((random() % 2 == 0 ? 1 : -1) * std::exp2((fraction(random) - 0.5) / 16), dtype);
 }
 
-// The shortest axis that an input indexes; 0 if there is none.
-std::int64_t least_extent(const formula::BoundFormula& formula, std::size_t input) {
-  std::int64_t least = 0;
-  formula.each_element([&](const formula::Element& element, const Tensor& tensor, const auto&) {
-    for (std::size_t axis = 0; axis < tensor.sizes.size(); ++axis) {
-      const auto [is_index, index] = element.subscripts[axis];
-      if (!is_index || formula.equation.indices[index].input != input) continue;
-      least =
-          std::max<std::int64_t>(std::min(least == 0 ? INT64_MAX : least, tensor.sizes[axis]), 1);
-    }
-  });
-  return least;
-}
-
 Shape draw_starts(Indices kind, std::int64_t size, std::int64_t extent, std::int64_t length,
                   Random& random) {
   Shape starts(size + 1);
@@ -98,10 +69,9 @@ Shape draw_starts(Indices kind, std::int64_t size, std::int64_t extent, std::int
 void fill_formula_input(const RandomData& data, const Description& problem, std::size_t operand,
                         const Array& array, Random& random) {
   const formula::BoundFormula formula(problem);
-  const auto input = std::find_if(formula.inputs.rbegin(), formula.inputs.rend(), [&](auto& each) {
-    return each.form != formula::Form::number && each.position <= operand;
-  });
-  const std::int64_t extent = least_extent(formula, formula.inputs.rend() - input - 1);
+  const std::size_t number = input_of(formula, operand);
+  const auto* input = &formula.inputs[number];
+  const std::int64_t extent = least_extent(formula, number);
   const bool wraps = problem.get<Negative>("negative") == Negative::wrap;
   Shape list;
   if (input->is_sorted() && input->position == operand) {

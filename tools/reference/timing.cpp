@@ -1,6 +1,7 @@
 #include "reference/timing.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "problem/dtype.h"
 #include "problem/tensor.h"
@@ -20,18 +21,25 @@ std::int64_t bytes_moved(const Description& problem) {
   return bytes;
 }
 
-double time_call(Device& device, const Device::Work& call, std::int64_t bytes) {
-  const int calls = device.identity().target == "host" ? 1
-                    : bytes >= std::int64_t{64} << 20  ? 2
-                                                       : 20;
+double time_calls(Device& device, const Device::Work& call, int calls, double seconds_allowed) {
+  constexpr std::size_t kReplays = 9;
   const Device::Replay replay = device.capture([&](void* stream) {
     for (int i = 0; i < calls; ++i) call(stream);
   });
   replay();
-  std::array<double, 9> seconds{};
-  std::generate(seconds.begin(), seconds.end(), replay);
-  std::sort(seconds.begin(), seconds.end());
-  return seconds[seconds.size() / 2] / calls;
+  std::vector<double> seconds;
+  do {
+    seconds_allowed -= seconds.emplace_back(replay());
+  } while (seconds.size() < kReplays && seconds_allowed > 0);
+  std::ranges::sort(seconds);
+  return seconds[(seconds.size() - 1) / 2] / calls;
+}
+
+double time_call(Device& device, const Device::Work& call, std::int64_t bytes) {
+  const int calls = device.identity().target == "host" ? 1
+                    : bytes >= std::int64_t{64} << 20  ? 2
+                                                       : 20;
+  return time_calls(device, call, calls, INFINITY);
 }
 
 }  // namespace hipkiln::reference

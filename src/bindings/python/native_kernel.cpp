@@ -80,8 +80,11 @@ nb::dict describe(const KernelFile& file, int wave) {
   for (const Attribute& item : signature.attributes) attributes.append(describe(item));
   nb::dict derived;
   for (const Header::Variable& variable : header.variables) {
-    if (variable.derived_default)
+    if (variable.derived_default) {
       derived[variable.name.c_str()] = tree_of(*variable.derived_default);
+    } else if (!variable.tuned_values.empty()) {
+      derived[variable.name.c_str()] = variable.default_value;
+    }
   }
   nb::dict fields;
   fields["name"] = header.name;

@@ -77,6 +77,7 @@ struct Options {
   std::optional<std::string> worker{};
   std::optional<double> compile_timeout{};  ///< In seconds.
   std::optional<bool> verify{};             ///< Whether `host` checks every access.
+  std::optional<std::string> tuning{};      ///< A file that `hipkiln tune` has written.
 };
 
 /// How a context came by its kernels.

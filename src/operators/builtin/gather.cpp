@@ -66,9 +66,13 @@ void plan(const Description& problem, Schedule& schedule) {
   plan_indexing(problem, schedule, indexing);
 }
 
+ProblemClass classify(const Description& problem) {
+  return class_by_indices(problem, {indexed_axis(problem), indexed_axis(problem)});
+}
+
 Operator make(std::string name, OperatorKind kind) {
   return {indexing_signature(std::move(name), kind, {"dim"}, Negative::error), complete_problem,
-          plan};
+          plan, indexing_tunables(kind), classify};
 }
 
 }  // namespace

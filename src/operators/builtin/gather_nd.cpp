@@ -66,10 +66,16 @@ void plan(const Description& problem, Schedule& schedule) {
   plan_indexing(problem, schedule, indexing);
 }
 
+ProblemClass classify(const Description& problem) {
+  const auto first = problem.get<std::size_t>("batch_dims");
+  const std::size_t rank = problem.tensor(IndexingOperands(problem).index).sizes.size();
+  return class_by_indices(problem, {first, first, rank - 1 - first});
+}
+
 Operator make(std::string name, OperatorKind kind) {
   return {indexing_signature(std::move(name), kind, {.name = "batch_dims", .default_value = 0},
                              Negative::wrap),
-          complete_problem, plan};
+          complete_problem, plan, indexing_tunables(kind), classify};
 }
 
 }  // namespace

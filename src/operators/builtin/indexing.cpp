@@ -2,7 +2,7 @@
 
 #include "operators/builtin/checks.h"
 #include "planning/gather/gather.h"
-#include "planning/scatter/scatter.h"
+#include "planning/scatter/strategies.h"
 #include "planning/select/select.h"
 #include "problem/dtype.h"
 #include "support/error.h"
@@ -69,6 +69,29 @@ Signature indexing_signature(std::string name, OperatorKind kind, Attribute axis
   }
   add_index_rules(attributes, default_negative);
   return {std::move(name), kind, operands_of(kind), std::move(attributes)};
+}
+
+std::vector<Tunable> indexing_tunables(OperatorKind kind) {
+  if (kind == OperatorKind::forward) return tunables_named("traversal strip unroll");
+  std::vector<Tunable> tunables = tunables_named("strategy sort_depth");
+  for (const Strategy& strategy : kStrategies) tunables.front().values.emplace_back(strategy.name);
+  return tunables;
+}
+
+ProblemClass class_by_indices(const Description& problem, IndexAxes axes) {
+  const IndexingOperands operands(problem);
+  const auto is_count = [&](std::size_t operand, std::size_t axis) {
+    if (operand == operands.index) return axis - axes.index_axis < axes.count;
+    return operand == operands.picked && axis - axes.picked_axis < axes.count;
+  };
+  ProblemClass result = ProblemClass::without_axes(problem, is_count);
+  const Shape& sizes = problem.tensor(operands.index).sizes;
+  Shape counted;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (is_count(operands.index, axis)) counted.push_back(sizes[axis]);
+  }
+  result.add_count(element_count(counted));
+  return result;
 }
 
 IndexingOperands::IndexingOperands(const Description& problem)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "planning/core/indexing.h"
+#include "problem/problem_class.h"
 
 // What index_select, gather and gather_nd share with their backwards and their scatters.
 namespace hipkiln {
@@ -12,6 +13,17 @@ IndexTuples tuples_of(const Description& problem, DType dtype, Argument address)
 // `axis` is "dim" or "batch_dims".
 Signature indexing_signature(std::string name, OperatorKind kind, Attribute axis,
                              Negative default_negative);
+
+std::vector<Tunable> indexing_tunables(OperatorKind kind);
+
+// The axes that run over the indices: so many of the index from its axis `index_axis` on, and as
+// many of the picked tensor from `picked_axis` on.
+struct IndexAxes {
+  std::size_t index_axis;
+  std::size_t picked_axis;
+  std::size_t count = 1;
+};
+ProblemClass class_by_indices(const Description& problem, IndexAxes axes);
 
 // Positions in a problem of any of the three kinds.
 struct IndexingOperands {

@@ -38,6 +38,16 @@ void plan(const Description& problem, Schedule& schedule) {
       {list_of(kStarts), list_of(kOrder)});
 }
 
+ProblemClass classify(const Description& problem) {
+  Description any_size = problem;
+  any_size.attributes[problem.attribute_position("size")].reset();
+  ProblemClass result =
+      ProblemClass::without_axes(std::move(any_size), [](auto...) { return true; });
+  result.add_count(problem.tensor(kIndex).sizes[0]);
+  result.add_count(problem.get("size"));
+  return result;
+}
+
 }  // namespace
 
 Operator sort_index_operator() {
@@ -51,7 +61,9 @@ Operator sort_index_operator() {
            .operands = {{"index", Operand::Role::index}, result("starts"), result("order")},
            .attributes = std::move(attributes)},
           complete_problem,
-          plan};
+          plan,
+          tunables_named("sort_depth"),
+          classify};
 }
 
 }  // namespace hipkiln

@@ -61,6 +61,31 @@ void plan(const Description& problem, Schedule& schedule) {
   formula::plan_formula(schedule, formula::BoundFormula(problem));
 }
 
+ProblemClass classify(const Description& problem) {
+  const formula::BoundFormula bound(problem);
+  const formula::LetterSet run_time = bound.run_time_letters();
+  std::array<bool, kMaxOperands> is_compiled_in{};  // Its first size.
+  const auto note = [&](const formula::Element& element, std::size_t operand) {
+    if (element.subscripts.empty()) return;
+    const auto [is_index, letter] = element.subscripts.front();
+    is_compiled_in.at(operand) |= !is_index && !formula::contains(run_time, letter);
+  };
+  for (const auto* list : {&bound.equation.indices, &bound.equation.elements}) {
+    for (const formula::Element& element : *list)
+      note(element, bound.inputs[element.input].position);
+  }
+  note(bound.equation.output, bound.output_position());
+
+  ProblemClass result = ProblemClass::without_axes(
+      problem, [&](std::size_t i, std::size_t axis) { return axis == 0 && !is_compiled_in.at(i); });
+  for (const std::size_t i : problem.present()) {
+    const Shape& sizes = problem.tensor(i).sizes;
+    if (sizes.empty() || is_compiled_in.at(i)) continue;
+    result.add_count(sizes.front() - (problem.name(i).ends_with(".starts") ? 1 : 0));
+  }
+  return result;
+}
+
 }  // namespace
 
 const Operator& Formulas::find(const Statement& statement) {
@@ -75,7 +100,8 @@ const Operator& Formulas::find(const Statement& statement) {
   for (const Equation::Input& input : equation->inputs) forms.push_back(form_of(input, statement));
   if (const auto found = operators.find(forms); found != operators.end()) return found->second;
 
-  Operator op{formula::signature_of(equation, forms), complete_problem, plan};
+  Operator op{formula::signature_of(equation, forms), complete_problem, plan,
+              tunables_named("strip share staged_bytes unroll sort_depth"), classify};
   add_index_rules(op.signature.attributes, Negative::error);
   return operators.emplace(std::move(forms), std::move(op)).first->second;
 }

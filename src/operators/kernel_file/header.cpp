@@ -38,8 +38,8 @@ bool is_header_line(const Directive& directive) {
 
 class LineReader {
  public:
-  LineReader(Header& header, std::vector<DynamicTerm>& dynamic, const Directive& directive)
-      : header_(header), dynamic_(dynamic), line_(directive.line), tokens_(directive.rest) {
+  LineReader(Header& header, Mentions& mentions, const Directive& directive)
+      : header_(header), mentions_(mentions), line_(directive.line), tokens_(directive.rest) {
     tokens_.expect("hipkiln");
   }
 
@@ -51,11 +51,13 @@ class LineReader {
     if (tokens_.take("workspace")) return read_tensor(TensorKind::workspace);
     if (tokens_.take("scalar")) return read_scalar();
     if (tokens_.take("constant")) return read_constant();
+    if (tokens_.take("tune")) return read_tune();
     if (tokens_.take("dynamic")) return read_dynamic();
     if (tokens_.take("require")) return read_requirement();
     if (tokens_.take("launch")) return read_launch();
     tokens_.refuse_next(
-        "type, input, output, inout, workspace, scalar, constant, dynamic, require or launch");
+        "type, input, output, inout, workspace, scalar, constant, tune, dynamic, require or "
+        "launch");
   }
 
  private:
@@ -139,6 +141,17 @@ class LineReader {
     header_.variables.push_back(std::move(constant));
   }
 
+  void read_tune() {
+    TunedConstant tuned{line_, tokens_.name("a constant's name")};
+    do {
+      const std::int64_t sign = tokens_.take("-") ? -1 : 1;
+      const std::int64_t value = sign * tokens_.integer("an integer");
+      if (std::ranges::count(tuned.values, value) > 0) refuse("{} is listed twice", value);
+      tuned.values.push_back(value);
+    } while (tokens_.take(",") || !tokens_.at_end());
+    mentions_.tuned.push_back(std::move(tuned));
+  }
+
   void read_dynamic() {
     constexpr std::string_view kExpected = "a size, or a stride such as x.stride(0)";
     do {
@@ -147,7 +160,7 @@ class LineReader {
       if (named.terms.size() > 1 || named.terms.front().name.empty() ||
           named.terms.front().kind == Term::Kind::width)
         refuse("expected {}, but found {}", kExpected, quote(named.text));
-      dynamic_.push_back({line_, named.terms.front()});
+      mentions_.dynamic.push_back({line_, named.terms.front()});
     } while (tokens_.take(",") || !tokens_.at_end());
   }
 
@@ -211,7 +224,7 @@ class LineReader {
   }
 
   Header& header_;
-  std::vector<DynamicTerm>& dynamic_;
+  Mentions& mentions_;
   int line_;
   Tokens tokens_;
 };
@@ -220,7 +233,7 @@ class LineReader {
 
 Header Header::read(std::string name, std::string file, std::string_view source, int wave) {
   Header header{std::move(name), std::move(file), wave};
-  std::vector<DynamicTerm> dynamic;
+  Mentions mentions;
   std::size_t lines = 0;
   for (const Directive& directive : directives_of(source)) {
     if (!is_header_line(directive)) continue;
@@ -232,7 +245,7 @@ Header Header::read(std::string name, std::string file, std::string_view source,
       if (directive.rest.size() > kMaxHeaderLineBytes) {
         refuse("the line is over the limit of {} bytes", kMaxHeaderLineBytes);
       }
-      LineReader(header, dynamic, directive).read();
+      LineReader(header, mentions, directive).read();
       header.uses_wave |= directive.rest.find("warpSize") != std::string::npos;
     });
   }
@@ -240,7 +253,7 @@ Header Header::read(std::string name, std::string file, std::string_view source,
     refuse("{}: expected a line such as '#pragma hipkiln launch blocks=1 threads=256'",
            header.file);
   }
-  resolve(header, std::move(dynamic));
+  resolve(header, std::move(mentions));
   return header;
 }
 

@@ -67,6 +67,7 @@ struct Header {
     bool is_macro = false;
     bool dynamic = kind == Kind::scalar;
     bool in_expressions = false;
+    std::vector<std::int64_t> tuned_values{};
   };
 
   struct Requirement {

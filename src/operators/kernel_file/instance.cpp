@@ -106,8 +106,10 @@ Instance::Instance(const Header& header, Description& problem)
 void Instance::bind_attributes(const Description& problem) {
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const Header::Variable& variable = header_.variables[i];
-    if (variable.kind == VariableKind::scalar || !problem.attributes[i]) continue;
-    values_[i].value = std::get<std::int64_t>(*problem.attributes[i]);
+    const std::optional<Scalar>& given =
+        problem.attributes[i] ? problem.attributes[i] : variable.default_value;
+    if (variable.kind == VariableKind::scalar || !given) continue;
+    values_[i].value = std::get<std::int64_t>(*given);
     if (variable.kind == VariableKind::size && value(i) < 0) {
       refuse("the size {} is {}, and may not be negative", variable.name, value(i));
     }

@@ -29,6 +29,8 @@ bool has_empty_axis(const KernelSpec& spec) {
 }
 
 void plan(const Header& header, const Template& source, Description problem, Schedule& schedule) {
+  for (const auto& [position, value] : schedule.choices.constants)
+    problem.attributes[position] = value;
   const Instance instance(header, problem);
   KernelSpec spec = spec_of(header, instance, source);
   const std::vector<Argument> arguments = arguments_of(header, instance, schedule);
@@ -51,6 +53,21 @@ void plan(const Header& header, const Template& source, Description problem, Sch
   }
 }
 
+// Dynamic strides count nothing, and so are left out.
+ProblemClass classify(const Header& header, const Template& source, Description problem) {
+  const Instance instance(header, problem);
+  ProblemClass result{spec_of(header, instance, source).descriptor()};
+  for (std::size_t i = 0; i < header.variables.size(); ++i) {
+    const Header::Variable& variable = header.variables[i];
+    if (!variable.tuned_values.empty() && problem.attributes[i])
+      result.fixed += " " + variable.name;
+    const bool is_scalar = variable.kind == Header::Variable::Kind::scalar;
+    if (is_scalar ? variable.in_expressions : variable.dynamic) result.add_count(instance.value(i));
+  }
+  for (const std::size_t i : problem.present()) result.fixed += " " + problem.name(i);
+  return result;
+}
+
 Header read_header(std::string_view name, const SourceFile& file, int wave) {
   return Header::read(std::string(name), file.path.empty() ? file.name : file.path, file.text,
                       wave);
@@ -64,6 +81,10 @@ KernelFile::Reading::Reading(Header header, const Template& source)
          [this](Description& problem) { const Instance checked(this->header, problem); },
          [this, &source](const Description& problem, Schedule& schedule) {
            plan(this->header, source, problem, schedule);
+         },
+         tunables_of(this->header),
+         [this, &source](const Description& problem) {
+           return classify(this->header, source, problem);
          }} {
   if (const std::size_t count = argument_count(this->header); count > kMaxArguments) {
     refuse("{}: Args takes {} bytes, over the limit of {}", this->header.file, 8 * count,

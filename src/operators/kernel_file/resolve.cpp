@@ -90,6 +90,18 @@ class Resolver {
     });
   }
 
+  void mark_tuned(const std::vector<TunedConstant>& named) {
+    each(named, [&](const TunedConstant& tuned) {
+      const auto found = std::ranges::find(header_.variables, tuned.name, &Header::Variable::name);
+      if (found == header_.variables.end() || found->kind != VariableKind::constant)
+        refuse("{} is not a constant", quote(tuned.name));
+      if (!found->default_value && !found->derived_default)
+        refuse("{} needs a default, which serves until it is tuned", tuned.name);
+      if (!found->tuned_values.empty()) refuse("{} has two tune lines", tuned.name);
+      found->tuned_values = tuned.values;
+    });
+  }
+
   void mark_dense() {
     for (Header::Tensor& tensor : header_.tensors) {
       for (Header::Axis& axis : tensor.axes) axis.dense = tensor.contiguous;
@@ -272,13 +284,14 @@ class Resolver {
 
 }  // namespace
 
-void resolve(Header& header, std::vector<DynamicTerm> dynamic) {
+void resolve(Header& header, Mentions mentions) {
   std::stable_partition(header.tensors.begin(), header.tensors.end(),
                         [](const auto& tensor) { return tensor.kind != TensorKind::workspace; });
   Resolver resolver(header);
   resolver.declare_names();
   resolver.link_names();
-  resolver.mark_dynamic(dynamic);
+  resolver.mark_dynamic(mentions.dynamic);
+  resolver.mark_tuned(mentions.tuned);
   resolver.mark_dense();
 }
 

@@ -24,9 +24,11 @@ Operand operand_of(const Header& header, const Header::Tensor& tensor) {
 
 Attribute attribute_of(const Header::Variable& variable) {
   using enum Header::Variable::Kind;
+  // A tuned constant that is given its default is still given, so Instance fills that in.
+  const bool is_tuned = !variable.tuned_values.empty();
   return {.name = variable.name,
           .kind = variable.kind == scalar ? Attribute::Kind::number : Attribute::Kind::integer,
-          .default_value = variable.default_value,
+          .default_value = is_tuned ? std::nullopt : variable.default_value,
           .required = variable.kind != size && !variable.default_value && !variable.derived_default,
           .shapes_schedule = variable.kind != scalar || variable.in_expressions};
 }
@@ -50,6 +52,18 @@ Signature signature_of(const Header& header) {
   }
   for (const auto& type : header.types) signature.attributes.push_back(attribute_of(type));
   return signature;
+}
+
+std::vector<Tunable> tunables_of(const Header& header) {
+  std::vector<Tunable> tunables;
+  for (const Header::Variable& variable : header.variables) {
+    if (variable.tuned_values.empty()) continue;
+    Tunable& tunable = tunables.emplace_back(Tunable{variable.name, {}});
+    for (const std::int64_t value : variable.tuned_values)
+      tunable.values.push_back(std::to_string(value));
+    if (variable.default_value) tunable.default_value = text_of(*variable.default_value);
+  }
+  return tunables;
 }
 
 }  // namespace hipkiln

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <variant>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -9,43 +10,61 @@
 namespace hipkiln {
 namespace {
 
-struct NumericChoice {
+struct Choice {
   std::string_view name;
-  std::int64_t Choices::*member;
-  std::string_view values;
+  std::variant<std::string Choices::*, std::int64_t Choices::*> member;
+  std::string_view values;  // Empty if its planner knows them.
 };
 
-constexpr std::array kNumericChoices{
-    NumericChoice{"sort_depth", &Choices::sort_depth, "1 2 4 8"},
-    NumericChoice{"strip", &Choices::strip, "8 16 32 64 128 256"},
-    NumericChoice{"share", &Choices::share, "16 32 64 128"},
-    NumericChoice{"staged_bytes", &Choices::staged_bytes, "1 16 32 64 128 256"},
-    NumericChoice{"unroll", &Choices::unroll, "1 2 3 4 8"},
+constexpr std::array kChoices{
+    Choice{"strategy", &Choices::strategy, ""},
+    Choice{"traversal", &Choices::traversal, "rows strips slabs"},
+    Choice{"sort_depth", &Choices::sort_depth, "1 2 4 8"},
+    Choice{"strip", &Choices::strip, "8 16 32 64 128 256"},
+    Choice{"share", &Choices::share, "16 32 64 128"},
+    Choice{"staged_bytes", &Choices::staged_bytes, "1 16 32 64 128 256"},
+    Choice{"unroll", &Choices::unroll, "1 2 3 4 8"},
+    Choice{"scramble", &Choices::scramble, "1 2 3 4 5 6 7 8 9"},
 };
+
+const Choice& choice_named(std::string_view name) {
+  const auto* choice = std::ranges::find(kChoices, name, &Choice::name);
+  if (choice != kChoices.end()) return *choice;
+  refuse("unknown choice {}; the choices are {}", quote(name), join(kChoices, ", ", &Choice::name));
+}
+
+void read(std::string_view text, std::string& value) { value = text; }
+void read(std::string_view text, std::int64_t& value) {
+  value = parse_number<std::int64_t>(text).value();
+}
 
 }  // namespace
 
 Choices Choices::parse(std::string_view words) {
   Choices choices;
-  for (const std::string_view word : words_of(words)) {
-    const std::size_t equals = std::min(word.find('='), word.size());
-    const std::string_view name = word.substr(0, equals);
-    const std::string_view value = word.substr(std::min(equals + 1, word.size()));
-    if (name == "strategy") {
-      choices.strategy = value;
-      continue;
-    }
-    const auto* choice = std::ranges::find(kNumericChoices, name, &NumericChoice::name);
-    if (choice == kNumericChoices.end()) {
-      refuse("unknown choice {}; the choices are strategy, {}", quote(name),
-             join(kNumericChoices, ", ", &NumericChoice::name));
-    }
-    if (!has_word(choice->values, value)) {
-      refuse("the choice {} is {}, and not one of {}", name, quote(value), choice->values);
-    }
-    choices.*choice->member = parse_number<std::int64_t>(value).value();
-  }
+  choices.set(words);
   return choices;
+}
+
+void Choices::set(std::string_view words) {
+  for (const std::string_view word : words_of(words)) {
+    const Assignment given(word);
+    const Choice& choice = choice_named(given.name);
+    if (!choice.values.empty() && !has_word(choice.values, given.value)) {
+      refuse("the choice {} is {}, and not one of {}", given.name, quote(given.value),
+             choice.values);
+    }
+    std::visit([&](auto member) { read(given.value, this->*member); }, choice.member);
+  }
+}
+
+std::vector<Tunable> tunables_named(std::string_view names) {
+  std::vector<Tunable> tunables;
+  for (const std::string_view name : words_of(names)) {
+    const std::vector<std::string_view> values = words_of(choice_named(name).values);
+    tunables.push_back({std::string(name), {values.begin(), values.end()}});
+  }
+  return tunables;
 }
 
 }  // namespace hipkiln

@@ -48,19 +48,22 @@ void Row::describe(Layout& layout) const {
       .flag("realign", realign);
 }
 
-void add_stream(Schedule& schedule, Kernel kernel, Layout layout, Row row, Count rows, DType dtype,
-                Count least_grid) {
-  // A thread moves 16 bytes, unless that leaves too few blocks.
+Count usual_unroll(const Row& row, Count rows, DType dtype, Count least_grid) {
+  Count unroll = std::min<Count>(full_pack_length(dtype) / row.pack_length, 4);
+  while (unroll > 1 && row.packs * rows < unroll * kiln::kBlockThreads * least_grid) unroll /= 2;
+  return unroll;
+}
+
+void add_stream(Schedule& schedule, Kernel kernel, Layout layout, Row row, Count rows,
+                Count unroll) {
   const Count items = row.packs * rows;
-  Count repeat = std::min<Count>(full_pack_length(dtype) / row.pack_length, 4);
-  while (repeat > 1 && items < repeat * kiln::kBlockThreads * least_grid) repeat /= 2;
-  kernel.blocks = ceil_div(items, repeat * kiln::kBlockThreads);
+  kernel.blocks = ceil_div(items, unroll * kiln::kBlockThreads);
   kernel.arguments.push_back({"stream.items", bound(items)});
   kernel.arguments.push_back({"stream.row_length", bound(row.axis.size)});
 
   if (rows == 1) row.axis.size = row.packs = 1;
   row.describe(layout);
-  layout.flag("one_row", rows == 1).number("repeat", repeat).constant("kUnroll", repeat, 1);
+  layout.flag("one_row", rows == 1).number("repeat", unroll).constant("kUnroll", unroll, 1);
   add_kernel(schedule, std::move(kernel), std::move(layout));
 }
 

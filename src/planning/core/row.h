@@ -38,9 +38,12 @@ struct Row {
   bool realign = false;
 };
 
+// The packs with which a thread moves 16 bytes, unless that leaves too few blocks.
+Count usual_unroll(const Row& row, Count rows, DType dtype, Count least_grid = kFullGrid);
+
 // Adds a kernel whose threads each move a few packs of these rows (kernel_sources/core/stream.h).
 // Its last argument is the Stream.
-void add_stream(Schedule& schedule, Kernel kernel, Layout layout, Row row, Count rows, DType dtype,
-                Count least_grid = kFullGrid);
+void add_stream(Schedule& schedule, Kernel kernel, Layout layout, Row row, Count rows,
+                Count unroll);
 
 }  // namespace hipkiln

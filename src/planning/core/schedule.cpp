@@ -58,7 +58,7 @@ Argument Schedule::reserve(const std::string& name, const Tensor& tensor) {
 }
 
 Argument Schedule::pass(ScalarArgument scalar) {
-  scalars_.push_back(scalar);
+  scalars_.push_back(std::move(scalar));
   return {Argument::kFirstScalar + scalars_.size() - 1};
 }
 

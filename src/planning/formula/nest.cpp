@@ -14,18 +14,6 @@ constexpr Count kMostRounds = 256;  // Of a lane's inner loop.
 constexpr Count kMostLanes = 32;    // The narrower wave.
 constexpr Count kPacksForEachLane = 4;
 
-// Those that stand on first axes alone.
-LetterSet run_time_letters(const BoundFormula& formula) {
-  LetterSet fixed = 0;
-  formula.each_element([&](const Element& element, const Tensor&, const std::string&) {
-    for (std::size_t axis = 1; axis < element.subscripts.size(); ++axis) {
-      const auto [is_index, letter] = element.subscripts[axis];
-      if (!is_index) fixed |= LetterSet{1} << letter;
-    }
-  });
-  return ~fixed;
-}
-
 // The last axis of the tensor with the widest rows, since most tensors are row-major.
 std::optional<std::size_t> choose_pack_letter(const BoundFormula& formula, LetterSet candidates) {
   std::optional<std::size_t> best;
@@ -135,7 +123,7 @@ Count aligned_length(std::size_t letter, const Element& element, const Tensor& t
 Nest::Nest(const BoundFormula& formula) {
   const Equation& equation = formula.equation;
   const std::vector<Subscript>& left = equation.output.subscripts;
-  const LetterSet run_time = run_time_letters(formula);
+  const LetterSet run_time = formula.run_time_letters();
   const auto loop_of = [&](std::size_t letter) {
     const Count scale = letter == pack_letter ? pack_length : 1;
     return Loop{letter, formula.letter_sizes[letter] / scale, contains(run_time, letter), scale};

@@ -68,19 +68,26 @@ struct Footprint {
   Count tuples;
 };
 
+bool can_take_slabs(const Row& row) { return row.step(kInput) == 1 && row.step(kIndex) == 0; }
+
 // The limits are where an H100 starts to gain.
 bool slabs_pay(const Row& row, const Axes& rows, const Indexing& indexing) {
   const Footprint bytes(row, indexing);
-  return row.step(kInput) == 1 && row.step(kIndex) == 0 &&
-         row.axis.size * width_of(indexing.table.dtype) >= 256 && bytes.table >= 32 << 20 &&
+  return row.axis.size * width_of(indexing.table.dtype) >= 256 && bytes.table >= 32 << 20 &&
          bytes.tuples <= 4 << 20 && 2 * update_count(rows) >= 3 * count_of(indexing.components);
+}
+
+// Cuts long rows into strips of the chosen width.
+void take_strips(Row& row, Axes& rows, const Choices& choices) {
+  constexpr Count kUsualPacks = 128;
+  const Count packs = std::max<Count>(choices.strip != 0 ? choices.strip : kUsualPacks, 32);
+  if (row.step(kInput) != 0 && row.packs >= 2 * packs) cut_into_strips(row, rows, packs);
 }
 
 void plan_slabs(Schedule& schedule, const Indexing& indexing, Row row, Axes rows) {
   // If all updates pick from one slab, few blocks have work. Strips keep their share of it small.
-  constexpr Count kStripPacks = 128;
   const Count whole_packs = row.packs;
-  if (row.packs >= 2 * kStripPacks) cut_into_strips(row, rows, kStripPacks);
+  take_strips(row, rows, schedule.choices);
 
   // Each slab costs a reading of all the tuples, and a larger one misses the cache more often.
   constexpr double kCacheBytes = 50 << 20;
@@ -124,9 +131,14 @@ void plan_gather(Schedule& schedule, const Indexing& indexing) {
            .operands = {kOutput, kInput},
            .realign_to = kOutput});
 
-  if (const std::optional<Count> packs = cached_strip(row, rows, indexing)) {
-    cut_into_strips(row, rows, *packs);
-  } else if (slabs_pay(row, rows, indexing)) {
+  const std::string& traversal = schedule.choices.traversal;
+  const std::optional<Count> cached = cached_strip(row, rows, indexing);
+  if (traversal.empty() && cached) {
+    cut_into_strips(row, rows, *cached);
+  } else if (traversal == "strips") {
+    take_strips(row, rows, schedule.choices);
+  } else if (can_take_slabs(row) &&
+             (traversal.empty() ? slabs_pay(row, rows, indexing) : traversal == "slabs")) {
     return plan_slabs(schedule, indexing, row, std::move(rows));
   }
 
@@ -137,13 +149,16 @@ void plan_gather(Schedule& schedule, const Indexing& indexing) {
       .number("input_step", row.step(kInput));
   indexing.describe(layout);
   // A thread waits twice, for indices and for data, so loads that overlap are worth a smaller grid.
+  const Count unroll = schedule.choices.unroll != 0
+                           ? schedule.choices.unroll
+                           : usual_unroll(row, count_of(rows), dtype, 2 * kComputeUnits);
   add_stream(schedule,
              {.file = "gather/gather.h",
               .name = "Gather",
               .types = {element_type(dtype)},
               .arguments = indexing.arguments(
                   {{"input", indexing.table_address}, {"output", indexing.picked_address}})},
-             std::move(layout), row, count_of(rows), dtype, 2 * kComputeUnits);
+             std::move(layout), row, count_of(rows), unroll);
 }
 
 }  // namespace hipkiln

@@ -53,18 +53,18 @@ std::optional<Estimate> estimate_few(const Scattering& scatter) {
   const Count packs = count_of(scatter.batches) * share.slice.items();
   const Count stretches =
       (scatter.written_destinations() + updates) * scatter.row_count / scatter.stretch_length();
-  return Estimate{.waits = sum_of({{1, 1400},
-                                   {!is_lone(scatter), 900},
-                                   {updates, 0.59},
-                                   {hits, 9},
-                                   {hits / share.slice.teams(), 4.7}}),
-                  .work = sum_of({{share.blocks, 0.88},
-                                  {share.blocks * updates, 0.00099},
-                                  {share.blocks * hits * hits, 0.00041},
-                                  {packs * updates, 0.0032},
-                                  {packs * scatter.written_destinations(), 0.0006},
-                                  {stretches, 0.00045},
-                                  {misses_of(stretches, scatter.output_bytes()), 0.00095}})};
+  return Estimate{.waits = {{{1, 1400},
+                             {!is_lone(scatter), 900},
+                             {updates, 0.59},
+                             {hits, 9},
+                             {hits / share.slice.teams(), 4.7}}},
+                  .work = {{{share.blocks, 0.88},
+                            {share.blocks * updates, 0.00099},
+                            {share.blocks * hits * hits, 0.00041},
+                            {packs * updates, 0.0032},
+                            {packs * scatter.written_destinations(), 0.0006},
+                            {stretches, 0.00045},
+                            {misses_of(stretches, scatter.output_bytes()), 0.00095}}}};
 }
 
 void plan_few(Schedule& schedule, const Scattering& scatter) {

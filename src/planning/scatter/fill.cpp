@@ -43,7 +43,7 @@ void plan_fill(Schedule& schedule, const Indexing& indexing) {
               .types = {element_type(dtype)},
               .arguments = indexing.arguments(
                   {{"source", indexing.picked_address}, {"output", indexing.table_address}})},
-             std::move(layout), row, count_of(rows), dtype);
+             std::move(layout), row, count_of(rows), usual_unroll(row, count_of(rows), dtype));
 }
 
 }  // namespace hipkiln

@@ -46,17 +46,17 @@ std::optional<Estimate> estimate_sorted(const Scattering& batched) {
   const Count stretches =
       (updates + destinations) * count_of(scatter.slices) / batched.stretch_length();
   const Count source_bytes = batched.terms() * width_of(scatter.reduction.source);
-  return Estimate{.waits = sum_of({{1, 3500},
-                                   {source_bytes, 0.000073},
-                                   {sort.launches(), 2700},
-                                   {sort.is_short ? updates : 0, 0.92},
-                                   {sort.is_short ? 0 : updates * sort.passes, 0.015}}),
-                  .work = sum_of({{updates, 0.019},
-                                  {updates * packs, 0.0017},
-                                  {destinations, 0.00036},
-                                  {destinations * packs, 0.0016},
-                                  {stretches, 0.0029},
-                                  {misses_of(stretches, batched.output_bytes()), 0.0082}})};
+  return Estimate{.waits = {{{1, 3500},
+                             {source_bytes, 0.000073},
+                             {sort.launches(), 2700},
+                             {sort.is_short ? updates : 0, 0.92},
+                             {sort.is_short ? 0 : updates * sort.passes, 0.015}}},
+                  .work = {{{updates, 0.019},
+                            {updates * packs, 0.0017},
+                            {destinations, 0.00036},
+                            {destinations * packs, 0.0016},
+                            {stretches, 0.0029},
+                            {misses_of(stretches, batched.output_bytes()), 0.0082}}}};
 }
 
 void plan_sorted(Schedule& schedule, const Scattering& batched) {

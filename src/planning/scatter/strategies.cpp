@@ -10,69 +10,108 @@
 namespace hipkiln {
 namespace {
 
-constexpr double kBytesPerNanosecond = 3000;
-
-// The time that no strategy can save.
-double moving_time(const Scattering& scatter) {
-  const Indexing& indexing = scatter.indexing;
-  const Reduction& reduction = scatter.reduction;
-  const Count slots = scatter.written_destinations() * scatter.row_count;
-  const Count tuples = scatter.update_count * count_of(scatter.batches);
-  return sum_of(
-             {{scatter.terms() * width_of(reduction.source), 1},
-              {slots * width_of(reduction.output), reduction.start == kiln::kFromSelf ? 2.0 : 1.0},
-              {tuples * std::ssize(indexing.components) * width_of(indexing.index.dtype), 1}}) /
-         kBytesPerNanosecond;
-}
-
 struct Choice {
   const Strategy* strategy = nullptr;
   double nanoseconds = INFINITY;
 };
 
+// The nanoseconds that no strategy can save.
+double moving_time(const Scattering& scatter) {
+  constexpr double kBytesPerNanosecond = 3000;
+  const Indexing& indexing = scatter.indexing;
+  const Reduction& reduction = scatter.reduction;
+  const Count slots = scatter.written_destinations() * scatter.row_count;
+  const Count tuples = scatter.update_count * count_of(scatter.batches);
+  const Count passes = reduction.start == kiln::kFromSelf ? 2 : 1;
+  const Count bytes = scatter.terms() * width_of(reduction.source) +
+                      passes * slots * width_of(reduction.output) +
+                      tuples * std::ssize(indexing.components) * width_of(indexing.index.dtype);
+  return static_cast<double>(bytes) / kBytesPerNanosecond;
+}
+
+// tools/bench/fit.py has the same model.
+double time_of(const Estimate& estimate, double moving, std::int64_t scramble) {
+  const auto total = [&](const Estimate::Costs& costs) {
+    double sum = 0;
+    for (const auto& [times, each] : costs) {
+      const double error =
+          scramble == 0 ? 1
+                        : std::exp2(2 * std::sin(1e9 * each + 2.0 * static_cast<double>(scramble)));
+      sum += times * each * error;
+    }
+    return sum;
+  };
+  // The longer of the two hides most of the other.
+  const double work = total(estimate.work);
+  return total(estimate.waits) + std::sqrt(std::hypot(work * work, moving * moving));
+}
+
 // The fastest strategy, or the one with this name; none if that cannot serve.
-Choice choose(const Scattering& scatter, std::string_view name = {}) {
+Choice choose(const Scattering& scatter, const Choices& choices, std::string_view name = {}) {
   const double moving = moving_time(scatter);
   Choice best;
   for (const Strategy& strategy : kStrategies) {
     if (!name.empty() && strategy.name != name) continue;
     const std::optional<Estimate> estimate = strategy.estimate(scatter);
     if (!estimate) continue;
-    // The longer of the two hides most of the other.
-    const double overlapped =
-        std::sqrt(std::hypot(estimate->work * estimate->work, moving * moving));
-    const double time = estimate->waits + overlapped;
+    const double time = time_of(*estimate, moving, choices.scramble);
     if (time < best.nanoseconds) best = {&strategy, time};
   }
   return best;
 }
 
-// A strategy that is hopelessly slow counts as unable, so that measuring them all ends soon.
-const Strategy& forced(const Scattering& scatter, std::string_view name) {
+// Null if the chosen one cannot serve. One that is hopelessly slow counts as unable, so that
+// measuring them all ends soon.
+const Strategy* strategy_for(const Scattering& scatter, const Choices& choices) {
   constexpr double kLongTime = 3e5;
-  constexpr double kHopeless = 8;
-  const auto name_of = [](const Strategy& strategy) { return strategy.name; };
-  if (std::none_of(kStrategies.begin(), kStrategies.end(),
-                   [&](const Strategy& strategy) { return strategy.name == name; })) {
-    refuse("{} is not one of the scatter strategies: {}", quote(name),
-           join(kStrategies, ", ", name_of));
-  }
-  const Choice choice = choose(scatter, name);
-  if (choice.nanoseconds > std::max(kLongTime, kHopeless * choose(scatter).nanoseconds)) {
+  constexpr double kHopeless = 64;
+  const Choice fastest = choose(scatter, choices);
+  if (choices.strategy.empty()) return fastest.strategy;
+  const Choice chosen = choose(scatter, choices, choices.strategy);
+  const bool is_hopeless =
+      chosen.nanoseconds > std::max(kLongTime, kHopeless * fastest.nanoseconds);
+  return is_hopeless ? nullptr : chosen.strategy;
+}
+
+[[noreturn]] void refuse_strategy(std::string_view name) {
+  if (std::ranges::count(kStrategies, name, &Strategy::name) > 0)
     refuse("the scatter strategy {} cannot serve this problem", name);
+  refuse("{} is not one of the scatter strategies: {}", quote(name),
+         join(kStrategies, ", ", &Strategy::name));
+}
+
+// For each strategy: its name, the moving time, and its waits and its work as "times*each" words.
+std::string text_of_estimates(const Scattering& scatter) {
+  const auto text_of_costs = [](const Estimate::Costs& costs) {
+    return join(costs, " ", [](Cost cost) { return fmt::format("{}*{}", cost.times, cost.each); });
+  };
+  std::string text;
+  for (const Strategy& strategy : kStrategies) {
+    if (const std::optional<Estimate> estimate = strategy.estimate(scatter)) {
+      text += fmt::format("  {} | {} | {} | {}\n", strategy.name, moving_time(scatter),
+                          text_of_costs(estimate->waits), text_of_costs(estimate->work));
+    }
   }
-  return *choice.strategy;
+  return text;
 }
 
 // The most workspace that the problem would need with a smaller update_limit.
 std::size_t workspace_for_fewer(const Schedule& schedule, const Scattering& scatter) {
+  const Choices& own = schedule.choices;
   std::size_t most = 0;
-  for (Count limit = 1; limit < scatter.update_limit; limit *= 2) {
+  const auto plan_fewer = [&](Count limit, const std::string& name, Count sort_depth) {
     const Scattering fewer = scatter.with_updates(limit);
     Schedule trial = schedule;
-    choose(fewer).strategy->plan(trial, fewer);
+    trial.choices = {.strategy = name,
+                     .sort_depth = sort_depth,
+                     .scramble = own.scramble,
+                     .verifies = own.verifies};
+    if (const Strategy* strategy = strategy_for(fewer, trial.choices)) strategy->plan(trial, fewer);
     most = std::max(most, trial.workspace_size());
-  }
+  };
+  for (Count limit = 1; limit < scatter.update_limit; limit *= 2) plan_fewer(limit, "", 0);
+  for (const auto& [limit, tuned] : own.tuned_for_fewer)
+    plan_fewer(limit, tuned.first, tuned.second);
   return most;
 }
 
@@ -84,21 +123,17 @@ double misses_of(Count accesses, Count bytes) {
          std::max(0.0, 1 - kCachedBytes / static_cast<double>(bytes));
 }
 
-double sum_of(std::initializer_list<Cost> costs) {
-  double sum = 0;
-  for (const Cost& cost : costs) sum += cost.times * cost.each;
-  return sum;
-}
-
 void plan_fastest_strategy(Schedule& schedule, const Scattering& scatter) {
+  if (std::string* estimates = schedule.choices.estimates)
+    *estimates = text_of_estimates(scatter.with_updates(scatter.update_count));
   const Scattering at_limit = scatter.with_updates(scatter.update_limit);
-  const std::string& strategy = schedule.choices.strategy;
-  if (!strategy.empty()) return forced(at_limit, strategy).plan(schedule, scatter);
+  const Strategy* strategy = strategy_for(at_limit, schedule.choices);
+  if (strategy == nullptr) refuse_strategy(schedule.choices.strategy);
 
   // An arena that is sized for the most indices must serve fewer too, whatever their strategy.
   const std::size_t least_workspace =
       schedule.choices.workspace_serves_fewer ? workspace_for_fewer(schedule, scatter) : 0;
-  choose(at_limit).strategy->plan(schedule, scatter);
+  strategy->plan(schedule, scatter);
   if (least_workspace > schedule.workspace_size()) {
     schedule.reserve(static_cast<Count>(least_workspace - schedule.workspace_size()));
   }

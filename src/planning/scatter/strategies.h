@@ -8,22 +8,23 @@
 
 namespace hipkiln {
 
-// What a strategy would take, in nanoseconds on an H100.
-struct Estimate {
-  double waits;  // For launches, and for steps that follow each other however idle the device is.
-  double work;   // That the whole device shares, and that overlaps with moving the tensors.
-};
-
 // How often something happens, and the measured nanoseconds that it takes each time.
 struct Cost {
+  Cost() = default;
   template <class Number>
   Cost(Number times, double each) : times(static_cast<double>(times)), each(each) {}
 
-  double times;
-  double each;
+  double times = 0;
+  double each = 0;
 };
 
-double sum_of(std::initializer_list<Cost> costs);
+// What a strategy would take on an H100.
+struct Estimate {
+  using Costs = std::array<Cost, 10>;  // Any that are left over are 0.
+
+  Costs waits;  // For launches, and for steps that follow each other however idle the device is.
+  Costs work;   // That the whole device shares, and that overlaps with moving the tensors.
+};
 
 // How many of these scattered accesses to so many bytes miss the cache.
 double misses_of(Count accesses, Count bytes);

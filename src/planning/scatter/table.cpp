@@ -72,16 +72,18 @@ std::optional<Estimate> estimate_table(const Scattering& scatter) {
   const Count values = copies.count * copies.copy_size();
   const Count busy_waves = ceil_div(copies.count * copies.slice.width, 32);
   const Count stretches = scatter.row_count == 1 ? 0 : scatter.terms() / scatter.stretch_length();
-  return Estimate{
-      .waits = sum_of(
-          {{1, 1600}, {copies.splits > 1, 980}, {turns, 78}, {copies.count, 3.9}, {values, 0.083}}),
-      .work = sum_of({{copies.blocks(), 0.98},
-                      {copies.blocks() * turns, 0.39},
-                      {copies.blocks() * turns * busy_waves, 0.0019},
-                      {copies.blocks() * values, 0.0002},
-                      {copies.blocks() * copies.count, 0.0078},
-                      {stretches, 0.00077},
-                      {copies.slice.row.pack_length == 1 ? scatter.terms() : 0, 0.00063}})};
+  return Estimate{.waits = {{{1, 1600},
+                             {copies.splits > 1, 980},
+                             {turns, 78},
+                             {copies.count, 3.9},
+                             {values, 0.083}}},
+                  .work = {{{copies.blocks(), 0.98},
+                            {copies.blocks() * turns, 0.39},
+                            {copies.blocks() * turns * busy_waves, 0.0019},
+                            {copies.blocks() * values, 0.0002},
+                            {copies.blocks() * copies.count, 0.0078},
+                            {stretches, 0.00077},
+                            {copies.slice.row.pack_length == 1 ? scatter.terms() : 0, 0.00063}}}};
 }
 
 void plan_table(Schedule& schedule, const Scattering& scatter) {

@@ -58,8 +58,9 @@ void plan_rows(Schedule& schedule, const Selection& selection, const Axes& axes)
       .walk("rows", rows, kOperands);
   if (flat) row = Row(count_of(axes), {}, {.dtype = selection.dtype});
   Kernel kernel = select_kernel(selection, "select/select.h", "Select", layout);
-  add_stream(schedule, std::move(kernel), std::move(layout), row, flat ? 1 : count_of(rows),
-             selection.dtype);
+  const Count row_count = flat ? 1 : count_of(rows);
+  add_stream(schedule, std::move(kernel), std::move(layout), row, row_count,
+             usual_unroll(row, row_count, selection.dtype));
 }
 
 }  // namespace

@@ -67,6 +67,17 @@ BoundFormula::BoundFormula(const Description& problem)
   expect_indexable();
 }
 
+LetterSet BoundFormula::run_time_letters() const {
+  LetterSet fixed = 0;
+  each_element([&](const Element& element, const Tensor&, const std::string&) {
+    for (std::size_t axis = 1; axis < element.subscripts.size(); ++axis) {
+      const auto [is_index, letter] = element.subscripts[axis];
+      if (!is_index) fixed |= LetterSet{1} << letter;
+    }
+  });
+  return ~fixed;
+}
+
 void BoundFormula::bind_inputs() {
   std::size_t next = 0;
   const auto take = [&](const std::string& name, std::size_t rank) {

@@ -38,6 +38,9 @@ class BoundFormula {
     return problem.tensor(input.position).sizes[0] - 1;
   }
 
+  // Those that stand on first axes alone.
+  [[nodiscard]] LetterSet run_time_letters() const;
+
   // Calls visit(element, tensor, name) for each index, each element that is read, and the output.
   template <class Visit>
   void each_element(Visit visit) const {

@@ -94,6 +94,7 @@ struct Node {
   double number = 0;
   std::size_t element = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the generated `< 0` for a null pointer.
   auto operator<=>(const Node&) const = default;
 };
 

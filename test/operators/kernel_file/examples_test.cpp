@@ -171,6 +171,19 @@ TEST_P(ExampleKernels, RotaryTurnsQAndKWithinFusedQkv) {
   EXPECT_EQ(found, floats(wanted));
 }
 
+TEST_P(ExampleKernels, Matmul) {
+  constexpr int kM = 70;
+  constexpr int kK = 37;
+  constexpr int kN = 45;
+  const std::vector<Values> inputs{reals(kM * kK), reals(kK * kN)};
+  Values z(kM * kN);
+  for (int i = 0; i < kM * kN; ++i) {
+    for (int j = 0; j < kK; ++j) z[i] += inputs[0][i / kN * kK + j] * inputs[1][j * kN + i % kN];
+  }
+  expect_near(run_values(engine(), "matmul x=f32:70x37 y=f32:37x45 width=32", inputs).at(0), z,
+              "f32");
+}
+
 TEST_P(ExampleKernels, Int4Gemv) {
   constexpr int kRows = 5;
   constexpr int kColumns = 2176;

@@ -29,7 +29,7 @@ TEST_F(KernelHeader, ABadLineGetsItsPlaceAndWhatWasExpected) {
   const std::vector<std::pair<std::string, std::string_view>> cases{
       {"inputs x f32[n]",
        "k.hip:1: expected type, input, output, inout, workspace, scalar, "
-       "constant, dynamic, require or launch, but found 'inputs'"},
+       "constant, tune, dynamic, require or launch, but found 'inputs'"},
       {"type T f16 f8", "k.hip:1: unknown dtype 'f8'"},
       {"type f32", "is a dtype's"},
       {"input x f32[n];input y f32 n", "k.hip:2: expected '[', but found 'n'"},
@@ -55,6 +55,11 @@ TEST_F(KernelHeader, ABadLineGetsItsPlaceAndWhatWasExpected) {
       {"scalar eps f32 1", "expected '=' or the end of the line, but found '1'"},
       {"constant block = 2.5", "expected the end of the line, but found '.'"},
       {"constant block = n", "'n' is not a size of any tensor"},
+      {"input x f32[n];tune n 1 2", "k.hip:2: 'n' is not a constant"},
+      {"constant block;tune block 1 2", "block needs a default"},
+      {"constant block = 1;tune block", "expected an integer, but found the end"},
+      {"constant block = 1;tune block 2, 2", "2 is listed twice"},
+      {"constant block = 1;tune block 2;tune block 4", "k.hip:3: block has two tune lines"},
       {"constant block 2", "expected '=', macro or the end"},
       {"constant block = sizeof(U)", "'U' is not a dtype or a type"},
       {"launch f(x blocks=1 threads=1", "expected ')', but found the end"},

@@ -64,18 +64,18 @@ std::optional<Estimate> estimate_atomic(const Scattering& scatter) {
   const Count together = scatter.stretch_length();
   const Count sectors = scatter.terms() / together * ceil_div(together, kSectorCells);
   const Count zeroed = cells.hashed && scatter.reduction.writes_all() ? scatter.output_bytes() : 0;
-  return Estimate{.waits = sum_of({{1, 4800},
-                                   {claims, 2000},
-                                   {cells.hashed, 1000},
-                                   {cells.bytes(), 0.00063},
-                                   {zeroed, 0.0000066},
-                                   {cells.hashed ? sectors : 0, 0.088},
-                                   {cells.hashed ? scatter.terms() : 0, 0.026}}),
-                  .work = sum_of({{scatter.terms(), 0.0052},
-                                  {claims * scatter.terms(), 0.0005},
-                                  {atomics * sectors, 0.00069},
-                                  {claims * sectors, 0.019},
-                                  {misses_of((atomics + claims) * sectors, cells.bytes()), 0.03}})};
+  return Estimate{.waits = {{{1, 4800},
+                             {claims, 2000},
+                             {cells.hashed, 1000},
+                             {cells.bytes(), 0.00063},
+                             {zeroed, 0.0000066},
+                             {cells.hashed ? sectors : 0, 0.088},
+                             {cells.hashed ? scatter.terms() : 0, 0.026}}},
+                  .work = {{{scatter.terms(), 0.0052},
+                            {claims * scatter.terms(), 0.0005},
+                            {atomics * sectors, 0.00069},
+                            {claims * sectors, 0.019},
+                            {misses_of((atomics + claims) * sectors, cells.bytes()), 0.03}}}};
 }
 
 void plan_atomic(Schedule& schedule, const Scattering& scatter) {

@@ -71,17 +71,17 @@ std::optional<Estimate> estimate_binned(const Scattering& scatter) {
   const Count bin_terms =
       bins.most_terms / std::min(bins.count, ceil_div(bins.row_length, kiln::kBinLine));
   const Count list_bytes = scatter.terms() * bins.term_bytes();
-  return Estimate{.waits = sum_of({{1, 3600},
-                                   {bins.section, 0.82},
-                                   {bins.cells, 0.16},
-                                   {passes * bin_terms, 0.7},
-                                   {passes * lists / bins.rows, 2.1}}),
-                  .work = sum_of({{scatter.terms(), 0.0052},
-                                  {passes * scatter.terms(), 0.0014},
-                                  {list_bytes, 0.00011},
-                                  {passes * lists * bins.count, 0.013},
-                                  {bins.rows * bins.count * bins.cells, 0.002},
-                                  {misses_of(passes * list_bytes, list_bytes), 0.00018}})};
+  return Estimate{.waits = {{{1, 3600},
+                             {bins.section, 0.82},
+                             {bins.cells, 0.16},
+                             {passes * bin_terms, 0.7},
+                             {passes * lists / bins.rows, 2.1}}},
+                  .work = {{{scatter.terms(), 0.0052},
+                            {passes * scatter.terms(), 0.0014},
+                            {list_bytes, 0.00011},
+                            {passes * lists * bins.count, 0.013},
+                            {bins.rows * bins.count * bins.cells, 0.002},
+                            {misses_of(passes * list_bytes, list_bytes), 0.00018}}}};
 }
 
 void plan_binned(Schedule& schedule, const Scattering& scatter) {

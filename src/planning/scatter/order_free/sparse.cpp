@@ -74,19 +74,19 @@ std::optional<Estimate> estimate_sparse(const Scattering& scatter) {
   const Count blocks = tiling.blocks();
   const bool zeroed_before = scatter.reduction.writes_all() && !tiling.zeroes;
   return Estimate{
-      .waits = sum_of({{1, 1900},
-                       {zeroed_before, 630},
-                       {zeroed_before ? scatter.output_bytes() : 0, 0.000044},
-                       {tiling.items(), 1.2},
-                       {tiling.items() / tiling.tiles(), 2.9}}),
-      .work = sum_of({{blocks, 0.37},
-                      {blocks * tiling.items(), 0.0011},
-                      {scatter.terms(), 0.0041},
-                      {tiling.zeroes ? 0 : scatter.terms() / tiling.inner, 0.0075},
-                      {std::min(scatter.terms(), scatter.elements()), 0.0041},
-                      {misses_of(scatter.terms() / std::min(tiling.inner, scatter.stretch_length()),
-                                 tiling.zeroes ? 1 : scatter.output_bytes()),
-                       0.0059}})};
+      .waits = {{{1, 1900},
+                 {zeroed_before, 630},
+                 {zeroed_before ? scatter.output_bytes() : 0, 0.000044},
+                 {tiling.items(), 1.2},
+                 {tiling.items() / tiling.tiles(), 2.9}}},
+      .work = {{{blocks, 0.37},
+                {blocks * tiling.items(), 0.0011},
+                {scatter.terms(), 0.0041},
+                {tiling.zeroes ? 0 : scatter.terms() / tiling.inner, 0.0075},
+                {std::min(scatter.terms(), scatter.elements()), 0.0041},
+                {misses_of(scatter.terms() / std::min(tiling.inner, scatter.stretch_length()),
+                           tiling.zeroes ? 1 : scatter.output_bytes()),
+                 0.0059}}}};
 }
 
 void plan_sparse(Schedule& schedule, const Scattering& scatter) {

@@ -107,23 +107,22 @@ std::optional<Estimate> estimate_tile(const Scattering& scatter) {
   const Count stretches = tiling.strips() > 1 ? scatter.elements() / tiling.inner : 0;
   const bool split = tiling.splits > 1;
   return Estimate{
-      .waits = sum_of({{1, 1600},
-                       {split, 1400},
-                       {rounds, 860},
-                       {claims * rounds, 210},
-                       {tiling.cells(), 0.047},
-                       {split ? cells : 0, 0.0025}}),
-      .work =
-          sum_of({{blocks, 0.49},
-                  {items, 0.0011},
-                  {scatter.terms(), 0.00032},
-                  {claims * static_cast<double>(scatter.terms()), 0.0006},
-                  {tiling.strips() > 1 ? items / static_cast<double>(tiling.inner) : 0, 0.0068},
-                  {cells, 0.00081},
-                  {claims * cells * static_cast<double>(tiling.rounds() - 1), 0.0014},
-                  {(tiling.reduction.words > 1 || !scatter.reduction.adds()) ? scatter.terms() : 0,
-                   0.0017},
-                  {misses_of(stretches, scatter.output_bytes()), 0.018}})};
+      .waits = {{{1, 1600},
+                 {split, 1400},
+                 {rounds, 860},
+                 {claims * rounds, 210},
+                 {tiling.cells(), 0.047},
+                 {split ? cells : 0, 0.0025}}},
+      .work = {{{blocks, 0.49},
+                {items, 0.0011},
+                {scatter.terms(), 0.00032},
+                {claims * static_cast<double>(scatter.terms()), 0.0006},
+                {tiling.strips() > 1 ? items / static_cast<double>(tiling.inner) : 0, 0.0068},
+                {cells, 0.00081},
+                {claims * cells * static_cast<double>(tiling.rounds() - 1), 0.0014},
+                {(tiling.reduction.words > 1 || !scatter.reduction.adds()) ? scatter.terms() : 0,
+                 0.0017},
+                {misses_of(stretches, scatter.output_bytes()), 0.018}}}};
 }
 
 void plan_tile(Schedule& schedule, const Scattering& scatter) {

@@ -1,4 +1,4 @@
-#include "cli/manifest.h"
+#include "support/line_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,19 +9,19 @@
 #include "support/file.h"
 #include "support/text.h"
 
-namespace hipkiln::cli {
+namespace hipkiln {
 namespace {
 
 std::string read_text(const std::string& path, std::string_view name) {
   std::string text;
   try {
     const File file = path == "-" ? File(dup(STDIN_FILENO)) : File::open(path, O_RDONLY);
-    text = file.read(kMaxManifestBytes + 1);
+    text = file.read(kMaxLineFileBytes + 1);
   } catch (const std::system_error& error) {
     refuse("cannot read {}: {}", name, error.code().message());
   }
-  if (text.size() > kMaxManifestBytes) {
-    refuse("{} is over the limit of {} MiB", name, kMaxManifestBytes >> 20);
+  if (text.size() > kMaxLineFileBytes) {
+    refuse("{} is over the limit of {} MiB", name, kMaxLineFileBytes >> 20);
   }
   if (text.substr(0, 16).find('\0') != std::string::npos) {
     refuse("{} has zero bytes, so it is UTF-16 or not text; save it as UTF-8", name);
@@ -32,8 +32,8 @@ std::string read_text(const std::string& path, std::string_view name) {
 std::vector<std::string_view> lines_of(std::string_view text, std::string_view name) {
   std::vector<std::string_view> lines;
   each_line(text, [&](std::string_view line) {
-    if (lines.size() == kMaxManifestLines) {
-      refuse("{} is over the limit of {} lines", name, kMaxManifestLines);
+    if (lines.size() == kMaxLineFileLines) {
+      refuse("{} is over the limit of {} lines", name, kMaxLineFileLines);
     }
     lines.push_back(line);
   });
@@ -42,17 +42,17 @@ std::vector<std::string_view> lines_of(std::string_view text, std::string_view n
 
 }  // namespace
 
-void read_manifest(const std::string& path,
-                   const std::function<void(const std::string&, std::string_view)>& visit) {
+void read_line_file(const std::string& path, const std::function<void(const FileLine&)>& visit) {
   const std::string name = path == "-" ? "standard input" : path;
-  const std::string text = read_text(path, name);
+  const std::string whole = read_text(path, name);
   std::size_t number = 0;
-  for (std::string_view line : lines_of(text, name)) {
+  for (const std::string_view line : lines_of(whole, name)) {
     ++number;
-    line = line.substr(0, line.find('#'));
-    if (line.find_first_not_of(" \t\v\f") == std::string_view::npos) continue;
-    visit(fmt::format("{}:{}", name, number), line);
+    const std::string_view text = line.substr(0, line.find('#'));
+    if (trimmed(text).empty()) continue;
+    visit({fmt::format("{}:{}", name, number), text,
+           line.substr(std::min(text.size() + 1, line.size()))});
   }
 }
 
-}  // namespace hipkiln::cli
+}  // namespace hipkiln

@@ -1,0 +1,128 @@
+#include "cli/tune/notes.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "reference/extents.h"
+#include "reference/index_orders.h"
+#include "reference/kernel_data.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace hipkiln::cli {
+namespace {
+
+using reference::Array;
+
+bool is_order(std::string_view name) {
+  return std::ranges::count(reference::index_orders(), name) > 0;
+}
+
+bool holds_indices(const Description& problem, std::size_t operand) {
+  const DType dtype = problem.tensor(operand).dtype;
+  if (problem.kind() == OperatorKind::kernel_file) return !is_float(dtype) && width_of(dtype) >= 4;
+  return problem.operand(operand).role == Operand::Role::index;
+}
+
+// Drawing every element would take longer than the tuning.
+void fill_with_pattern(DType dtype, std::size_t seed, std::span<char> memory) {
+  constexpr std::int64_t kPrimeLength = 65521;
+  const Tensor list{dtype, {std::min(kPrimeLength, std::ssize(memory) / width_of(dtype))}, {1}};
+  const Description alone{.tensors = {list}};
+  reference::fill_plausibly(alone, 0, seed, memory.data());
+  const std::size_t bytes = reference::stored_bytes(list);
+  for (std::size_t done = bytes; done < memory.size(); done += bytes) {
+    std::memcpy(&memory[done], memory.data(), std::min(bytes, memory.size() - done));
+  }
+}
+
+// A tuple is drawn as one number, whose digits have these extents.
+void fill_with_tuples(const Array& array, const Shape& extents, std::string_view order,
+                      std::size_t seed) {
+  const Shape sizes = reference::stored_sizes(array.tensor);
+  const Shape numbers =
+      reference::draw_in_order(order, std::max<std::int64_t>(element_count(extents), 1),
+                               element_count(sizes) / std::ssize(extents), seed);
+  std::size_t next = 0;
+  reference::each_position(sizes, [&](const Shape& position) {
+    const std::size_t digit = next % extents.size();
+    std::int64_t number = numbers[next++ / extents.size()];
+    for (std::size_t i = extents.size() - 1; i > digit; --i) number /= extents[i];
+    array.set(position, number % std::max<std::int64_t>(extents[digit], 1));
+  });
+}
+
+// The row pointers and the order come from one index, so that they agree.
+void fill_formula_index(const Description& problem, std::size_t operand, std::string_view order,
+                        const Array& array) {
+  const formula::BoundFormula formula(problem);
+  const std::size_t number = reference::input_of(formula, operand);
+  const formula::BoundFormula::Input& input = formula.inputs[number];
+  const std::int64_t extent = reference::least_extent(formula, number);
+  if (!input.is_sorted()) return fill_with_tuples(array, {extent}, order, number);
+
+  const std::int64_t size = formula.size_of_sorted(input);
+  const std::int64_t length = size > 0 ? input.tensor.sizes[0] : 0;
+  const Shape index = reference::draw_in_order(
+      order, std::max<std::int64_t>(std::min(extent, size), 1), length, number);
+  Shape starts(size + 1);
+  for (const std::int64_t value : index) ++starts[value + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  if (operand == input.position) {
+    for (std::int64_t row = 0; row <= size; ++row) array.set({row}, starts[row]);
+  } else {
+    for (std::int64_t e = 0; e < length; ++e) array.set({starts[index[e]]++}, e);
+  }
+}
+
+}  // namespace
+
+Notes::Notes(const Description& problem, std::string_view comment,
+             const std::filesystem::path& directory) {
+  std::string usual = "uniform";
+  for (const std::string_view word : words_of(comment)) {
+    const Assignment note(word);
+    const std::string value = lower_case(note.value);
+    if (value.empty()) continue;
+    bool names_input = false;
+    for (const std::size_t i : problem.present()) {
+      if (!problem.operand(i).is_read()) continue;
+      const bool is_named = equal_ignoring_case(problem.name(i), note.name);
+      if (is_order(value) && equal_ignoring_case(split(problem.name(i), '.').front(), note.name)) {
+        if (!holds_indices(problem, i)) refuse("{}: {} holds no indices", quote(word), note.name);
+        orders[i] = value;
+      } else if (is_named) {
+        files[i] = directory / note.value;
+      }
+      names_input |= is_named;
+    }
+    if (names_input) continue;
+    if (equal_ignoring_case(note.name, "place")) is_in_place = value == "in";
+    if (!equal_ignoring_case(note.name, "indices")) continue;
+    if (!is_order(value)) {
+      refuse("indices is {}, and not one of {}", quote(note.value),
+             join(reference::index_orders(), ", "));
+    }
+    usual = value;
+  }
+  std::ranges::replace(orders, std::string(), usual);
+}
+
+void Notes::fill(const Description& problem, std::size_t operand, std::span<char> memory) const {
+  const Array array(problem.tensor(operand), memory.data());
+  if (!files[operand].empty()) {
+    read_tensor(problem, operand, files[operand], memory);
+  } else if (!holds_indices(problem, operand)) {
+    fill_with_pattern(array.tensor.dtype, operand, memory);
+  } else if (problem.kind() == OperatorKind::formula) {
+    fill_formula_index(problem, operand, orders[operand], array);
+  } else {
+    fill_with_tuples(array,
+                     problem.kind() == OperatorKind::kernel_file
+                         ? Shape{reference::least_size(problem)}
+                         : reference::extents_of(problem, array.tensor),
+                     orders[operand], operand);
+  }
+}
+
+}  // namespace hipkiln::cli
