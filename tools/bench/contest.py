@@ -115,6 +115,7 @@ class Contest:
             workload=self.row.workload,
             problem=self.row.problem,
             indices=self.row.indices,
+            in_place=self.row.in_place,
             miopen=self.row.miopen,
             bytes=self.problem.bytes_moved,
             workspace=self.plans["hipkiln"].workspace_size,
