@@ -61,5 +61,8 @@ KILN_DEVICE T atomicExch(T* address, typename kiln::Exactly<T>::Type value) {
 template <class T>
 KILN_DEVICE T atomicCAS(T* address, typename kiln::Exactly<T>::Type expected,
                         typename kiln::Exactly<T>::Type value) {
-  return kiln::atomically(address, [&](T old) { return old == expected ? value : old; });
+  T old = expected;
+  const bool swaps =
+      __atomic_compare_exchange(address, &old, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return kiln::after_atomic(old, swaps ? value : old);
 }

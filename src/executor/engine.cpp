@@ -104,7 +104,8 @@ std::shared_ptr<Program> Engine::build(const CheckedProblem& problem, const Text
                                        const Intent& intent) try {
   const Choices usual{.workspace_serves_fewer = intent.recurrence == Recurrence::expected,
                       .verifies = verifies_};
-  const auto load_with = [&](const Choices& choices, const TuningLine* /*line*/) {
+  const auto load_with = [&](const Choices& choices, const TuningLine* line) {
+    if (line != nullptr) log_.debug(fmt::format("{} tunes {}", line->place, *text));
     return load(problem, text, choices, intent.recurrence);
   };
   return intent.choice ? load_with(tuning_.with_words(problem, *intent.choice, usual), nullptr)
@@ -161,10 +162,8 @@ void Engine::choose_kernel(Program& program, Program::Stage& stage, Recurrence r
 }
 
 void Engine::check_fit(Program& program, const Step& step, Module module) {
-  const std::string_view binary = device_->binary_of(module);
-  check_numbers(step, binary, program.scalars);
-  const SharedMemory memory = shared_memory_of(step, binary);
-  memory.expect_to_fit(device_->identity().target);
+  const SharedMemory memory = hipkiln::check_fit(step, device_->binary_of(module),
+                                                 device_->identity().target, program.scalars);
   const std::optional<std::string> warning = memory.portability_warning();
   if (!warning || device_->identity().target != "host") return;
   const std::lock_guard lock(warnings_mutex_);

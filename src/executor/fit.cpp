@@ -6,6 +6,7 @@
 #include "backend/binary/resources.h"
 
 namespace hipkiln {
+namespace {
 
 SharedMemory shared_memory_of(const Step& step, std::string_view binary) {
   const std::vector<Resources> kernels = resources_of(binary);
@@ -28,6 +29,16 @@ void check_numbers(const Step& step, std::string_view binary, std::span<ScalarAr
       if (scalar.attribute == number.attribute) scalar.parameters.push_back(parameter);
     }
   }
+}
+
+}  // namespace
+
+SharedMemory check_fit(const Step& step, std::string_view binary, std::string_view target,
+                       std::span<ScalarArgument> scalars) {
+  check_numbers(step, binary, scalars);
+  const SharedMemory memory = shared_memory_of(step, binary);
+  memory.expect_to_fit(target);
+  return memory;
 }
 
 }  // namespace hipkiln

@@ -8,9 +8,9 @@
 // What only the binary of an application's kernel tells about a step.
 namespace hipkiln {
 
-SharedMemory shared_memory_of(const Step& step, std::string_view binary);
-
-// Refuses a number that its parameter cannot hold. Scalars change, so those only learn of theirs.
-void check_numbers(const Step& step, std::string_view binary, std::span<ScalarArgument> scalars);
+// Refuses shared memory that the target lacks, and a number that its parameter cannot hold. Scalars
+// change, so those only learn of theirs.
+SharedMemory check_fit(const Step& step, std::string_view binary, std::string_view target,
+                       std::span<ScalarArgument> scalars = {});
 
 }  // namespace hipkiln

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <span>
 
 #include "operators/catalog.h"
 #include "support/error.h"
@@ -15,18 +16,17 @@ class Tuning {
  public:
   Tuning(const Settings& settings, std::string_view target, Catalog& catalog, Log log);
 
-  // Returns work(choices, line), where the line is null if the problem has none. If the work
-  // refuses a line's choices, or they do not compile, it is done again without them, after a
-  // warning.
+  // Returns work(choices, line), where the line is null if the problem has none. A line whose
+  // choices the work refuses, or cannot compile, gets a warning, and the work is done again.
   template <class Work>
   auto apply(const CheckedProblem& problem, Choices choices, Work work) {
-    const TuningLine* line = look_up(problem, choices);
-    if (line != nullptr) {
+    const Kin kin = kin_of(problem);
+    choices.tuned_for_fewer = choices_for_fewer(kin);
+    for (const TuningLine* line : lines_for(problem, kin)) {
       try {
         return work(with_words(problem, line->choice, choices), line);
       } catch (const Error& error) {
-        if (!is_misfit(error)) throw;
-        warn_once(*line, error.what());
+        pass_over(*line, error);
       }
     }
     return work(with_words(problem, "", std::move(choices)), nullptr);
@@ -34,19 +34,35 @@ class Tuning {
 
   Schedule schedule(const CheckedProblem& problem);
 
+  // Untuned, one kernel may serve all values of a problem's counts. These are the steps that other
+  // values take because of tuning: those of their own lines, and the default's.
+  std::vector<Step> steps_for_other_counts(const CheckedProblem& problem);
+
   // With these NAME=VALUE words in the place of any line.
   [[nodiscard]] Choices with_words(const CheckedProblem& problem, std::string_view words,
                                    Choices choices = {}) const;
 
  private:
-  using ByCounts = std::map<Shape, const TuningLine*>;
-  using ByClass = std::map<std::string, ByCounts>;
+  struct Entry {
+    const TuningLine* line;
+    CheckedProblem problem;
+    Shape counts;
+  };
+  using ByFixedPart = std::map<std::string, std::vector<Entry>>;
 
-  // Also tells the choices about the lines for fewer indices.
-  const TuningLine* look_up(const CheckedProblem& problem, Choices& choices);
-  const ByClass& lines_of(const Operator& op);
-  static bool is_misfit(const Error& error);
-  void warn_once(const TuningLine& line, std::string_view reason);
+  // A problem's counts, and the entries that differ from it in nothing else, in the file's order.
+  struct Kin {
+    Shape counts{};
+    std::span<const Entry> entries{};
+  };
+
+  Kin kin_of(const CheckedProblem& problem);
+  const ByFixedPart& entries_of(const Operator& op);
+  static std::vector<const TuningLine*> lines_for(const CheckedProblem& problem, const Kin& kin);
+  [[nodiscard]] std::vector<Choices::ForFewer> choices_for_fewer(const Kin& kin) const;
+
+  // Throws an error that is no misfit of the line.
+  void pass_over(const TuningLine& line, const Error& error);
 
   std::string forced_;  // HIPKILN_CHOICES
   Catalog& catalog_;
@@ -55,7 +71,7 @@ class Tuning {
 
   // A line is read when its operator is first used, since a kernel may be defined at any time.
   std::recursive_mutex mutex_;
-  std::map<const Operator*, ByClass> read_;  // All formulas stand under null.
+  std::map<const Operator*, ByFixedPart> read_;  // All formulas stand under null.
   std::set<const TuningLine*> warned_of_;
 };
 

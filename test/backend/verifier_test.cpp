@@ -79,6 +79,7 @@ TEST_P(VerifyingWaves, OrderTheirOwnLanesAlone) {
   EXPECT_TRUE(mentions(swapping(1, ""), {"in a race"}));
   EXPECT_EQ(swapping(GetParam() / 2, "__shfl(0, 0)"), "");
   EXPECT_TRUE(mentions(swapping(GetParam(), "__syncwarp()"), {"in a race"}));
+  EXPECT_TRUE(mentions(swapping(1, "__activemask()"), {"in a race"}));
   constexpr std::string_view kPairs = "__syncwarp(3ULL << (t % warpSize & ~1))";
   EXPECT_EQ(swapping(1, kPairs), "");
   EXPECT_TRUE(mentions(swapping(2, kPairs), {"in a race"}));
@@ -95,12 +96,24 @@ TEST_P(Verifying, LetsAFenceAndAnAtomicHandDataOver) {
     return report_of(fmt::format(R"(__shared__ bool is_last;
       if (t == 0) {{ a.w(b) = b; {}; is_last = atomicAdd(&a.z(0, 0), 1) == 2; }}
       __syncthreads();
-      if (is_last) a.y(t) = a.w(t % 3);)",
+      if (is_last) a.y(t) = a.w(t % 3);
+      if (is_last && t == 0) a.z(0, 0) = 0;)",
                                  fence),
                      3);
   };
   EXPECT_EQ(handing_over("__threadfence()"), "");
   EXPECT_TRUE(mentions(handing_over("__threadfence_block()"), {"reads w(0), in a race"}));
+}
+
+TEST_P(Verifying, TakesAPlainReadAsTheFirstGuessOfACompareAndSwap) {
+  EXPECT_EQ(report_of(R"(if (b == 0) fill();
+    int *p = &a.z(0, 0), old = *p, guess;
+    do { guess = old; old = atomicCAS(p, guess, guess + 1 + int(a.x(t))); } while (old != guess);)",
+                      2),
+            "");
+  EXPECT_TRUE(
+      mentions(report_of("const int old = a.z(0, 0); atomicAdd(&a.z(0, 0), 1); a.y(t) = old;"),
+               {"in a race"}));
 }
 
 TEST_P(Verifying, NamesWhatAPointerStraysTo) {

@@ -51,19 +51,21 @@ class Tune : public OnEachBackend {
 HIPKILN_ON_EACH_BACKEND(Tune);
 
 TEST_P(Tune, DropsEachBadCandidateWithItsReasonAndGoesOn) {
-  sandbox_.write("kernels/k.hip", kernel_with("3 4 5 6 7 8 9 2", R"(static_assert(Args::pick != 5);
+  sandbox_.write("kernels/k.hip",
+                 kernel_with("3 4 5 6 7 8 9 10 2", R"(static_assert(Args::pick != 5);
     for (volatile int spin = a.pick == 6; spin;) printf("");
+    if (a.pick == 10) a.y.data[a.n] = 0;
     if (a.pick == 7) *(volatile int*)a.n = 0;
     __shared__ volatile char big[Args::pick == 8 ? 1 << 20 : 32];
     big[threadIdx.x] = 1;
     (void)big[threadIdx.x];)"));
   const Outcome outcome = tune("k x=f32:64");
   EXPECT_EQ(outcome.status, 0) << outcome.errors;
-  EXPECT_TRUE(mentions(
-      outcome.errors,
-      {"dropped pick=3: ", "pick != 3 is required", "dropped pick=4: y[0] is ",
-       "dropped pick=5: ", "dropped pick=6: it did not end within ",
-       "dropped pick=7: ", "dropped pick=8: ", "dropped pick=9: y[0] is ", "the best is pick=2"}));
+  EXPECT_TRUE(mentions(outcome.errors,
+                       {"dropped pick=3: ", "pick != 3 is required", "dropped pick=4: y[0] is ",
+                        "dropped pick=5: ", "dropped pick=6: it did not end within ",
+                        "dropped pick=7: ", "dropped pick=8: ", "dropped pick=9: y[0] is ",
+                        "dropped pick=10: it writes outside y", "the best is pick=2"}));
   EXPECT_TRUE(mentions(outcome.output, {"default us", "best us", "gain", "x  pick=2  k x=f32:64"}));
   EXPECT_TRUE(
       mentions(read_file(file_), {"hipkiln tuning 1\n", " | k x=f32:64 y=f32:64 | pick=2  # "}));
@@ -83,6 +85,12 @@ TEST_P(Tune, SkipsWhatTheFileHasUntilItNoLongerFits) {
   EXPECT_TRUE(read_file(file_).starts_with(first));
   EXPECT_EQ(lines(), 3);
   EXPECT_EQ(tune("k x=f32:64").errors, "");
+}
+
+TEST_P(Tune, TriesARivalOnAnyBudget) {
+  std::vector<std::string> words = words_for("k x=f32:64");
+  words.insert(words.end(), {"--budget", "0.001"});
+  EXPECT_TRUE(mentions(hipkiln_(words).errors, {"2 choices timed until the budget was spent"}));
 }
 
 TEST_P(Tune, TimesEachStrategyThatCanServe) {
@@ -107,8 +115,9 @@ TEST_P(Tune, ReadsDataFromFilesAndGoesOnAfterAFailure) {
   const Outcome outcome =
       tune("k x=f32:1\nk x=f32:2 # x=none.bin\nk y=f32:3\nk x=f32:4 # x=zeros.bin");
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_TRUE(mentions(outcome.errors, {"app.txt:1: the default does not run",
-                                        "app.txt:2: cannot read", "app.txt:3: k: x= is missing"}));
+  EXPECT_TRUE(mentions(outcome.errors,
+                       {"app.txt:1: the default does not run",
+                        "app.txt:2: the note on x names no file", "app.txt:3: k: x= is missing"}));
   EXPECT_TRUE(mentions(outcome.output, {"1 problem tuned", "3 failed"}));
 }
 

@@ -88,7 +88,8 @@ Shape drawn(std::string_view text, std::size_t operand, std::string_view comment
 TEST(Notes, SayHowIndicesAreDrawn) {
   const char* picks = "index_select input=f32:4 index=i64:8 dim=0";
   EXPECT_EQ(drawn(picks, 1, "indices=cyclic"), (Shape{0, 1, 2, 3, 0, 1, 2, 3}));
-  EXPECT_EQ(drawn(picks, 1, "see x=y, indices=same index=runs"), (Shape{0, 0, 1, 1, 2, 2, 3, 3}));
+  EXPECT_EQ(drawn(picks, 1, "see x=y, indices=same; index = runs, too"),
+            (Shape{0, 0, 1, 1, 2, 2, 3, 3}));
   EXPECT_EQ(drawn("gather_nd input=f32:2x3 index=i64:4x2", 1, "indices=cyclic"),
             (Shape{0, 0, 0, 1, 0, 2, 1, 0}));
   const char* sorted = "y[d[e]] = sum(x[e]); d.starts=i64:3 d.order=i64:5 x=f32:5 y=f32:2";
@@ -96,6 +97,9 @@ TEST(Notes, SayHowIndicesAreDrawn) {
   EXPECT_EQ(drawn(sorted, 1, "d=cyclic"), (Shape{0, 2, 4, 1, 3}));
   EXPECT_TRUE(
       fails(Status::invalid, {"'zipff'", "zipf"}, [&] { drawn(picks, 1, "indices=zipff"); }));
+  EXPECT_TRUE(
+      fails(Status::invalid, {"names no input"}, [&] { drawn(picks, 1, "indicies=zipf"); }));
+  EXPECT_TRUE(fails(Status::invalid, {"in or out"}, [&] { drawn(picks, 1, "place=inplace"); }));
   EXPECT_TRUE(fails(Status::invalid, {"holds no indices"}, [&] { drawn(picks, 1, "input=zipf"); }));
 }
 

@@ -24,7 +24,7 @@ class TuningFiles : public testing::Test {
   std::string descriptors_of(std::string_view problem, std::string_view target = "host") {
     Catalog catalog(settings_);
     catalog.define("k", with_header(header_, kWritesItsPick));
-    Tuning tuning(settings_, target, catalog, Log("warn"));
+    Tuning tuning(settings_, target, catalog, Log(target == "sm_1" ? "off" : "warn"));
     return join(tuning.schedule(catalog.check(Problem::parse(problem))).steps(), "\n",
                 [](const Step& step) { return step.spec.descriptor(); });
   }
@@ -106,6 +106,29 @@ TEST_F(TuningFiles, ServeNoOtherLayoutOrTarget) {
   }
 }
 
+TEST_F(TuningFiles, ServeAProblemHoweverItIsSpelled) {
+  write(
+      "host | index_select input=f32:64x9 index=i64:100 dim=-1 | unroll=8\n"
+      "host | y[d[e]]=sum(x[e]); d=i64:99 x=f32:99 y=f32:9 | sort_depth=4");
+  EXPECT_TRUE(is_tuned("index_select dim=1 input=f32:64x9:9,1 index=i64:100"));
+  EXPECT_TRUE(is_tuned("y[d[e]] = sum(x[e]); x=f32:99 d=i64:99 y=f32:9"));
+}
+
+TEST_F(TuningFiles, PreferAProblemsOwnLineAndThenTheLatestThatFits) {
+  header_ += "; require rows % pick == 0";
+  write("host | k y=i32:12x1 | pick=2\nhost | k y=i32:9x1 | pick=3");
+  EXPECT_EQ(stderr_of([&] { EXPECT_EQ(pick_of("k y=i32:12x1"), 2); }), "");
+  EXPECT_EQ(pick_of("k y=i32:15x1"), 3);
+  EXPECT_TRUE(
+      mentions(stderr_of([&] { EXPECT_EQ(pick_of("k y=i32:10x1"), 2); }), {"tuning.txt:3"}));
+}
+
+TEST_F(TuningFiles, ThatLackAGpusTargetGetAWarning) {
+  write("gfx90a | k y=i32:1x1 | pick=2");
+  EXPECT_TRUE(mentions(stderr_of([&] { descriptors_of("k y=i32:1x1", "gfx942"); }),
+                       {"no line for gfx942, but only for gfx90a"}));
+}
+
 TEST_F(TuningFiles, YieldToAConstantThatTheProblemGives) {
   write("host | k y=i32:1x1 | pick=-4");
   EXPECT_EQ(pick_of("k y=i32:1x1"), -4);
@@ -150,7 +173,8 @@ TEST_F(TuningFiles, ThatAreMissingOrOfAnotherFormatAreRefused) {
 TEST_F(TuningFiles, LeaveAnArenaForTheMostIndicesLargeEnoughForFewer) {
   const auto with_count = [](int count) {
     return fmt::format(
-        "index_reduce input=f32:900x4096 index=i64:{0} source=f32:{0}x4096 dim=0 reduce=sum", count);
+        "index_reduce input=f32:900x4096 index=i64:{0} source=f32:{0}x4096 dim=0 reduce=sum",
+        count);
   };
   write(fmt::format("host | {} | strategy=atomic\nhost | {} | strategy=few", with_count(300),
                     with_count(1000)));
@@ -166,17 +190,20 @@ TEST_F(TuningFiles, LeaveAnArenaForTheMostIndicesLargeEnoughForFewer) {
 
 TEST_F(TuningFiles, ReachEveryCommandAndServeWithCompilingOff) {
   sandbox_.write("kernels/k.hip", with_header(header_, kWritesItsPick));
-  write("host | k y=i32:1x1 | pick=3");
+  write("host | k y=i32:1x1 | pick=3\nhost | k y=i32:4x1 | pick=2");
   Command hipkiln(sandbox_);
   hipkiln.variables.push_back("HIPKILN_KERNEL_PATH=" + sandbox_.path("kernels"));
   hipkiln.variables.push_back("HIPKILN_TUNING=" + settings_.tuning);
   EXPECT_TRUE(
       mentions(hipkiln({"source", "k y=i32:1x1", "--target", "host"}).output, {"pick = 3;"}));
-  EXPECT_EQ(hipkiln({"warm", "--target", "host", "--json"}, "k y=i32:1x1").count("compiled"), 1);
+  EXPECT_EQ(hipkiln({"warm", "--target", "host", "--json"}, "k y=i32:1x1").count("compiled"), 3);
   hipkiln.variables.emplace_back("HIPKILN_JIT=off");
   const std::string result = sandbox_.path("y");
-  EXPECT_EQ(hipkiln({"run", "k y=i32:1x1", "--device", "host", "--out", "y=" + result}).errors, "");
-  EXPECT_EQ(read_file(result), std::string("\3\0\0\0", 4));
+  for (const auto& [rows, pick] : {std::pair{1, 3}, {2, 1}, {3, 2}}) {
+    const std::string problem = fmt::format("k y=i32:{}x1", rows);
+    EXPECT_EQ(hipkiln({"run", problem, "--device", "host", "--out", "y=" + result}).errors, "");
+    EXPECT_EQ(read_file(result).at(0), pick);
+  }
 }
 
 using GatherChoices = OnEachBackend;

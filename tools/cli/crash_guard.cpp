@@ -12,7 +12,9 @@ namespace {
 std::string_view message_for(int signal) {
   switch (signal) {
     case SIGFPE:
-      return "hipkiln: the kernel crashed on an integer division, which --verify locates\n";
+      return "hipkiln: the kernel crashed on an integer division that overflows, or on one by "
+             "zero, "
+             "which --verify locates\n";
     case SIGSEGV:
     case SIGBUS:
       return "hipkiln: the kernel crashed on a stray or misaligned access, which --verify "

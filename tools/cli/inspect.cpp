@@ -51,9 +51,7 @@ std::vector<Inspected> inspect_spec(const Kernels& kernels, const KernelSpec& sp
       return other.resources.name == step.symbol;
     };
     if (step.spec != spec || own == all.end() || std::ranges::any_of(found, is_same)) continue;
-    check_numbers(step, binary, {});
-    const SharedMemory memory = shared_memory_of(step, binary);
-    memory.expect_to_fit(kernels.compiler->toolchain().target);
+    const SharedMemory memory = check_fit(step, binary, kernels.compiler->toolchain().target);
     if (const auto warning = memory.portability_warning())
       fmt::print(stderr, "{}: {}\n", step.symbol, *warning);
     found.push_back({*own, memory.dynamic});

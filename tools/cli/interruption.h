@@ -16,7 +16,7 @@ class Interruption {
   static bool has_come();
 
  private:
-  static constexpr std::array kSignals{SIGHUP, SIGINT, SIGTERM};
+  static constexpr std::array kSignals{SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
 
   std::array<void (*)(int), kSignals.size()> previous_{};
 };

@@ -143,9 +143,7 @@ class Warming {
         for (const auto& [user, launched_on, step] : kernel.launches) {
           if (found.empty() || launched_on != target) continue;
           try {
-            check_numbers(step, found.front(), {});
-            const SharedMemory memory = shared_memory_of(step, found.front());
-            memory.expect_to_fit(target);
+            const SharedMemory memory = hipkiln::check_fit(step, found.front(), target);
             if (const auto warning = memory.portability_warning())
               warnings.insert(step.spec.name() + ": " + *warning);
           } catch (const Error& error) {

@@ -1,5 +1,7 @@
 #include "cli/work_list.h"
 
+#include <algorithm>
+
 #include "jit/source.h"
 #include "operators/builtin/builtin.h"
 #include "support/error.h"
@@ -37,6 +39,8 @@ void WorkList::add_problem(const std::string& place, std::string_view text) {
           if (line != nullptr) origin += fmt::format(" (tuned by {})", line->place);
           return steps;
         });
+    std::ranges::move(target.tuning->steps_for_other_counts(problem),
+                      std::back_inserter(by_target[name]));
   }
   seen_problems_.insert(completed);
   const bool ours = deal(std::move(origin));

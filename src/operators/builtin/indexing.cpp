@@ -81,10 +81,13 @@ std::vector<Tunable> indexing_tunables(OperatorKind kind) {
 ProblemClass class_by_indices(const Description& problem, IndexAxes axes) {
   const IndexingOperands operands(problem);
   const auto is_count = [&](std::size_t operand, std::size_t axis) {
-    if (operand == operands.index) return axis - axes.index_axis < axes.count;
-    return operand == operands.picked && axis - axes.picked_axis < axes.count;
+    const std::size_t first = operand == operands.index ? axes.index_axis : axes.picked_axis;
+    return (operand == operands.index || operand == operands.picked) && axis >= first &&
+           axis < first + axes.count;
   };
-  ProblemClass result = ProblemClass::without_axes(problem, is_count);
+  Description plain = problem;
+  plain.attributes.front() = static_cast<Count>(axes.picked_axis);  // A `dim` from the front.
+  ProblemClass result = ProblemClass::without_axes(std::move(plain), is_count);
   const Shape& sizes = problem.tensor(operands.index).sizes;
   Shape counted;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {

@@ -78,6 +78,7 @@ ProblemClass classify(const Description& problem) {
 
   ProblemClass result = ProblemClass::without_axes(
       problem, [&](std::size_t i, std::size_t axis) { return axis == 0 && !is_compiled_in.at(i); });
+  std::erase(result.fixed, ' ');  // However the formula is spaced.
   for (const std::size_t i : problem.present()) {
     const Shape& sizes = problem.tensor(i).sizes;
     if (sizes.empty() || is_compiled_in.at(i)) continue;

@@ -31,10 +31,15 @@ struct Choices {
   // Of an application's kernel, by the attribute's position.
   std::map<std::size_t, std::int64_t> constants{};
 
-  // Whether the workspace also suits the problem with any fewer indices, and the strategy and
-  // sort_depth that such problems are tuned to, by their number of indices rounded up.
+  // Whether a scatter's workspace also suits the problem with any fewer indices, some of which may
+  // be tuned.
+  struct ForFewer {
+    std::int64_t update_limit;
+    std::string strategy{};
+    std::int64_t sort_depth = 0;
+  };
   bool workspace_serves_fewer = true;
-  std::map<std::int64_t, std::pair<std::string, std::int64_t>> tuned_for_fewer{};
+  std::vector<ForFewer> tuned_for_fewer{};
 
   // Whether the workspace's parts are listed, and kept apart, for the verifier.
   bool verifies = false;

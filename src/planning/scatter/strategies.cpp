@@ -95,23 +95,22 @@ std::string text_of_estimates(const Scattering& scatter) {
   return text;
 }
 
-// The most workspace that the problem would need with a smaller update_limit.
+// The most workspace that the problem would need with fewer updates.
 std::size_t workspace_for_fewer(const Schedule& schedule, const Scattering& scatter) {
   const Choices& own = schedule.choices;
   std::size_t most = 0;
-  const auto plan_fewer = [&](Count limit, const std::string& name, Count sort_depth) {
-    const Scattering fewer = scatter.with_updates(limit);
+  const auto plan_fewer = [&](const Choices::ForFewer& choices) {
+    const Scattering fewer = scatter.with_updates(choices.update_limit);
     Schedule trial = schedule;
-    trial.choices = {.strategy = name,
-                     .sort_depth = sort_depth,
+    trial.choices = {.strategy = choices.strategy,
+                     .sort_depth = choices.sort_depth,
                      .scramble = own.scramble,
                      .verifies = own.verifies};
     if (const Strategy* strategy = strategy_for(fewer, trial.choices)) strategy->plan(trial, fewer);
     most = std::max(most, trial.workspace_size());
   };
-  for (Count limit = 1; limit < scatter.update_limit; limit *= 2) plan_fewer(limit, "", 0);
-  for (const auto& [limit, tuned] : own.tuned_for_fewer)
-    plan_fewer(limit, tuned.first, tuned.second);
+  for (Count limit = 1; limit < scatter.update_limit; limit *= 2) plan_fewer({limit});
+  std::ranges::for_each(own.tuned_for_fewer, plan_fewer);
   return most;
 }
 

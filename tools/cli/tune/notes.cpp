@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <regex>
 
+#include "cli/npy.h"
 #include "reference/extents.h"
 #include "reference/index_orders.h"
 #include "reference/kernel_data.h"
@@ -17,6 +19,8 @@ using reference::Array;
 bool is_order(std::string_view name) {
   return std::ranges::count(reference::index_orders(), name) > 0;
 }
+
+std::string all_orders() { return join(reference::index_orders(), ", "); }
 
 bool holds_indices(const Description& problem, std::size_t operand) {
   const DType dtype = problem.tensor(operand).dtype;
@@ -79,33 +83,49 @@ void fill_formula_index(const Description& problem, std::size_t operand, std::st
 
 Notes::Notes(const Description& problem, std::string_view comment,
              const std::filesystem::path& directory) {
+  static const std::regex note_form(R"(([\w.]+)\s*=\s*([^\s,;]+))");
+  constexpr std::size_t kMaxBytes = 4096;
+  if (comment.size() > kMaxBytes) refuse("its comment is over the limit of {} bytes", kMaxBytes);
   std::string usual = "uniform";
-  for (const std::string_view word : words_of(comment)) {
-    const Assignment note(word);
-    const std::string value = lower_case(note.value);
-    if (value.empty()) continue;
-    bool names_input = false;
-    for (const std::size_t i : problem.present()) {
-      if (!problem.operand(i).is_read()) continue;
-      const bool is_named = equal_ignoring_case(problem.name(i), note.name);
-      if (is_order(value) && equal_ignoring_case(split(problem.name(i), '.').front(), note.name)) {
-        if (!holds_indices(problem, i)) refuse("{}: {} holds no indices", quote(word), note.name);
-        orders[i] = value;
-      } else if (is_named) {
-        files[i] = directory / note.value;
-      }
-      names_input |= is_named;
+  const std::string text(comment);
+  for (std::sregex_iterator note(text.begin(), text.end(), note_form), end; note != end; ++note) {
+    const std::string name = lower_case(note->str(1));
+    const std::string value = lower_case(note->str(2));
+    if (take_for_input(problem, name, note->str(2), directory)) continue;
+    if (name == "place") {
+      if (value != "in" && value != "out") refuse("place is {}, and not in or out", quote(value));
+      is_in_place = value == "in";
+    } else if (name == "indices") {
+      if (!is_order(value)) refuse("indices is {}, and not one of {}", quote(value), all_orders());
+      usual = value;
+    } else if (is_order(value) || is_npy_path(value)) {
+      refuse("the note {} names no input, and is not indices=", quote(note->str()));
     }
-    if (names_input) continue;
-    if (equal_ignoring_case(note.name, "place")) is_in_place = value == "in";
-    if (!equal_ignoring_case(note.name, "indices")) continue;
-    if (!is_order(value)) {
-      refuse("indices is {}, and not one of {}", quote(note.value),
-             join(reference::index_orders(), ", "));
-    }
-    usual = value;
   }
   std::ranges::replace(orders, std::string(), usual);
+}
+
+// An order for `dst` holds for `dst.starts` and `dst.order`.
+bool Notes::take_for_input(const Description& problem, std::string_view name,
+                           const std::string& value, const std::filesystem::path& directory) {
+  const std::string order = lower_case(value);
+  bool is_taken = false;
+  for (const std::size_t i : problem.present()) {
+    const std::string_view own = problem.name(i);
+    const std::string_view wanted = is_order(order) ? own.substr(0, own.find('.')) : own;
+    if (!problem.operand(i).is_read() || !equal_ignoring_case(wanted, name)) continue;
+    is_taken = true;
+    if (is_order(order)) {
+      if (!holds_indices(problem, i)) refuse("{} holds no indices, so it cannot be {}", own, order);
+      orders[i] = order;
+    } else if (std::error_code error; std::filesystem::exists(directory / value, error)) {
+      files[i] = directory / value;
+    } else {
+      refuse("the note on {} names no file, {}, and is not one of {}", own,
+             quote((directory / value).native()), all_orders());
+    }
+  }
+  return is_taken;
 }
 
 void Notes::fill(const Description& problem, std::size_t operand, std::span<char> memory) const {

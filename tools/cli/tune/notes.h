@@ -18,6 +18,10 @@ struct Notes {
   std::array<std::string, kMaxOperands> orders;  // Of indices.
   TensorFiles files;
   bool is_in_place = false;
+
+ private:
+  bool take_for_input(const Description& problem, std::string_view name, const std::string& value,
+                      const std::filesystem::path& directory);
 };
 
 }  // namespace hipkiln::cli

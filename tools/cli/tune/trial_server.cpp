@@ -9,6 +9,7 @@
 #include <csignal>
 #include <thread>
 
+#include "cli/tune/guarded_memory.h"
 #include "cli/tune/notes.h"
 #include "cli/tune/trials.h"
 #include "executor/engine.h"
@@ -60,44 +61,40 @@ class Bench {
     const double seconds = run_once(prepare(""));
     timeout_ = std::min(timeout_, std::max(kLeastTimeout, kSlowest * seconds));
     for (const std::size_t i : problem_.present()) {
-      if (problem_.operand(i).is_written()) expected_[i] = download(i);
+      if (problem_.operand(i).is_written()) expected_[i] = memory_[i]->download();
     }
   }
 
   [[nodiscard]] Plan prepare(std::string_view words) {
     Plan plan = engine_.prepare(problem_, {.recurrence = Recurrence::one_off, .choice = words});
-    workspace_.reset();
-    workspace_ = device_.allocate(plan.workspace_size());
+    workspace_.emplace(engine_.device(), plan.workspace_size(), kJunk);
+    workspace_->fill_with_junk();  // What a right candidate left there could hide a wrong one.
     return plan;
   }
 
-  // Describes the first element that differs from the default's by more than rounding.
-  std::optional<std::string> check(const Plan& plan) {
+  // Runs it, and describes the first thing that it gets wrong.
+  std::optional<std::string> find_fault(const Plan& plan) {
     upload(Which::written);
     run_once(plan);
+    std::optional<std::string> fault;
+    if (workspace_->is_overrun()) fault = "it writes outside the workspace";
     for (const std::size_t i : problem_.present()) {
-      if (!problem_.operand(i).is_written()) continue;
-      std::vector<char> found = download(i);
-      if (found == expected_[i]) continue;
-      const auto wrong =
-          reference::disagreement(problem_.tensor(i), found.data(), expected_[i].data());
-      if (!wrong) continue;
-      upload(Which::all);  // It may have written to its inputs too.
-      return fmt::format("{}{} as by default", problem_.name(i), *wrong);
+      if (!fault) fault = fault_in(i);
     }
-    return std::nullopt;
+    if (fault) upload(Which::all);
+    return fault;
   }
 
   double time(const Plan& plan) {
     constexpr double kSecondsOfReplay = 1e-3;
     constexpr double kSecondsAllowed = 0.02;
     const Deadline deadline(4 * timeout_);
-    const auto call = [&](void* stream) { plan.launch(addresses_, workspace_.get(), stream); };
-    const double once = reference::time_calls(device_, call, 1, 0);
+    const auto call = [&](void* stream) { plan.launch(addresses_, workspace_->data(), stream); };
+    Device& device = engine_.device();
+    const double once = reference::time_calls(device, call, 1, 0);
     const int calls = static_cast<int>(std::clamp(kSecondsOfReplay / once, 1.0, 20.0));
-    const double seconds = once > kSecondsAllowed
-                               ? once
-                               : reference::time_calls(device_, call, calls, kSecondsAllowed);
+    const double seconds =
+        once > kSecondsAllowed ? once : reference::time_calls(device, call, calls, kSecondsAllowed);
     engine_.poll();
     return std::max(seconds, 1e-9);
   }
@@ -105,59 +102,60 @@ class Bench {
  private:
   enum class Which : bool { written, all };
 
+  // Each tensor's zones have another, so that a copy from one zone to another shows.
+  static constexpr char kJunk = 0x7b;
+
   void allocate(std::size_t i, const Notes& notes) {
     const Operand& operand = problem_.operand(i);
     const auto input = std::ranges::find_if(operand.in_place_of, [&](std::size_t other) {
-      return problem_.tensors[other] && same_layout(problem_.tensor(other), problem_.tensor(i));
+      return memory_[other] && same_layout(problem_.tensor(other), problem_.tensor(i));
     });
-    if (notes.is_in_place && input != operand.in_place_of.end() && memory_[*input]) {
+    if (notes.is_in_place && input != operand.in_place_of.end()) {
       memory_[i] = memory_[*input];
       initial_[i] = initial_[*input];
     } else {
-      memory_[i] = device_.allocate(reference::stored_bytes(problem_.tensor(i)));
-      initial_[i].resize(reference::stored_bytes(problem_.tensor(i)));
+      const std::size_t bytes = reference::stored_bytes(problem_.tensor(i));
+      memory_[i] = std::make_shared<GuardedMemory>(engine_.device(), bytes,
+                                                   static_cast<char>(kJunk - 1 - i));
+      initial_[i].resize(bytes);
       if (operand.is_read()) notes.fill(problem_, i, initial_[i]);
     }
-    addresses_.push_back(memory_[i].get());
+    addresses_.push_back(memory_[i]->data());
   }
 
   void upload(Which which) {
     for (const std::size_t i : problem_.present()) {
-      if (which == Which::written && !problem_.operand(i).is_written()) continue;
-      device_.copy(memory_[i].get(), initial_[i].data(), initial_[i].size());
+      if (which == Which::all || problem_.operand(i).is_written()) memory_[i]->upload(initial_[i]);
     }
   }
 
-  std::vector<char> download(std::size_t i) {
-    std::vector<char> bytes(initial_[i].size());
-    device_.copy(bytes.data(), memory_[i].get(), bytes.size());
-    return bytes;
+  std::optional<std::string> fault_in(std::size_t i) {
+    if (memory_[i]->is_overrun()) return "it writes outside " + problem_.name(i);
+    if (!problem_.operand(i).is_written()) return std::nullopt;
+    std::vector<char> found = memory_[i]->download();
+    if (found == expected_[i]) return std::nullopt;
+    const auto wrong =
+        reference::disagreement(problem_.tensor(i), found.data(), expected_[i].data());
+    if (!wrong) return std::nullopt;
+    return fmt::format("{}{} as by default", problem_.name(i), *wrong);
   }
 
-  // What an earlier candidate left in the workspace could make a wrong one seem right.
   double run_once(const Plan& plan) {
-    const std::size_t bytes = plan.workspace_size();
-    const std::vector<char> junk(std::min<std::size_t>(bytes, 16 << 20), '\x7f');
-    for (std::size_t done = 0; done < bytes; done += junk.size()) {
-      device_.copy(static_cast<char*>(workspace_.get()) + done, junk.data(),
-                   std::min(junk.size(), bytes - done));
-    }
     const Deadline deadline(timeout_);
     const Clock::time_point start = Clock::now();
-    plan.launch(addresses_, workspace_.get());
+    plan.launch(addresses_, workspace_->data());
     engine_.check(nullptr);
     return Seconds(Clock::now() - start).count();
   }
 
   Engine& engine_;
-  Device& device_ = engine_.device();
   CheckedProblem problem_;
   double timeout_;
   std::array<std::vector<char>, kMaxOperands> initial_;
   std::array<std::vector<char>, kMaxOperands> expected_;
-  std::array<std::shared_ptr<void>, kMaxOperands> memory_;
+  std::array<std::shared_ptr<GuardedMemory>, kMaxOperands> memory_;
   std::vector<const void*> addresses_;
-  Device::Memory workspace_;
+  std::optional<GuardedMemory> workspace_;
 };
 
 // A failure after the launch is thrown, since the device may be of no more use.
@@ -169,7 +167,7 @@ worker::Message answer(Bench& bench, const worker::Message& request) {
     return {kDropped, error.what()};
   }
   if (request.tag == kCheckAndTime) {
-    if (std::optional<std::string> wrong = bench.check(*plan)) return {kDropped, *wrong};
+    if (std::optional<std::string> fault = bench.find_fault(*plan)) return {kDropped, *fault};
   }
   return {kSeconds, formatted(bench.time(*plan))};
 }

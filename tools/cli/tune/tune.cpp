@@ -19,6 +19,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+struct ManifestLine {
+  std::string place;
+  std::string text;
+  std::string comment;
+  fs::path directory;
+};
+
 struct Item {
   std::string place;
   CheckedProblem problem;
@@ -62,22 +69,16 @@ class TuningRun {
     setup_.device = device_.name;
   }
 
-  void read_manifests() {
-    for (const std::string& path : request_.manifests) {
-      read_line_file(path, [&](const FileLine& line) {
-        try {
-          Item item{line.place,
-                    catalog_.check(Problem::parse(line.text), binaries_.toolchain().wave), setup_};
-          item.setup.problem = text_of(item.problem);
-          item.setup.comment = line.comment;
-          item.setup.directory = fs::path(path).parent_path();
-          const Notes checked(item.problem, line.comment, item.setup.directory);
-          items_.push_back(std::move(item));
-        } catch (const Error& error) {
-          note_failure(line.place, error);
-        }
-      });
-    }
+  void add(const ManifestLine& line) try {
+    Item item{line.place, catalog_.check(Problem::parse(line.text), binaries_.toolchain().wave),
+              setup_};
+    item.setup.problem = text_of(item.problem);
+    item.setup.comment = line.comment;
+    item.setup.directory = line.directory;
+    const Notes checked(item.problem, line.comment, line.directory);
+    items_.push_back(std::move(item));
+  } catch (const Error& error) {
+    note_failure(line.place, error);
   }
 
   void tune_all() try {
@@ -149,9 +150,6 @@ class TuningRun {
       ++without_choice_;
       return;
     }
-    print_dropped(tuned->dropped);
-    fmt::print(stderr, "  {} timed; {}\n", counted(tuned->seconds.size(), "choice"),
-               has_gain(*tuned) ? "the best is " + tuned->choice : "the default stays");
     if (has_line_that_fits(problem)) {  // Another run was sooner, and its choice may be in use.
       ++known_;
       return;
@@ -164,6 +162,10 @@ class TuningRun {
          .choice = tuned->choice},
         fmt::format("{:.2f} us, and {:.2f} by default, on {}", tuned->best_seconds * 1e6,
                     tuned->default_seconds * 1e6, device_.model));
+    print_dropped(tuned->dropped);
+    fmt::print(stderr, "  {} timed{}; {}\n", counted(tuned->seconds.size(), "choice"),
+               tuned->ran_out_of_time ? " until the budget was spent" : "",
+               has_gain(*tuned) ? "the best is " + tuned->choice : "the default stays");
     results_.emplace_back(setup.problem, std::move(*tuned));
   }
 
@@ -227,10 +229,16 @@ class TuningRun {
 }  // namespace
 
 ExitStatus tune(const TuneRequest& request) {
-  std::optional<Interruption> interruption;  // It outlasts the run, which clears up first.
+  std::vector<ManifestLine> lines;
+  for (const std::string& path : request.manifests) {
+    read_line_file(path, [&](const FileLine& line) {
+      lines.push_back({line.place, std::string(line.text), std::string(line.comment),
+                       fs::path(path).parent_path()});
+    });
+  }
+  const Interruption interruption;
   TuningRun run(request);
-  run.read_manifests();
-  interruption.emplace();
+  for (const ManifestLine& line : lines) run.add(line);
   run.tune_all();
   return run.report();
 }

@@ -31,7 +31,8 @@ class Tuner {
     measure_default();
     do {
       measure(batch);
-    } while (!(batch = next_batch()).empty());
+    } while (!is_over_budget() && !has_settled() && !(batch = next_batch()).empty());
+    result_.ran_out_of_time = is_over_budget();
     result_.dropped.insert(candidates_.refused().begin(), candidates_.refused().end());
     hold_final();
     return std::move(result_);
@@ -43,10 +44,14 @@ class Tuner {
     return !effort_.tries_all && spent.count() > share_of_budget * effort_.budget;
   }
 
+  // The default cannot win by having no rival.
+  [[nodiscard]] bool is_over_budget() const { return has_spent(1) && has_rival_; }
+  [[nodiscard]] bool has_settled() const {
+    return !effort_.tries_all && candidates_.search().has_settled();
+  }
+
   std::vector<Candidate> next_batch() {
     std::vector<Candidate> batch;
-    const bool has_settled = !effort_.tries_all && candidates_.search().has_settled();
-    if (!result_.seconds.empty() && (has_settled || has_spent(1))) return batch;
     while (batch.size() < std::max<std::size_t>(effort_.jobs, 4)) {
       std::optional<Candidate> candidate = candidates_.next();
       if (!candidate) break;
@@ -69,14 +74,16 @@ class Tuner {
     if (failure) std::rethrow_exception(failure);
     result_.choice = candidate.words;
     if (!try_out(candidate))
-      fail(Status::device, "the default does not repeat: {}", result_.dropped.at(candidate.words));
+      fail(Status::device, "the default fails when it is checked and timed: {}",
+           result_.dropped.at(candidate.words));
+    start_ = Clock::now();
   }
 
   // Nothing compiles while anything is timed.
   void measure(const std::vector<Candidate>& batch) {
     std::vector<std::string> failures(batch.size());
     in_parallel(batch.size(), effort_.jobs, [&](std::size_t i) {
-      const Cancellation cancellation([&] { return Interruption::has_come() || has_spent(1); });
+      const Cancellation cancellation([&] { return Interruption::has_come() || is_over_budget(); });
       try {
         build_kernels(batch[i].steps, binaries_);
       } catch (const std::exception& error) {
@@ -84,9 +91,9 @@ class Tuner {
       }
     });
     if (Interruption::has_come()) throw Interrupted{};
-    for (std::size_t i = 0; i < batch.size() && !has_spent(1); ++i) {
+    for (std::size_t i = 0; i < batch.size() && !is_over_budget(); ++i) {
       if (failures[i].empty()) {
-        try_out(batch[i]);
+        has_rival_ |= try_out(batch[i]);
       } else {
         result_.dropped[batch[i].words] = failures[i];
       }
@@ -150,7 +157,8 @@ class Tuner {
   Trials& trials_;
   Binaries& binaries_;
   Effort effort_;
-  Clock::time_point start_ = Clock::now();
+  Clock::time_point start_;  // Of the search, once the default has run.
+  bool has_rival_ = false;
   StatusLine status_;
   Tuned result_{};
 };
@@ -165,9 +173,8 @@ void build_kernels(const std::vector<Step>& steps, Binaries& binaries) {
       if (!store_failure.empty()) throw std::runtime_error(store_failure);
       found.push_back(std::move(binary));
     }
-    if (step.spec.source->dialect != Dialect::application) continue;
-    check_numbers(step, found.front(), {});
-    shared_memory_of(step, found.front()).expect_to_fit(binaries.toolchain().target);
+    if (step.spec.source->dialect == Dialect::application)
+      check_fit(step, found.front(), binaries.toolchain().target);
   }
 }
 

@@ -12,6 +12,7 @@ struct Tuned {
   double best_seconds;
   std::map<std::string, double> seconds;       // Of each choice that ran right, as first timed.
   std::map<std::string, std::string> dropped;  // The reason for each other.
+  bool ran_out_of_time;
 };
 
 struct Effort {

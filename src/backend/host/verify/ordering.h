@@ -30,6 +30,7 @@ class Ordering {
   // are taken to be atomics on one address.
   void fence(unsigned thread, bool reaches_device);
   void atomic(unsigned thread);
+  [[nodiscard]] bool has_acquired(unsigned thread) const { return has_acquired_[thread]; }
 
   [[nodiscard]] bool precedes(Time time, unsigned other, unsigned thread) const {
     if (time < launch_start_) return true;

@@ -13,7 +13,8 @@ constexpr unsigned kReadsInATurn = 1U << 10;
 constexpr unsigned kReadsOfEndlessWait = 1U << 20;
 
 std::string_view verb_of(Access access) {
-  if (access.is_atomic != 0) return access.writes != 0 ? "atomically updates" : "atomically reads";
+  if (access.is_atomic != 0)
+    return access.writes != 0 ? "atomically updates" : "atomically accesses";
   return access.writes != 0 ? "writes" : "reads";
 }
 
@@ -76,6 +77,9 @@ Verifier::Verdict Verifier::see_access(Event event, const char* address, std::si
     return stop_at(
         access, fmt::format("{} {}, which is an input", verb_of(access), memory.describe(address)));
   }
+  if (event == Event::atomic_compare && address == last_read_.address)
+    take_as_first_guess(region->cells_of(address, size));
+  if (settle_read() == stop) return stop;
   if (pending_.region != nullptr) {
     const bool is_apart =
         address + size <= pending_.address || pending_.address + pending_.before.size() <= address;
@@ -94,6 +98,7 @@ Verifier::Verdict Verifier::see_access(Event event, const char* address, std::si
     return go_on;
   }
   if (access.is_atomic != 0) ordering.atomic(thread_);
+  if (event == Event::read) last_read_.address = address;
   changes_ += access.writes;
   for (Cell& cell : cells) {
     if (event == Event::atomic_replace && !has_value(*region, cell)) cell.write = access;
@@ -112,14 +117,33 @@ Verifier::Verdict Verifier::read(Region& region, Cell& cell, Access access, bool
                                        region.describe(region.address_of(cell))));
   }
   for (const Access& other : {cell.write, cell.shared[0], cell.shared[1]}) {
-    if (conflict(access, other) && !precedes(region, other))
-      return stop_at_race(region, cell, access, other);
+    if (!conflict(access, other) || precedes(region, other)) continue;
+    stop_at_race(region, cell, access, other);
+    if (other.is_atomic == 0) return stop;
+    last_read_.race = std::exchange(fault, std::nullopt);
   }
   share(region, cell, access);
   return go_on;
 }
 
+Verifier::Verdict Verifier::settle_read() {
+  last_read_.address = nullptr;
+  if (!last_read_.race) return go_on;
+  fault = std::exchange(last_read_.race, std::nullopt);
+  return stop;
+}
+
+void Verifier::take_as_first_guess(std::span<Cell> cells) {
+  last_read_ = {};
+  for (Cell& cell : cells) {
+    for (Access& held : cell.shared) {
+      if (held.thread == thread_ && held.time == ordering.now()) held.is_atomic = 1;
+    }
+  }
+}
+
 Verifier::Verdict Verifier::settle() {
+  if (settle_read() == stop) return stop;
   if (ordering.now() + 1 >= Ordering::Time{1} << Ordering::kTimeBits) {
     return stop_at(
         {.time = ordering.now(), .thread = thread_, .writes = 0, .is_atomic = 0, .code = 0},
@@ -191,9 +215,10 @@ Verifier::Verdict Verifier::note_wait(const char* address, Access access) {
   if (std::exchange(wait.changes, changes_) != changes_) wait.reads = 0;
   if (++wait.reads % kReadsInATurn != 0) return go_on;
   if (wait.reads < kReadsOfEndlessWait) return yield;
-  return stop_at(access, fmt::format("waits without end for {} to change; no thread of its block "
-                                     "changes it, and other blocks may not be running",
-                                     memory.describe(address)));
+  return stop_at(access,
+                 fmt::format("waits without end for {} to change: in 2^20 reads no thread of its "
+                             "block has changed it, and other blocks may not be running",
+                             memory.describe(address)));
 }
 
 void Verifier::expect_outputs_written() {

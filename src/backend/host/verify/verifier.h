@@ -40,6 +40,13 @@ class Verifier {
     std::vector<char> before;
   };
 
+  // A plain read is no race with atomics if it is the first guess of a compare-and-swap loop, which
+  // only the next access shows.
+  struct LastRead {
+    const char* address = nullptr;
+    std::optional<Fault> race{};
+  };
+
   // A thread that keeps reading a few addresses while no memory changes is taken to wait.
   struct Wait {
     std::array<const char*, 4> addresses{};
@@ -51,14 +58,18 @@ class Verifier {
   Verdict see_access(kiln::Event event, const char* address, std::size_t size, Access access);
   Verdict read(Region& region, Cell& cell, Access access, bool needs_value);
   Verdict write(Region& region, Cell& cell, Access access, bool changes);
+  Verdict settle_read();
+  void take_as_first_guess(std::span<Cell> cells);
   Verdict note_wait(const char* address, Access access);
   void share(const Region& region, Cell& cell, Access access) const;
 
   [[nodiscard]] bool is_past(const Region& region, Access access) const {
     return access.time < (region.kind == Region::Kind::shared ? ordering.block_start() : 1);
   }
+  // The atomics of a handover are a part of what it hands over.
   [[nodiscard]] bool precedes(const Region& region, Access earlier) const {
-    return is_past(region, earlier) || ordering.precedes(earlier.time, earlier.thread, thread_);
+    return is_past(region, earlier) || ordering.precedes(earlier.time, earlier.thread, thread_) ||
+           (earlier.is_atomic != 0 && ordering.has_acquired(thread_));
   }
   [[nodiscard]] bool has_value(const Region& region, const Cell& cell) const;
 
@@ -69,6 +80,7 @@ class Verifier {
   const char* code_base_ = nullptr;
   unsigned thread_ = 0;
   PendingWrite pending_{};
+  LastRead last_read_;
   std::optional<Fault> overrun_;  // It waits for its access, which can name a shared array.
   std::uint64_t changes_ = 0;
   std::vector<Wait> waits_;
