@@ -50,14 +50,15 @@ def mutants_of(file: Path, words: list[str]) -> Iterator[Mutant]:
                 yield Mutant(kind, file, number + 1, source, words)
 
 
-def outcome_of(mutant: Mutant, command: Path) -> str:
+def run(mutant: Mutant, words: list[str | Path]) -> subprocess.CompletedProcess[str] | None:
+    """None if it never ends."""
     with tempfile.TemporaryDirectory() as directory:
         kernels = shutil.copytree(mutant.file.parent, Path(directory, "kernels"))
         (kernels / mutant.file.name).write_text(mutant.source)
         variables = {"HIPKILN_KERNEL_PATH": str(kernels), "HIPKILN_CACHE_DIR": directory}
         try:
-            result = subprocess.run(
-                [command, "run", "--verify", "--device", "host", *mutant.words],
+            return subprocess.run(
+                [*words, *mutant.words],
                 env=os.environ | variables,
                 capture_output=True,
                 text=True,
@@ -65,7 +66,13 @@ def outcome_of(mutant: Mutant, command: Path) -> str:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            return "never ends"
+            return None
+
+
+def outcome_of(mutant: Mutant, command: Path) -> str:
+    result = run(mutant, [command, "run", "--verify", "--device", "host"])
+    if result is None:
+        return "never ends"
     if result.returncode == 0:
         return "passes"
     if re.search(r"thread \(|nothing writes", result.stderr):
@@ -74,10 +81,25 @@ def outcome_of(mutant: Mutant, command: Path) -> str:
     return "wrong value alone" if is_wrong else f"other: {result.stderr[:200]}"
 
 
+def sanitizer_finds(mutant: Mutant, command: Path) -> bool:
+    for tool in ("memcheck", "racecheck", "initcheck"):
+        words: list[str | Path] = ["compute-sanitizer", "--tool", tool, command, "run"]
+        result = run(mutant, [*words, "--device", "gpu"])
+        if result and re.search(r"SUMMARY: [1-9]", result.stdout):
+            return True
+    return False
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kernels", type=Path, help="a directory of .hip files")
-    parser.add_argument("runs", type=Path, help="the arguments of a `hipkiln run` on each line")
+    parser.add_argument("--kernels", type=Path, default=ROOT / "examples/kernels")
+    parser.add_argument(
+        "--runs",
+        type=Path,
+        default=ROOT / "tools/mutate.txt",
+        help="the arguments of a `hipkiln run` on each line",
+    )
+    parser.add_argument("--sanitizer", action="store_true", help="run compute-sanitizer too")
     parser.add_argument("--command", type=Path, default=ROOT / "build/bin/hipkiln")
     arguments = parser.parse_args()
 
@@ -92,10 +114,15 @@ def main() -> None:
         else:
             print(f"{file.name} is left out, since it fails as it is: {outcome}")
 
+    def judge(mutant: Mutant) -> str:
+        outcome = outcome_of(mutant, arguments.command)
+        if arguments.sanitizer and sanitizer_finds(mutant, arguments.command):
+            return f"compute-sanitizer finds it; {outcome}"
+        return outcome
+
     counts: Counter[tuple[str, str]] = Counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        outcomes = pool.map(lambda mutant: outcome_of(mutant, arguments.command), mutants)
-        for mutant, outcome in zip(mutants, outcomes, strict=True):
+        for mutant, outcome in zip(mutants, pool.map(judge, mutants), strict=True):
             print(f"{mutant.file.name}:{mutant.line}: {mutant.kind}: {outcome}", flush=True)
             counts[mutant.kind, outcome.partition(":")[0]] += 1
     for (kind, outcome), count in sorted(counts.items()):
