@@ -46,7 +46,9 @@ def main() -> None:
         if not every or not found:
             continue
         ratios["untuned"].append(found["default"] / every["best"])
-        ratios["tuned"].append(found["best"] / every["best"])
+        # Times differ between runs, and so only different choices are compared by them.
+        is_same = not choices and found["choice"] == every["choice"]
+        ratios["tuned"].append(1 if is_same else found["best"] / every["best"])
         print(
             f"| {found['problem']} | {len(every['timed'])} | {len(found['timed'])} "
             f"| {found['seconds']:.0f} | {ratios['untuned'][-1]:.2f} | {ratios['tuned'][-1]:.2f} |",
