@@ -90,7 +90,7 @@ void __syncwarp(Mask mask = ~Mask{0}, kiln::CallSite site = kiln::here()) {
 }
 
 inline kiln::LaneSet __activemask(kiln::CallSite site = kiln::here()) {
-  return kiln::exchange(1, site, {~uint64_t{0}, 0}).nonzero;
+  return kiln::exchange(1, site, {~uint64_t{0}, 0, false}).nonzero;
 }
 
 template <class Mask>

@@ -273,7 +273,7 @@ class Scheduler : public kiln::HostScheduler {
           lanes[std::countr_zero(left)].state = State::ready;
           lanes[std::countr_zero(left)].meeting = meeting;
         }
-        if (verifier_ != nullptr && meeting.masks.needed != 0) {  // __activemask orders nothing.
+        if (verifier_ != nullptr && meeting.masks.orders) {
           verifier_->ordering.pass_exchange(lanes.data() - threads_.data(), meeting.present,
                                             meeting.present == live);
         }

@@ -110,7 +110,7 @@ TEST_P(KernelCompilers, TakeTheLanguageAndTheExamples) {
   each_line(manifest, [&](std::string_view line) {
     if (!line.starts_with('#')) problems.push_back(line);
   });
-  ASSERT_EQ(problems.size(), 9);
+  ASSERT_EQ(problems.size(), 10);
   for (const std::string_view problem : problems) {
     EXPECT_TRUE(compile(completed(problem)).starts_with("\177ELF")) << problem;
   }
