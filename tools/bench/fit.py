@@ -76,7 +76,7 @@ class Fit:
             (self._log_factors.grad,) = torch.autograd.grad(value, self._log_factors)
             return value.detach()
 
-        optimizer.step(loss)  # type: ignore[no-untyped-call]
+        optimizer.step(loss)
         return self.costs * self._log_factors.detach().exp()
 
 

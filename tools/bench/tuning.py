@@ -21,7 +21,7 @@ def tune(command: Path, line: str, *options: str, choices: str = "") -> dict[str
         output = subprocess.run(
             [command, "tune", "-", "--out", Path(directory, "tuning.txt"), "--json", *options],
             input=line,
-            env={"HIPKILN_KERNEL_PATH": str(ROOT / "examples/kernels")} | os.environ | variables,
+            env={"HIPKILN_KERNEL_PATH": str(ROOT / "examples/kernels"), **os.environ, **variables},
             capture_output=True,
             text=True,
             check=True,
