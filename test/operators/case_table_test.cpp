@@ -18,14 +18,14 @@ struct Run {
   }
 };
 
+// One back end after another, since shards take the tests in turns.
 std::vector<Run> all_runs() {
   std::vector<Run> runs;
-  for (std::size_t row = 0; row < case_table().size(); ++row) {
-    const std::string strategy = case_table()[row].strategy();
-    runs.push_back({Backend::host, row});
-    runs.push_back({Backend::gpu, row});
-    if (strategy == "sorted" || strategy == "tile" || strategy == "binned") {
-      runs.push_back({Backend::verified64, row});  // No other kernel knows the width of a wave.
+  for (const Backend backend : {Backend::host, Backend::verified64, Backend::gpu}) {
+    for (std::size_t row = 0; row < case_table().size(); ++row) {
+      const std::string strategy = case_table()[row].strategy();
+      const bool knows_wave = strategy == "sorted" || strategy == "tile" || strategy == "binned";
+      if (backend != Backend::verified64 || knows_wave) runs.push_back({backend, row});
     }
   }
   return runs;
