@@ -22,8 +22,9 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(hipkiln-test ${test_sources} data_files.cpp)
 target_compile_definitions(hipkiln-test PRIVATE HIPKILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(hipkiln-test PRIVATE support/sandbox.h)
-# Optimizing GoogleTest's macros takes longer than the tests gain.
+# Optimizing GoogleTest's macros takes longer than the tests gain, but for the harness, which visits each element.
 target_compile_options(hipkiln-test PRIVATE -O0)
+set_source_files_properties(support/harness.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(hipkiln-test PRIVATE
   hipkiln-core hipkiln-reference hipkiln-command GTest::gtest nlohmann_json::nlohmann_json)
 

@@ -5,6 +5,9 @@ file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
 add_library(hipkiln-reference OBJECT ${reference_sources})
 target_include_directories(hipkiln-reference PUBLIC .)
 target_link_libraries(hipkiln-reference PUBLIC hipkiln-core)
+if(HIPKILN_SANITIZE)
+  target_compile_options(hipkiln-reference PRIVATE -O2)  # Or its loops are most of the tests' time.
+endif()
 
 # The test binary holds the command too, so that it needs no other file.
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.cpp)

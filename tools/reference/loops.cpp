@@ -14,6 +14,9 @@ struct Task {
   const Pointers& inputs;
   Expectation result{};
 
+  // The `dim` or the `batch_dims` of an operator with an index.
+  [[nodiscard]] std::int64_t axis() const { return std::get<std::int64_t>(*problem.attributes[0]); }
+
   [[nodiscard]] Array input(std::size_t operand) const {
     return {problem.tensor(operand), inputs[operand]};
   }
@@ -69,14 +72,14 @@ using Locate = bool (*)(Task&, const Array& index, const Shape& table, Shape& at
 
 bool replace_dim(Task& task, std::int64_t index, const Shape& table, Shape& at) {
   if (table.empty()) return task.resolve(index, 1);
-  const std::size_t dim = (task.problem.get("dim") + table.size()) % table.size();
+  const std::size_t dim = (task.axis() + table.size()) % table.size();
   at.resize(table.size());
   at[dim] = index;
   return task.resolve(at[dim], table[dim]);
 }
 
 bool index_select(Task& task, const Array& index, const Shape& table, Shape& at) {
-  const std::int64_t place = at.empty() ? 0 : at[(task.problem.get("dim") + at.size()) % at.size()];
+  const std::int64_t place = at.empty() ? 0 : at[(task.axis() + at.size()) % at.size()];
   return replace_dim(task, index.integer({place}), table, at);
 }
 
@@ -87,7 +90,7 @@ bool gather(Task& task, const Array& index, const Shape& table, Shape& at) {
 bool gather_nd(Task& task, const Array& index, const Shape& table, Shape& at) {
   const auto slice = at.begin() + std::ssize(index.tensor.sizes) - 1;
   Shape in_index(at.begin(), slice);
-  Shape source(at.begin(), at.begin() + task.problem.get("batch_dims"));
+  Shape source(at.begin(), at.begin() + task.axis());
   bool valid = true;
   for (in_index.push_back(0); in_index.back() < index.tensor.sizes.back(); ++in_index.back()) {
     source.push_back(index.integer(in_index));
