@@ -20,7 +20,7 @@
 // An extern array would have no definition here, so it becomes a reference. The tag keeps that from
 // being counted as shared memory.
 #define KILN_EXTERN
-#define KILN_DYNAMIC_ARRAY(name) (&name)[]
+#define KILN_DYNAMIC_ARRAY(name) (&name)[]  // NOLINT(bugprone-macro-parentheses)
 #define KILN_DYNAMIC_START __attribute__((abi_tag("kiln"))) = kiln::DynamicShared()
 
 #define assert(condition) \

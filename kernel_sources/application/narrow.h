@@ -54,11 +54,13 @@ struct Narrow : Base {
   KILN_DEVICE float operator+() const { return operator float(); }
   KILN_DEVICE float operator-() const { return -operator float(); }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define KILN_ASSIGNMENT(sign)                                       \
   template <class T>                                                \
   KILN_DEVICE Narrow& operator sign##=(const T& value) {            \
     return *this = operator float() sign static_cast<float>(value); \
   }
+  // NOLINTEND(bugprone-macro-parentheses)
   KILN_ASSIGNMENT(+)
   KILN_ASSIGNMENT(-)
   KILN_ASSIGNMENT(*)
