@@ -127,7 +127,7 @@ std::vector<Values> run_all_values(Engine& engine, std::string_view problem,
     const std::size_t slot = flat.size();
     flat.push_back({tensor.dtype, {span_of(tensor)}, {1}});
     bytes.emplace_back(reference::stored_bytes(tensor), '\0');
-    for (std::int64_t i = 0; i < span_of(tensor); ++i) {
+    for (std::int64_t i = 0; i < flat.back().sizes[0]; ++i) {
       const double untouched = tensor.dtype == DType::boolean ? 1 : kUntouched;
       const double given = slot < inputs.size() ? inputs[slot].at(i) : untouched;
       const Scalar value =
