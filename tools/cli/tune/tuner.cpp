@@ -45,7 +45,7 @@ class Tuner {
   }
 
   // The default cannot win by having no rival.
-  [[nodiscard]] bool is_over_budget() const { return has_spent(1) && has_rival_; }
+  [[nodiscard]] bool is_over_budget() const { return has_spent(1) && result_.seconds.size() > 1; }
   [[nodiscard]] bool has_settled() const {
     return !effort_.tries_all && candidates_.search().has_settled();
   }
@@ -62,16 +62,8 @@ class Tuner {
 
   void measure_default() {
     const Candidate& candidate = candidates_.by_default();
-    std::exception_ptr failure;
-    in_parallel(1, 1, [&](std::size_t) {
-      try {
-        build_kernels(candidate.steps, binaries_);
-      } catch (const std::exception&) {
-        failure = std::current_exception();
-      }
-    });
-    if (Interruption::has_come()) throw Interrupted{};
-    if (failure) std::rethrow_exception(failure);
+    const Cancellation cancellation(Interruption::has_come);
+    build_kernels(candidate.steps, binaries_);
     result_.choice = candidate.words;
     if (!try_out(candidate))
       fail(Status::device, "the default fails when it is checked and timed: {}",
@@ -93,7 +85,7 @@ class Tuner {
     if (Interruption::has_come()) throw Interrupted{};
     for (std::size_t i = 0; i < batch.size() && !is_over_budget(); ++i) {
       if (failures[i].empty()) {
-        has_rival_ |= try_out(batch[i]);
+        try_out(batch[i]);
       } else {
         result_.dropped[batch[i].words] = failures[i];
       }
@@ -158,7 +150,6 @@ class Tuner {
   Binaries& binaries_;
   Effort effort_;
   Clock::time_point start_;  // Of the search, once the default has run.
-  bool has_rival_ = false;
   StatusLine status_;
   Tuned result_{};
 };
