@@ -9,13 +9,15 @@ import shutil
 import subprocess
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SECONDS = 60
+SECONDS = 30
+TIMED_OUT = 124
 CONDITION = r"\b(if|for|while) ?\("
 
 # A kind of mutant, what its line must hold, and the edit.
@@ -28,6 +30,8 @@ MUTATIONS = (
     ("shared array shrunk", "__shared__", r"\[([^\]]+)\]", r"[(\1) - 1]"),
     ("shared array shrunk", "#pragma hipkiln launch", r"shared=", "shared=-4 + "),
 )
+
+Runner = Callable[[list[str | Path]], subprocess.CompletedProcess[str]]
 
 
 @dataclass(frozen=True)
@@ -50,28 +54,26 @@ def mutants_of(file: Path, words: list[str]) -> Iterator[Mutant]:
                 yield Mutant(kind, file, number + 1, source, words)
 
 
-def run(mutant: Mutant, words: list[str | Path]) -> subprocess.CompletedProcess[str] | None:
-    """None if it never ends."""
+@contextmanager
+def runner_of(mutant: Mutant) -> Iterator[Runner]:
+    """Its runs share a cache."""
     with tempfile.TemporaryDirectory() as directory:
         kernels = shutil.copytree(mutant.file.parent, Path(directory, "kernels"))
         (kernels / mutant.file.name).write_text(mutant.source)
         variables = {"HIPKILN_KERNEL_PATH": str(kernels), "HIPKILN_CACHE_DIR": directory}
-        try:
-            return subprocess.run(
-                [*words, *mutant.words],
-                env=os.environ | variables,
-                capture_output=True,
-                text=True,
-                timeout=SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            return None
+        # Unlike Python's own limit, this also ends a sanitizer's child, which would hold the GPU.
+        yield lambda words: subprocess.run(
+            ["timeout", str(SECONDS), *words, *mutant.words],
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
 
 
-def outcome_of(mutant: Mutant, command: Path) -> str:
-    result = run(mutant, [command, "run", "--verify", "--device", "host"])
-    if result is None:
+def verifier_outcome(run: Runner, command: Path) -> str:
+    result = run([command, "run", "--verify", "--device", "host"])
+    if result.returncode == TIMED_OUT:
         return "never ends"
     if result.returncode == 0:
         return "passes"
@@ -81,13 +83,16 @@ def outcome_of(mutant: Mutant, command: Path) -> str:
     return "wrong value alone" if is_wrong else f"other: {result.stderr[:200]}"
 
 
-def sanitizer_finds(mutant: Mutant, command: Path) -> bool:
+def sanitizer_outcome(run: Runner, command: Path) -> str:
     for tool in ("memcheck", "racecheck", "initcheck"):
-        words: list[str | Path] = ["compute-sanitizer", "--tool", tool, command, "run"]
-        result = run(mutant, [*words, "--device", "gpu"])
-        if result and re.search(r"SUMMARY: [1-9]", result.stdout):
-            return True
-    return False
+        result = run(["compute-sanitizer", "--tool", tool, command, "run", "--device", "gpu"])
+        if result.returncode == TIMED_OUT:
+            return "never ends"
+        if re.search(r"SUMMARY: [1-9]", result.stdout):
+            return f"found by {tool}"
+        if "SUMMARY: 0" not in result.stdout:
+            return f"other: {result.stdout[-200:]}"
+    return "passes"
 
 
 def main() -> None:
@@ -103,30 +108,33 @@ def main() -> None:
     parser.add_argument("--command", type=Path, default=ROOT / "build/bin/hipkiln")
     arguments = parser.parse_args()
 
-    mutants: list[Mutant] = []
+    def judge(mutant: Mutant) -> list[str]:
+        with runner_of(mutant) as run:
+            outcomes = [verifier_outcome(run, arguments.command)]
+            # An endless kernel under a sanitizer would stall all the others.
+            if arguments.sanitizer and outcomes != ["never ends"]:
+                outcomes.append(sanitizer_outcome(run, arguments.command))
+            return outcomes
+
+    originals = []
     for line in arguments.runs.read_text().splitlines():
-        if not (words := shlex.split(line, comments=True)):
-            continue
-        file = arguments.kernels / f"{words[0]}.hip"
-        outcome = outcome_of(Mutant("", file, 0, file.read_text(), words), arguments.command)
-        if outcome == "passes":
-            mutants += mutants_of(file, words)
-        else:
-            print(f"{file.name} is left out, since it fails as it is: {outcome}")
+        if words := shlex.split(line, comments=True):
+            file = arguments.kernels / f"{words[0]}.hip"
+            originals.append(Mutant("", file, 0, file.read_text(), words))
 
-    def judge(mutant: Mutant) -> str:
-        outcome = outcome_of(mutant, arguments.command)
-        if arguments.sanitizer and sanitizer_finds(mutant, arguments.command):
-            return f"compute-sanitizer finds it; {outcome}"
-        return outcome
-
-    counts: Counter[tuple[str, str]] = Counter()
+    mutants: list[Mutant] = []
+    counts: Counter[str] = Counter()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for mutant, outcome in zip(mutants, pool.map(judge, mutants), strict=True):
-            print(f"{mutant.file.name}:{mutant.line}: {mutant.kind}: {outcome}", flush=True)
-            counts[mutant.kind, outcome.partition(":")[0]] += 1
-    for (kind, outcome), count in sorted(counts.items()):
-        print(f"{count:5}  {kind}: {outcome}")
+        for original, outcomes in zip(originals, pool.map(judge, originals), strict=True):
+            if set(outcomes) == {"passes"}:
+                mutants += mutants_of(original.file, original.words)
+            else:
+                print(f"{original.file.name} is left out, since it fails as it is: {outcomes}")
+        for mutant, outcomes in zip(mutants, pool.map(judge, mutants), strict=True):
+            print(f"{mutant.file.name}:{mutant.line}: {mutant.kind}", *outcomes, sep="; ")
+            counts["; ".join([mutant.kind, *(each.partition(":")[0] for each in outcomes)])] += 1
+    for outcomes, count in sorted(counts.items()):
+        print(f"{count:5}  {outcomes}")
 
 
 if __name__ == "__main__":

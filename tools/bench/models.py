@@ -1,7 +1,8 @@
 """A training step's time and peak memory under each setting, and whether two runs end alike.
 
 Each model has two processes, which compile side by side with caches of their own, and then have the
-GPU in turns. The first is timed, and the second only trains, to compare their weights.
+GPU in turns. One is timed, and the other only trains, to compare their weights. Dynamo learns from
+a first compile, so each process begins with another setting, and reports how long that one took.
 """
 
 import argparse
@@ -49,23 +50,26 @@ class Run:
         self.compiled = self.training.compiled()
         self.figures: Figures = {}
         torch.compile(lambda x: x + 1)(torch.ones(2, device=options.device))  # Loads the compiler.
-        gradient = self._compile("both", self.enabled)
-        if job.is_timed:
-            os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["TRITON_CACHE_DIR"] = own + "/plain"
-            self._compile("compiled", nullcontext)
+        settings: list[tuple[str, Setting]] = [("both", self.enabled), ("compiled", nullcontext)]
+        for name, setting in settings if job.is_timed else reversed(settings):
+            os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["TRITON_CACHE_DIR"] = f"{own}/{name}"
+            self.figures.setdefault("first compile", self._seconds_to_compile(setting))
+        with self.enabled():
+            gradient = self._gradient(self.compiled, 0)
         self.figures["error"] = self._error_of(gradient)
         self.figures["weights"] = [
             self._weights_after(each) for each in (self.compiled, self.training)
         ]
 
-    def _compile(self, contender: str, setting: Setting) -> Tensor:
+    def _seconds_to_compile(self, setting: Setting) -> float:
         """Sizes may change at a second step, which then compiles too."""
         start = time.perf_counter()
         with setting():
-            gradients = [self._gradient(self.compiled, number) for number in (0, 1, 0)]
-        self.figures[f"first compile, {contender}"] = time.perf_counter() - start
+            for number in (0, 1, 0):
+                self._gradient(self.compiled, number)
+        seconds = time.perf_counter() - start
         torch.cuda.empty_cache()
-        return gradients[-1]
+        return seconds
 
     @staticmethod
     def _gradient(training: Training, number: int) -> Tensor:
@@ -127,13 +131,12 @@ def main() -> None:
     parser.add_argument("--shrink", type=int, default=1, help="divides the data's sizes")
     parser.add_argument("--seconds", type=float, default=0.5, help="for each contender")
     parser.add_argument("--compiled-only", action="store_true", help="times no eager step")
-    parser.add_argument("--once", action="store_true", help="starts no second process")
     options = parser.parse_args()
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # Deterministic mode asks for it.
     groups = options.group or list(GROUPS)
     jobs = [
         Job(group, name, is_timed)
-        for is_timed in ((True,) if options.once else (False, True))
+        for is_timed in (False, True)
         for group in groups
         for name in GROUPS[group]
     ]
@@ -142,15 +145,16 @@ def main() -> None:
         workers = Workers(jobs, partial(prepare, options, Path(caches)), len(jobs), options.device)
         print(f"{workers.hardware}, after {time.perf_counter() - start:.0f} s of compiling")
         print('Milliseconds a step; "both" is torch.compile under enable().\n', flush=True)
-        weights: dict[str, list[str]] = {}
+        untimed: dict[str, Figures] = {}
         gains: dict[str, list[float]] = {group: [] for group in groups}
         for job, figures in workers.results():
             if not job.is_timed:
-                weights[job.name] = figures["weights"]
+                untimed[job.name] = figures
                 continue
-            if job.name in weights:
-                alike = map(str.__eq__, weights[job.name], figures["weights"])
-                figures["repeats, compiled and eager"] = " and ".join(map(str, alike))
+            other = untimed[job.name]
+            figures["first compile without enable()"] = other["first compile"]
+            alike = map(str.__eq__, other["weights"], figures["weights"])
+            figures["repeats, compiled and eager"] = " and ".join(map(str, alike))
             gains[job.group].append(figures["compiled"] / figures["both"])
             print(f"{job.name}: {gains[job.group][-1]:.2f}x; {describe(figures)}", flush=True)
     for group, each in gains.items():
