@@ -20,7 +20,7 @@ struct Limits {
   std::size_t plans = 4096;
   std::size_t modules = 4096;
   std::size_t queued_plans = 64;
-  std::size_t fruitless_look_ups = 256;
+  std::size_t fruitless_look_ups = 32;
   std::size_t workers = 4;  // Each holds a compiler in memory.
 
   // The layers of one step often share a shape that no later step has. So a shape recurs only if it
