@@ -133,8 +133,8 @@ def main() -> None:
         for mutant, outcomes in zip(mutants, pool.map(judge, mutants), strict=True):
             print(f"{mutant.file.name}:{mutant.line}: {mutant.kind}", *outcomes, sep="; ")
             counts["; ".join([mutant.kind, *(each.partition(":")[0] for each in outcomes)])] += 1
-    for outcomes, count in sorted(counts.items()):
-        print(f"{count:5}  {outcomes}")
+    for summary, count in sorted(counts.items()):
+        print(f"{count:5}  {summary}")
 
 
 if __name__ == "__main__":

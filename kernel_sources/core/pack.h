@@ -133,16 +133,22 @@ struct Piece {
   bool interior;  // A pack's worth of the row lies on either side, and may be read.
 };
 
-// Piece number `pack` of a row of `row_length` elements that is written at `output`.
-template <class Layout, class T>
-KILN_DEVICE Piece piece_of(const Layout& layout, Offset row_length, Offset pack, const T* output) {
+// Piece number `pack` of a row of `row_length` elements that is written `start` elements after an
+// aligned address.
+template <class Layout>
+KILN_DEVICE Piece piece_at(const Layout& layout, Offset row_length, Offset pack, Offset start) {
   const Offset length = layout.pack_length;
   if (!layout.ragged) return {pack * length, static_cast<u32>(length), false};
-  const Offset skew = layout.realign ? reinterpret_cast<u64>(output) / sizeof(T) & (length - 1) : 0;
+  const Offset skew = layout.realign ? start & (length - 1) : 0;
   const Offset first = pack == 0 ? 0 : pack * length - skew;
   const Offset end = lesser(pack * length + length - skew, row_length);
   return {first, first < end ? static_cast<u32>(end - first) : 0,
           first >= length && end + length <= row_length};
+}
+
+template <class Layout, class T>
+KILN_DEVICE Piece piece_of(const Layout& layout, Offset row_length, Offset pack, const T* output) {
+  return piece_at(layout, row_length, pack, reinterpret_cast<u64>(output) / sizeof(T));
 }
 
 template <class... T>

@@ -114,6 +114,10 @@ struct ScatterFew : ScatterWalk {
       return Update{first_destination + static_cast<Offset>(hit / kFewUpdates),
                     static_cast<Offset>(hit % kFewUpdates)};
     };
+    if constexpr (Reduction<Source, Output, Layout>::kMayAssign) {
+      if (layout.reduce == kAssign)
+        return reducer.assign(terms, 0, shared.hit_count, Reducer::kNoKey, update_at);
+    }
     reducer.write(reducer.reduce(terms, 0, shared.hit_count, Reducer::kNoKey, update_at));
   }
 };

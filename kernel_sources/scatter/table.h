@@ -114,7 +114,9 @@ struct ScatterTable : ScatterWalk {
     if (layout.partial) {
       args.results.write_partial(reduction, split, row, piece, totals);
     } else if (totals.count != 0 || reduction.writes_all()) {
-      totals.write(reduction, args.results.output + row, layout.output_step, piece);
+      auto* slots = args.results.output + row;
+      totals.write(reduction, slots, layout.output_step, piece,
+                   totals.read_old(reduction, slots, layout.output_step, piece));
     }
   }
 

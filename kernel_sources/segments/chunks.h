@@ -58,8 +58,11 @@ struct SegmentChunks {
     const auto terms =
         slice_terms(layout, args.source + column.row[Column::kSource], layout.source_step,
                     [&](Offset number) { return layout.updates.at(number)[OutputWalk::kOffset]; });
-    const auto last =
-        reducer.reduce(terms, begin, end, entering, [&](Offset i) { return updates[i]; });
+    const auto update_at = [&](Offset i) { return updates[i]; };
+    if constexpr (Reduction<Source, Output, Layout>::kMayAssign) {
+      if (layout.reduce == kAssign) return reducer.assign(terms, begin, end, leaving, update_at);
+    }
+    const auto last = reducer.reduce(terms, begin, end, entering, update_at);
     const auto leave_part = [&](const typename Reducer::Run& run, Offset part) {
       if (!column.active || run.key >= layout.destination_count) return;
       run.totals.write_partial(

@@ -4,8 +4,8 @@
 // sorted list (runs.h). Each takes the runs that first cross within its `stretch` of the
 // boundaries.
 //
-// If every destination is written, each further block takes a tile of them. It finds where their
-// runs start, and zeroes those that have none.
+// If destinations with no run must become zeros, each further block takes a tile of destinations.
+// It finds where their runs start, and zeroes those that have none.
 //
 // Layout: runs; stretch; tile; slice_size, chunk, grain and wide, as in chunks.h.
 #pragma once

@@ -33,6 +33,7 @@ struct Reduction {
   using Partial = typename Source::Partial;
   using Value = typename Source::Sum;
   static constexpr bool kFloat = static_cast<Value>(0.5) != 0;
+  static constexpr bool kMayAssign = !kFloat && sizeof(Term) < 8;
 
   const Layout& layout;
 
@@ -54,7 +55,7 @@ struct Reduction {
 
   // A strategy that combines terms in their order needs no position.
   KILN_DEVICE Value value_of(Term term, u32 position = 0) const {
-    if constexpr (!kFloat && sizeof(Term) < 8) {
+    if constexpr (kMayAssign) {
       if (layout.reduce == kAssign) return static_cast<i64>(u64{position} << 32 | term);
     }
     return widen<Source>(term);
@@ -156,10 +157,15 @@ struct Totals {
     }
   }
 
-  KILN_DEVICE void write(const Reduction& reduction, Slot* row, Offset step, Piece piece) const {
+  static KILN_DEVICE Pack<Slot, length> read_old(const Reduction& reduction, const Slot* row,
+                                                 Offset step, Piece piece) {
     piece.interior = false;  // Other threads are writing the neighbours.
-    Pack<Slot, length> old{};
-    if (reduction.layout.start == kFromSelf) old = load<length>(row, step, piece);
+    return reduction.layout.start == kFromSelf ? load<length>(row, step, piece)
+                                               : Pack<Slot, length>{};
+  }
+
+  KILN_DEVICE void write(const Reduction& reduction, Slot* row, Offset step, Piece piece,
+                         const Pack<Slot, length>& old) const {
     Pack<Slot, length> pack{};
     KILN_UNROLL
     for (u32 i = 0; i < length; ++i) pack.put(i, reduction.result(old.get(i), of[i], count));

@@ -11,7 +11,8 @@
 //   term(loaded, element), count(update)             what one of them has brought
 //
 // Layout: a reduction; a slice; the walk over destinations, and destination_count, which is also
-// the key of an update that goes nowhere; the teams in a block.
+// the key of an update that goes nowhere; the teams in a block; kReadsAhead, if a run's old values
+// are loaded with its first term, which saves a wait and costs registers.
 #pragma once
 
 #include "kernel_sources/segments/reduction.h"
@@ -50,6 +51,7 @@ class RunReducer {
   struct Run {
     Offset key;
     RunTotals totals;
+    Pack<Slot, kPackLength> old{};
   };
 
   KILN_DEVICE RunReducer(const Layout& layout, Shared& shared, Thread thread, Slot* output,
@@ -92,12 +94,22 @@ class RunReducer {
       typename Terms::Loaded loaded[kUnroll]{};
       terms.load_all(
           updates, [&](Offset key) { return piece(key); }, is_wanted, loaded);
+      const auto starts_run = [&](u32 i) {
+        if (i > 0) return updates[i].key != updates[i - 1].key;
+        return next == first ? !continues : updates[0].key != run.key;
+      };
+      Pack<Slot, kPackLength> olds[kUnroll]{};
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        if (kReadsAhead && is_wanted(i) && starts_run(i)) olds[i] = old_of(updates[i].key);
+      }
+      if (next == first) run.old = olds[0];
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) {
         if (updates[i].key != run.key) {
           continues ? set_aside(run.totals) : write(run);
           continues = false;
-          run = empty_run(updates[i].key);
+          run = {updates[i].key, RunTotals(reduction_), olds[i]};
         }
         if (is_wanted(i)) extend(run, terms, updates[i], loaded[i]);
       }
@@ -111,6 +123,35 @@ class RunReducer {
     return run;
   }
 
+  // In place of reduce(), if the reduction assigns: it copies the last slice of each run. `leaving`
+  // is the key after `end`.
+  template <class Terms, class UpdateAt>
+  KILN_DEVICE void assign(const Terms& terms, Offset begin, Offset end, Offset leaving,
+                          UpdateAt update_at) const {
+    if (!column.active || team >= layout_.teams) return;
+    for (Offset next = begin + team; next < end; next += kUnroll * layout_.teams) {
+      Update updates[kUnroll];
+      bool wins[kUnroll];
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        const Offset position = next + i * layout_.teams;
+        updates[i] = update_at(lesser(position, end - 1));
+        const Offset following = update_at(lesser(position + 1, end - 1)).key;
+        wins[i] = position < end && updates[i].key != layout_.destination_count &&
+                  updates[i].key != (position + 1 < end ? following : leaving);
+      }
+      typename Terms::Loaded loaded[kUnroll]{};
+      terms.load_all(
+          updates, [&](Offset key) { return piece(key); }, [&](u32 i) { return wins[i]; }, loaded);
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        const Offset key = updates[i].key;
+        if (wins[i])
+          store(output_ + row_of(column, key), layout_.output_step, piece(key), loaded[i]);
+      }
+    }
+  }
+
   // Writes a list of one update, for which no thread has to wait for another.
   template <class Terms>
   KILN_DEVICE void write_lone(const Terms& terms, const Update& update) const {
@@ -119,13 +160,14 @@ class RunReducer {
     terms.load_all(
         {update}, [&](Offset key) { return piece(key); }, [](u32) { return true; }, loaded);
     Run run = empty_run(update.key);
+    if (kReadsAhead && update.key < layout_.destination_count) run.old = old_of(update.key);
     extend(run, terms, update, loaded[0]);
     write(run);
   }
 
   // Takes in the parts that teams from `first` on have set aside for the run.
   KILN_DEVICE void complete(Run& run, u32 first) const {
-    if (run.key == kNoKey) return;
+    if (run.key >= layout_.destination_count) return;
     const auto thread_of = [&](u32 other) {
       return thread_.index + (other - team) * layout_.width;
     };
@@ -143,7 +185,7 @@ class RunReducer {
   KILN_DEVICE void write(const Run& run) const {
     if (!column.active || run.key >= layout_.destination_count) return;
     run.totals.write(reduction_, output_ + row_of(column, run.key), layout_.output_step,
-                     piece(run.key));
+                     piece(run.key), kReadsAhead ? run.old : old_of(run.key));
   }
 
   // Zeroes this block's share of the layout.tile destinations from `first` whose run is empty. The
@@ -172,10 +214,16 @@ class RunReducer {
 
  private:
   static constexpr u32 kUnroll = Layout::kUnroll;
+  static constexpr bool kReadsAhead = Layout::kReadsAhead != 0;
   static constexpr Offset kLeastShare = 4;  // Loads that wait together cost no more than one.
 
   KILN_DEVICE Offset row_of(const Column& of, Offset key) const {
     return layout_.destinations.at(key)[OutputWalk::kOffset] + of.row[Column::kOutput];
+  }
+
+  KILN_DEVICE Pack<Slot, kPackLength> old_of(Offset key) const {
+    return RunTotals::read_old(reduction_, output_ + row_of(column, key), layout_.output_step,
+                               piece(key));
   }
 
   template <class Terms>

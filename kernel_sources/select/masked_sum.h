@@ -44,8 +44,18 @@ struct MaskedSum : SumWalk {
     Item item{};
     item.row = layout.kept.at(layout.row_summed ? kept : row);
     item.row.advance(1, layout.summed.at(layout.row_summed ? row : summed));
-    item.piece = piece_of(layout, layout.row_length, pack, static_cast<const Bits*>(nullptr));
+    // Packs follow an offset and not an address, on which the sum's bits must not depend.
+    item.piece =
+        piece_at(layout, layout.row_length, pack, item.row[layout.has_rest ? kRest : kGrad]);
     return item;
+  }
+
+  static KILN_DEVICE bool is_whole(const Layout& layout, const Item& item) {
+    const auto aligns = [&](Operand operand, Offset step) {
+      return step != 1 || (item.row[operand] + item.piece.first) % kPackLength == 0;
+    };
+    return !layout.ragged || (item.piece.count == kPackLength && aligns(kGrad, layout.grad_step) &&
+                              aligns(kMask, layout.mask_step));
   }
 
   // A choice between whole packs would go through scratch memory on AMD.
@@ -73,20 +83,25 @@ struct MaskedSum : SumWalk {
     Total total{};
     for (; first < end; first += kUnroll * layout.along) {
       Item items[kUnroll];
-      load_together<Layout>(
-          kPackLength > 1 && !layout.ragged && are_aligned(args.grad, args.mask), [&](auto whole) {
-            KILN_UNROLL
-            for (u32 i = 0; i < kUnroll; ++i) {
-              if (first + i * layout.along >= end) continue;
-              Item& item = items[i] = locate(layout, kept, first + i * layout.along);
-              item.grad = load<kPackLength>(args.grad + item.row[kGrad], layout.grad_step,
-                                            item.piece, whole);
-              if (layout.has_mask) {
-                item.mask = load<kPackLength>(args.mask + item.row[kMask], layout.mask_step,
-                                              item.piece, whole);
-              }
-            }
-          });
+      bool all_whole = kPackLength > 1 && are_aligned(args.grad, args.mask);
+      KILN_UNROLL
+      for (u32 i = 0; i < kUnroll; ++i) {
+        items[i] = locate(layout, kept, first + i * layout.along);
+        all_whole &= is_whole(layout, items[i]);
+      }
+      load_together<Layout>(all_whole, [&](auto whole) {
+        KILN_UNROLL
+        for (u32 i = 0; i < kUnroll; ++i) {
+          if (first + i * layout.along >= end) continue;
+          Item& item = items[i];
+          item.grad =
+              load<kPackLength>(args.grad + item.row[kGrad], layout.grad_step, item.piece, whole);
+          if (layout.has_mask) {
+            item.mask =
+                load<kPackLength>(args.mask + item.row[kMask], layout.mask_step, item.piece, whole);
+          }
+        }
+      });
       KILN_UNROLL
       for (u32 i = 0; i < kUnroll; ++i) {
         if (first + i * layout.along < end) add(args, layout, items[i], total);

@@ -3,9 +3,13 @@
 // or down it. Those that run down are turned in shared memory, so that a thread holds the same
 // elements of them all. A tile is square, unless the plane is narrow.
 //
+// A mask may run along a third axis, of `thickness` planes. A block then takes its tile in a layer
+// of `depth` of them, and reads the mask for all at once if that is kMaskDepth.
+//
 // Layout: the plane's width and height; a tile's, as powers of two, whose area is kArea at most;
 // the tiles across and down; the walk over planes, of which near_planes lie closer than a plane's
-// lines; for each operand, whether it exists and turns, its step along its lines, and their pitch.
+// lines; depth, thickness and its layers; for each operand, whether it exists and turns, its step
+// along its lines, and their pitch.
 #pragma once
 
 #include "kernel_sources/select/select.h"
@@ -15,6 +19,7 @@ namespace kiln {
 template <class Element, class Layout>
 struct SelectTiled : SelectWalk {
   static constexpr u32 kThreads = kBlockThreads;
+  static constexpr u32 kMaskDepth = Layout::kMaskDepth;
   enum Way : u32 { kAcross, kDown };
 
   template <Way way>
@@ -38,6 +43,11 @@ struct SelectTiled : SelectWalk {
   struct Loaded {
     Share<T, kAcross> across;
     Share<T, kDown> down;
+  };
+
+  // For each element of a thread's share, a byte for each plane of the layer.
+  struct DeepMask {
+    u64 of[Share<u8, kAcross>::kCount][kPackLength<kAcross>];
   };
 
   // How an operand lies in the plane.
@@ -131,6 +141,31 @@ struct SelectTiled : SelectWalk {
     lines.turns ? read(plane, lines, whole, loaded.down) : read(plane, lines, whole, loaded.across);
   }
 
+  KILN_DEVICE DeepMask read_deep(const u8* plane, u32 depth) const {
+    DeepMask mask{};
+    const Lines lines{false, layout.mask_step, layout.mask_pitch};
+    each_pack<kAcross>(plane, lines, [&](u32 i, const u8* address, Piece piece) {
+      KILN_UNROLL
+      for (u32 k = 0; k < kPackLength<kAcross>; ++k) {
+        if (k >= piece.count) continue;
+        const auto bytes = load<kMaskDepth>(address + k * lines.step, 1, {0, depth, false});
+        mask.of[i][k] = bytes.word[0] | u64{bytes.word[bytes.kWords - 1]} << 32;
+      }
+    });
+    return mask;
+  }
+
+  static KILN_DEVICE Share<u8, kAcross> plane_of(const DeepMask& mask, u32 plane) {
+    Share<u8, kAcross> share{};
+    KILN_UNROLL
+    for (u32 i = 0; i < share.kCount; ++i) {
+      KILN_UNROLL
+      for (u32 k = 0; k < kPackLength<kAcross>; ++k)
+        share.packs[i].put(k, mask.of[i][k] >> 8 * plane);
+    }
+    return share;
+  }
+
   template <Way way>
   KILN_DEVICE void write(Element* plane, Lines lines, const Share<Element, way>& share) const {
     each_pack<way>(plane, lines, [&](u32 i, Element* address, Piece piece) {
@@ -180,10 +215,9 @@ struct SelectTiled : SelectWalk {
     lines.turns ? write(plane, lines, turned(share)) : write(plane, lines, share);
   }
 
-  KILN_DEVICE void compute(const SelectTensors<Element>& all,
-                           const Offsets<kOperands>& plane) const {
+  KILN_DEVICE void compute(const SelectTensors<Element>& all, const Offsets<kOperands>& plane,
+                           Loaded<u8> mask) const {
     Loaded<Element> input{};
-    Loaded<u8> mask{};
     Loaded<Element> other{};
     const bool full =
         layout.width % kPackLength<kAcross> == 0 && layout.height % kPackLength<kDown> == 0;
@@ -192,6 +226,8 @@ struct SelectTiled : SelectWalk {
       if (layout.has_input) {
         read(all.input + plane[kInput],
              {layout.input_turns != 0, layout.input_step, layout.input_pitch}, whole, input);
+      }
+      if (layout.has_input && kMaskDepth == 1) {
         read(all.mask + plane[kMask], {layout.mask_turns != 0, layout.mask_step, layout.mask_pitch},
              whole, mask);
       }
@@ -226,7 +262,16 @@ struct SelectTiled : SelectWalk {
     const auto [far_plane, down] = divide(stack, layout.tiles_down);
     const SelectTiled block{
         {}, layout, shared, thread, across << layout.width_bits, down << layout.height_bits};
-    block.compute(args.tensors, layout.planes.at(far_plane * layout.near_planes + near_plane));
+    const auto [rest, layer] = divide(far_plane * layout.near_planes + near_plane, layout.layers);
+    const Offset first = rest * layout.thickness + layer * layout.depth;
+    const u32 depth = lesser<Offset>(layout.thickness - layer * layout.depth, layout.depth);
+    DeepMask deep{};
+    if (kMaskDepth > 1)
+      deep = block.read_deep(args.tensors.mask + layout.planes.at(first)[kMask], depth);
+    KILN_NO_UNROLL
+    for (u32 plane = 0; plane < depth; ++plane) {
+      block.compute(args.tensors, layout.planes.at(first + plane), {plane_of(deep, plane), {}});
+    }
   }
 };
 

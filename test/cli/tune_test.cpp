@@ -19,7 +19,8 @@ std::string kernel_with(std::string_view values, std::string_view line = "") {
           "dynamic n; require pick != 3; launch blocks=1 threads=32",
           values),
       fmt::format(R"(__global__ void k(const Args a) {{
-        for (volatile int i = 0; i < (a.pick == 1 ? 20000 : 1);) i = i + 1;
+        __shared__ volatile int turns[32];
+        for (int i = 0; i < (a.pick == 1 ? 20000 : 1); ++i) turns[threadIdx.x] = i;
         {}
         for (int i = threadIdx.x; i < a.n; i += 32) {{
           if (a.pick != 9) a.w(i) = a.x(i);
@@ -100,7 +101,7 @@ TEST_P(Tune, TimesEachStrategyThatCanServe) {
   words.insert(words.end(), {"--json", "--all"});
   const Outcome outcome = hipkiln_(words);
   EXPECT_TRUE(
-      mentions(outcome.output, {R"("dropped":{})", R"("sort_depth=1":)", R"("sort_depth=8":)"}));
+      mentions(outcome.output, {R"("dropped":{})", "strategy=", "sort_depth=1", "sort_depth=8"}));
   hipkiln_.variables.push_back("HIPKILN_TUNING=" + file_);
   EXPECT_EQ(hipkiln_({"run",
                       "index_reduce input=f32:900 index=i64:1999 source=f32:1999 dim=0 reduce=prod",

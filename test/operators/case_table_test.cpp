@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "support/text.h"
 #include "test/support/harness.h"
 
 namespace hipkiln::test {
@@ -24,7 +25,7 @@ std::vector<Run> all_runs() {
   for (const Backend backend : {Backend::host, Backend::verified64, Backend::gpu}) {
     for (std::size_t row = 0; row < case_table().size(); ++row) {
       const std::string strategy = case_table()[row].strategy();
-      const bool knows_wave = strategy == "sorted" || strategy == "tile" || strategy == "binned";
+      const bool knows_wave = has_word("sorted tile binned bucketed", strategy);
       if (backend != Backend::verified64 || knows_wave) runs.push_back({backend, row});
     }
   }

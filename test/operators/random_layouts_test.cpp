@@ -61,7 +61,7 @@ TEST_P(RandomLayouts, FillsMatchTheReference) {
 
 TEST(GenericKernels, AreFewAndServeEveryProblem) {
   const std::vector<KernelSpec> kernels = generic_kernels();
-  EXPECT_LE(kernels.size(), 128);
+  EXPECT_LE(kernels.size(), 150);
   std::set<std::pair<const Template*, std::vector<std::string_view>>> names;
   for (const KernelSpec& spec : kernels) {
     EXPECT_TRUE(names.emplace(spec.source, spec.types).second)

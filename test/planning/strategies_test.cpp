@@ -181,6 +181,28 @@ TEST_P(LongSums, DoNotDependOnTheNumberOfOtherIndices) {
   EXPECT_LE(std::abs(run_values(forced, problem, {indices, terms}).at(0).at(0) - exact), 0x1p-23);
 }
 
+// Every section has each of these keys, so that a bucket with five of them cannot hold its entries.
+TEST_P(LongSums, SurviveABucketThatOverflows) {
+  constexpr std::size_t kKeys = 1024;
+  constexpr std::size_t kRepeats = 256;
+  constexpr std::size_t kSlots = 100'000;
+  std::mt19937 random;
+  Values keys(kKeys);
+  std::ranges::generate(keys, [&] { return random() % kSlots; });
+  Values indices;
+  Values terms;
+  Values expected(kSlots);
+  for (std::size_t i = 0; i < kKeys * kRepeats; ++i) {
+    expected[static_cast<std::size_t>(indices.emplace_back(keys[i % kKeys]))] +=
+        terms.emplace_back(i % 7);
+  }
+  const std::string problem =
+      fmt::format("gather.backward index=i32:{0} grad_output=f32:{0} grad_input=f32:{1} dim=0",
+                  terms.size(), kSlots);
+  Engine& forced = shared_engine(GetParam(), Jit::blocking, "bucketed");
+  EXPECT_TRUE(run_values(forced, problem, {indices, terms}).at(0) == expected);
+}
+
 TEST(Strategies, AnUnknownOneIsRefused) {
   EXPECT_TRUE(fails(Status::invalid, {"quick", "tile"}, [] {
     return completed("gather.backward index=i32 grad_output=f32 grad_input=f32 dim=0")

@@ -54,6 +54,12 @@ const std::vector<Case>& case_table() {
       {"where.backward condition=bool:150x140:1,150 grad_output=bf16:150x140 "
        "grad_input=bf16:150x140:1,150 grad_other=bf16:150x140",
        "SelectTiled"},
+      // A mask along a third axis, in layers of two and of four whose last is short
+      {"where condition=bool:67x66x2x65:1,4355,287430,67 input=f16:67x66x2x65:8580,1,66,132 "
+       "other=f16:65",
+       "SelectTiled"},
+      {"masked_fill input=u8:102x104x104:10816,1,104 mask=bool:102x104x104:1,104,10816 value=5",
+       "SelectTiled"},
 
       // Gradients of a selection: whole, summed, both at once, split, and of nothing
       {"where.backward condition=bool:9x31 grad_output=f16:9x31 grad_input=f16:9x31 "
@@ -69,6 +75,11 @@ const std::vector<Case>& case_table() {
        "MaskedSum"},
       {"where.backward condition=bool:40x1 grad_output=f32:40x131 grad_input=f32:40x131 "
        "grad_other=f32:131",
+       "MaskedSum"},
+      {"where.backward condition=bool:3x5x1741 grad_output=f16:3x5x1741:1741,5223,1 "
+       "grad_input=f16:3x5x1741 grad_other=f16:1x5x1",
+       "MaskedSum"},
+      {"masked_fill.backward mask=bool:9x515 grad_output=bf16:9x515 grad_input=bf16:9x1",
        "MaskedSum"},
       {"where.backward condition=bool:20x24 grad_output=bf16:20x24 grad_input=bf16:20x1 "
        "grad_other=bf16:24",
@@ -194,6 +205,22 @@ const std::vector<Case>& case_table() {
       {"index_reduce input=f32:900x4 index=i32:7000 source=f32:7000x4 dim=0 reduce=max",
        "Select ScatterAtomic*3"},
 
+      // A sort after zeros, for many narrow slices
+      {"index_select.backward index=i32:300 grad_output=bf16:300x33 grad_input=bf16:64000x33 dim=0",
+       "Select ShortSort SegmentChunks SegmentFinish", some_bad},
+
+      // Buckets: few and frequent keys, batches, strips, ragged rows, and parts of every type
+      {"index_select.backward index=i32:3000 grad_output=bf16:3000x24 grad_input=bf16:900x24 dim=0",
+       "Select ListSection ScatterBucketed", some_bad},
+      {"index_reduce input=f32:70x16 index=i64:2100 source=f32:2100x16 dim=0 reduce=mean",
+       "Select ListSection ScatterBucketed", same},
+      {"index_reduce input=f16:500x256:257,1 index=i32:300 source=f16:300x256 dim=0 reduce=max",
+       "Select ListSection ScatterBucketed", skewed},
+      {"index_reduce input=i8:4000x5 index=i32:70000 source=i8:70000x5 dim=0 reduce=prod",
+       "Select ListSection ScatterBucketed", skewed},
+      {"scatter_nd input=f64:20x30x301 index=i64:2x400x2 source=f64:2x400x301",
+       "Select ListSection ScatterBucketed", skewed},
+
       // Few indices of whole slices, up to the most that a block lists
       {"index_select.backward index=i32:40 grad_output=bf16:40x1027 grad_input=bf16:30x1027 dim=0 "
        "negative=wrap",
@@ -271,7 +298,7 @@ const std::vector<Case>& case_table() {
       {"index_reduce input=f16:300x264 index=i64:3000 source=f16:3000x264 dim=0 reduce=mean",
        "Select ShortSort SegmentChunks SegmentFinish", skewed},
       {"scatter_nd input=i32:9x128 index=i32:60x70x1:1,60,1 source=i32:60x70x128",
-       "Select RadixCount RadixPlace SegmentChunks SegmentFinish", skewed},
+       "Select RadixCount RadixPlace SegmentChunks", skewed},
       {"index_reduce input=bool:900x33 index=i32:2000 source=bool:2000x33 dim=0 reduce=prod "
        "include_self=false",
        "Select ShortSort SegmentChunks SegmentFinish"},

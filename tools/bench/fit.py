@@ -10,12 +10,15 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from summary import FORCED, Result
+from summary import FORCED, Result, forced_times
 
 ROOT = Path(__file__).resolve().parents[2]
 
 # A cost that the rows say little about stays near what it was.
-INERTIA = 0.002
+INERTIA = 0.05
+
+# An estimate need be right only where its strategy could be chosen.
+MOST_BEHIND = 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ def samples_of(rows: list[Result], dump: Path) -> dict[str, list[Sample]]:
         text = subprocess.check_output([dump, "--estimates", "-"], input=row["problem"], text=True)
         for line in text.splitlines()[1:]:
             name, moving, waits, work = (part.strip() for part in line.split("|"))
-            if time := row["microseconds"].get(FORCED + name):
+            time = row["microseconds"].get(FORCED + name)
+            if time and time <= MOST_BEHIND * min(forced_times(row).values()):
                 samples[name].append(
                     Sample(float(moving), costs_in(waits), costs_in(work), time * 1e3)
                 )

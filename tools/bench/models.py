@@ -49,7 +49,8 @@ class Run:
             self.training = GROUPS[job.group][job.name](options.shrink)
         self.compiled = self.training.compiled()
         self.figures: Figures = {}
-        torch.compile(lambda x: x + 1)(torch.ones(2, device=options.device))  # Loads the compiler.
+        with self.enabled():  # Loads the switch and the compiler.
+            torch.compile(lambda x: x + 1)(torch.ones(2, device=options.device))
         settings: list[tuple[str, Setting]] = [("both", self.enabled), ("compiled", nullcontext)]
         for name, setting in settings if job.is_timed else reversed(settings):
             os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["TRITON_CACHE_DIR"] = f"{own}/{name}"

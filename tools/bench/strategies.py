@@ -6,14 +6,9 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
 
-from summary import FORCED, Result
+from summary import forced_times
 
 NOTICEABLE = 1.1
-
-
-def forced_times(row: Result) -> dict[str, float]:
-    times = row["microseconds"].items()
-    return {name.removeprefix(FORCED): time for name, time in times if name.startswith(FORCED)}
 
 
 def main() -> None:
@@ -36,10 +31,11 @@ def main() -> None:
     print(
         f"\nOver {len(losses)} rows, the planner's choice takes {mean:.2f}x the fastest's time.\n"
     )
-    print("| strategy | rows where it is fastest | its mean lead over the next | its longest |")
+    print("| strategy | rows where it is fastest | its longest lead | its gain over all rows |")
     print("| --- | --- | --- | --- |")
     for name, ratios in sorted(leads.items()):
-        print(f"| {name} | {len(ratios)} | {geometric_mean(ratios):.2f} | {max(ratios):.2f} |")
+        gain = geometric_mean(ratios) ** (len(ratios) / len(losses))
+        print(f"| {name} | {len(ratios)} | {max(ratios):.2f} | {gain:.3f} |")
 
 
 if __name__ == "__main__":

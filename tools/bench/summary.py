@@ -46,6 +46,11 @@ def times_of(result: Result) -> dict[str, float]:
     return times
 
 
+def forced_times(result: Result) -> dict[str, float]:
+    times = result["microseconds"].items()
+    return {name.removeprefix(FORCED): time for name, time in times if name.startswith(FORCED)}
+
+
 def _ratios(results: Iterable[Result], over: str, under: str) -> list[tuple[float, Result]]:
     """For the rows on which both ran, the largest first."""
     timed = ((times_of(result), result) for result in results)

@@ -27,7 +27,8 @@ Row::Row(const Axis& axis, const Axes& outer, const Packing& packing)
   // two reads for each misaligned one. That pays only if the row is long, and later
   // if the aligned packs are half as good already.
   const Count long_row = full * (aligned * width_of(packing.dtype) < 8 ? 32 : 128);
-  ragged = aligned < full && axis.size >= (outer.empty() ? full : long_row);
+  ragged =
+      packing.may_be_ragged && aligned < full && axis.size >= (outer.empty() ? full : long_row);
   realign = ragged && packing.realign_to && aligned_length(outer, *packing.realign_to, full) < full;
   pack_length = ragged ? full : aligned;
   packs = ceil_div(axis.size + (realign ? pack_length - 1 : 0), pack_length);

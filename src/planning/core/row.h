@@ -19,6 +19,7 @@ struct Row {
     bool possible = true;
     std::vector<std::size_t> operands{};      // Those that move in packs.
     std::optional<std::size_t> realign_to{};  // An output whose address the packs may follow.
+    bool may_be_ragged = true;
   };
 
   // `outer` holds every other axis along which the operands move.

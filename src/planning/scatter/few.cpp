@@ -53,18 +53,20 @@ std::optional<Estimate> estimate_few(const Scattering& scatter) {
   const Count packs = count_of(scatter.batches) * share.slice.items();
   const Count stretches =
       (scatter.written_destinations() + updates) * scatter.row_count / scatter.stretch_length();
-  return Estimate{.waits = {{{1, 1400},
-                             {!is_lone(scatter), 900},
-                             {updates, 0.59},
-                             {hits, 9},
-                             {hits / share.slice.teams(), 4.7}}},
-                  .work = {{{share.blocks, 0.88},
-                            {share.blocks * updates, 0.00099},
-                            {share.blocks * hits * hits, 0.00041},
-                            {packs * updates, 0.0032},
-                            {packs * scatter.written_destinations(), 0.0006},
-                            {stretches, 0.00045},
-                            {misses_of(stretches, scatter.output_bytes()), 0.00095}}}};
+  return Estimate{
+      .waits = {{{1, 1200},
+                 {!is_lone(scatter), 810},
+                 {updates, 1},
+                 {hits, 13},
+                 {hits / share.slice.teams(), 5}}},
+      .work = {{{share.blocks, 0.81},
+                {share.blocks * updates, 0.0011},
+                {share.blocks * hits * hits, 0.00026},
+                {packs * updates, 0.0025},
+                {scatter.reduction.reduce == kiln::kAssign ? 0 : packs * updates, 0.0034},
+                {packs * scatter.written_destinations(), 0.0005},
+                {stretches, 0.00041},
+                {misses_of(stretches, scatter.output_bytes()), 0.00063}}}};
 }
 
 void plan_few(Schedule& schedule, const Scattering& scatter) {
@@ -75,7 +77,7 @@ void plan_few(Schedule& schedule, const Scattering& scatter) {
       share.tile == 0 && scatter.destination_count > UINT32_MAX / kiln::kFewUpdates;
   Layout layout;
   describe_runs(layout, scatter, share.slice,
-                std::min<Count>(limit, share.slice.row.ragged ? 2 : 4));
+                std::min<Count>(limit, share.slice.row.ragged ? 2 : 4), share.blocks);
   layout.constant("kUpdates", limit, kiln::kFewUpdates)
       .constant("kTile", std::max<Count>(share.tile, 1), kiln::kMaxRunTile)
       .constant("kLongHits", long_hits ? 1 : 0, 1)

@@ -4,6 +4,7 @@
 
 #include "planning/scatter/fill.h"
 #include "planning/scatter/strategies.h"
+#include "planning/select/select.h"
 #include "problem/dtype.h"
 
 namespace hipkiln {
@@ -67,6 +68,18 @@ Axes Scattering::rows() const {
   Axes both = slices;
   both.insert(both.end(), batches.begin(), batches.end());
   return canonical(std::move(both), {kOutput});
+}
+
+void plan_zeros(Schedule& schedule, const Scattering& scatter) {
+  Shape sizes;
+  Shape strides;
+  for (const Axes* axes : {&scatter.slices, &scatter.destinations, &scatter.batches}) {
+    for (const Axis& axis : *axes) {
+      sizes.push_back(axis.size);
+      strides.push_back(axis.strides[Scattering::kOutput]);
+    }
+  }
+  plan_zeros(schedule, scatter.reduction.output, sizes, {scatter.indexing.table_address, strides});
 }
 
 void plan_scatter(Schedule& schedule, const Indexing& indexing, kiln::Reduce reduce,

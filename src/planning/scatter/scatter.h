@@ -24,6 +24,9 @@ struct Scattering : Segments {
   Count row_count;
 };
 
+// Zeroes the whole output, for a strategy that writes only the slots that get terms.
+void plan_zeros(Schedule& schedule, const Scattering& scatter);
+
 // Chooses a strategy (strategies.h) from the problem alone.
 void plan_scatter(Schedule& schedule, const Indexing& indexing, kiln::Reduce reduce,
                   kiln::Start start);

@@ -45,6 +45,7 @@ std::optional<Estimate> estimate_sparse(const Scattering& scatter);
 std::optional<Estimate> estimate_tile(const Scattering& scatter);
 std::optional<Estimate> estimate_binned(const Scattering& scatter);
 std::optional<Estimate> estimate_atomic(const Scattering& scatter);
+std::optional<Estimate> estimate_bucketed(const Scattering& batched);
 std::optional<Estimate> estimate_sorted(const Scattering& batched);
 
 void plan_table(Schedule& schedule, const Scattering& scatter);
@@ -53,6 +54,7 @@ void plan_sparse(Schedule& schedule, const Scattering& scatter);
 void plan_tile(Schedule& schedule, const Scattering& scatter);
 void plan_binned(Schedule& schedule, const Scattering& scatter);
 void plan_atomic(Schedule& schedule, const Scattering& scatter);
+void plan_bucketed(Schedule& schedule, const Scattering& batched);
 void plan_sorted(Schedule& schedule, const Scattering& batched);
 
 inline constexpr std::array kStrategies{
@@ -62,6 +64,7 @@ inline constexpr std::array kStrategies{
     Strategy{"tile", estimate_tile, plan_tile},
     Strategy{"binned", estimate_binned, plan_binned},
     Strategy{"atomic", estimate_atomic, plan_atomic},
+    Strategy{"bucketed", estimate_bucketed, plan_bucketed},
     Strategy{"sorted", estimate_sorted, plan_sorted},  // Serves every problem.
 };
 

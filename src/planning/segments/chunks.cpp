@@ -26,7 +26,7 @@ struct Chunks {
   std::vector<NamedArgument> arguments{};
 };
 
-void plan_finish(Schedule& schedule, const Chunks& chunks) {
+void plan_finish(Schedule& schedule, const Chunks& chunks, bool zeroes) {
   const Segments& segments = chunks.segments;
   const Reduction& reduction = segments.reduction;
 
@@ -44,7 +44,7 @@ void plan_finish(Schedule& schedule, const Chunks& chunks) {
 
   Count tile = 0;
   Count zero_blocks = 0;
-  if (reduction.writes_all()) {
+  if (zeroes) {
     tile =
         std::min(8 * slice.teams(), slice.strips() * segments.destination_count / (kFullGrid / 2));
     tile =
@@ -54,7 +54,8 @@ void plan_finish(Schedule& schedule, const Chunks& chunks) {
   if (part_blocks + zero_blocks == 0) return;
 
   Layout layout;
-  describe_runs(layout, segments, slice, width_of(reduction.output) <= 2 ? 2 : 4);
+  describe_runs(layout, segments, slice, width_of(reduction.output) <= 2 ? 2 : 4,
+                ceil_div(segments.update_limit, chunks.length * stretch) * slice.strips());
   layout.constant("kTile", tile, kiln::kMaxRunTile).number("tile", tile).number("stretch", stretch);
   chunks.add(schedule,
              {.file = "segments/finish.h",
@@ -82,11 +83,13 @@ void plan_chunks(Schedule& schedule, const Segments& segments, const SortedList&
   Chunks chunks{segments, slice.teams() * std::max<Count>(8, round_up(root / slice.teams(), 4))};
 
   // Starts are kept for fewer keys than there are updates, so workspace follows the index count.
-  const bool searches = reduction.writes_all() && !list.starts;
+  const bool zeroes = reduction.writes_all() && !tensors.is_zeroed;
+  const bool searches = zeroes && !list.starts;
   if (searches) chunks.grain = power_of_two_from(4 * destinations / updates);
   const Count start_count = searches ? ceil_div(destinations, chunks.grain) + 1 : 0;
   const Count search_blocks = ceil_div(start_count, kiln::kBlockThreads);
-  const Count parts = 2 * (chunks.count - 1);
+  const bool assigns = reduction.reduce == kiln::kAssign;
+  const Count parts = assigns ? 0 : 2 * (chunks.count - 1);
   chunks.arguments = {
       {"sorted.updates", list.updates},
       {"sorted.starts", list.starts.value_or(NumberList::reserved(schedule, start_count)).address},
@@ -94,13 +97,9 @@ void plan_chunks(Schedule& schedule, const Segments& segments, const SortedList&
       {"sorted.part_counts", schedule.reserve(reduction.reduce == kiln::kMean ? 4 * parts : 0)},
       {"sorted.output", tensors.output}};
 
-  Axes sources;
-  for (const Axis& axis : segments.updates) {
-    sources.push_back({axis.size, {{kiln::OutputWalk::kOffset, axis.strides[Segments::kSource]}}});
-  }
   Layout layout;
-  describe_runs(layout, segments, slice, 4);
-  layout.walk("updates", merged(std::move(sources)), kiln::OutputWalk::kOperands)
+  describe_runs(layout, segments, slice, 4, ceil_div(updates, chunks.length) * slice.strips());
+  layout.walk("updates", segments.sources(), kiln::OutputWalk::kOperands)
       .number("search_blocks", search_blocks)
       .number("start_count", start_count);
   chunks.add(
@@ -111,7 +110,7 @@ void plan_chunks(Schedule& schedule, const Segments& segments, const SortedList&
        .blocks = search_blocks + chunks.count * slice.strips(),
        .arguments = {{"source", tensors.source}, {"update_count", bound(segments.update_count)}}},
       std::move(layout));
-  plan_finish(schedule, chunks);
+  if (!assigns) plan_finish(schedule, chunks, zeroes);
 }
 
 }  // namespace hipkiln

@@ -9,6 +9,7 @@ struct ChunkTensors {
   Argument source;
   Argument output;
   bool has_stretches;  // Whether a slice's elements are neighbours in the output, or it has one.
+  bool is_zeroed;      // Whether the output already holds the zeros that the reduction starts from.
 };
 
 // Reduces one batch in equal chunks of its sorted list (kernel_sources/segments/chunks.h). An

@@ -23,6 +23,15 @@ struct Segments {
     return least_stride_of(slices, kOutput) < others ? slices.front().size : 1;
   }
 
+  // An OutputWalk from an update's number to its slice of the source.
+  [[nodiscard]] Axes sources() const {
+    Axes walk;
+    for (const Axis& axis : updates) {
+      walk.push_back({axis.size, {{kiln::OutputWalk::kOffset, axis.strides[kSource]}}});
+    }
+    return merged(std::move(walk));
+  }
+
   Reduction reduction;
   Axes updates{};       // Along which only the index and the source move.
   Axes slices{};        // Along which only the source and the output move.

@@ -58,10 +58,14 @@ Slice slice_for_runs(const Segments& segments, DType dtype, Count most_width) {
   return slice;
 }
 
-void describe_runs(Layout& layout, const Segments& segments, const Slice& slice, Count unroll) {
+void describe_runs(Layout& layout, const Segments& segments, const Slice& slice, Count unroll,
+                   Count blocks) {
+  // Registers are free while all blocks run at once, and pay while each has few slices.
+  const bool is_brief = blocks <= 3 * kComputeUnits || segments.update_limit <= kiln::kFewUpdates;
   segments.reduction.describe(layout);
   slice.describe(layout);
   layout.constant("kUnroll", unroll, 2)
+      .constant("kReadsAhead", is_brief && segments.reduction.start == kiln::kFromSelf ? 1 : 0, 0)
       .walk("destinations", output_walk(segments.destinations), kiln::OutputWalk::kOperands)
       .number("destination_count", segments.destination_count)
       .divisor("teams", slice.teams());

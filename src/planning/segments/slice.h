@@ -27,6 +27,8 @@ struct Slice {
 // The slice of a kernel that reduces runs (kernel_sources/segments/runs.h), in packs of this dtype.
 Slice slice_for_runs(const Segments& segments, DType dtype, Count most_width);
 
-void describe_runs(Layout& layout, const Segments& segments, const Slice& slice, Count unroll);
+// `blocks` must not depend on the exact number of updates.
+void describe_runs(Layout& layout, const Segments& segments, const Slice& slice, Count unroll,
+                   Count blocks);
 
 }  // namespace hipkiln

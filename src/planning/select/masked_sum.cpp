@@ -16,7 +16,9 @@ constexpr Count kItemsPerThread = 8;
 
 // How a block's threads share the kept and the summed items.
 struct Sharing {
-  Sharing(Axes axes, DType dtype) : row(take_row(axes, dtype)), row_summed(row.step(kSum) == 0) {
+  // The packs of `leader` are kept aligned.
+  Sharing(Axes axes, DType dtype, std::optional<std::size_t> leader)
+      : row(take_row(axes, dtype, leader)), row_summed(row.step(kSum) == 0) {
     for (const Axis& axis : axes) (axis.strides[kSum] == 0 ? summed : kept).push_back(axis);
     kept_items = count_of(kept) * (row_summed ? 1 : row.packs);
     summed_items = count_of(summed) * (row_summed ? row.packs : 1);
@@ -24,23 +26,37 @@ struct Sharing {
     const Count helpers = power_of_two_from(ceil_div(summed_items, kItemsPerThread));
     if (row_summed) {
       along = std::clamp(helpers, std::min<Count>(32, power_of_two_from(row.packs)), kThreads);
+      // A small problem is over sooner with fewer items for each thread.
+      while (along < std::min(kThreads, summed_items / 2) &&
+             kept_items * along < kFullGrid / 2 * kThreads)
+        along *= 2;
       // After a short row, the next pack in memory is another kept item's.
       if (row.packs < 8 && !axes.empty() && axes.front().strides[kSum] != 0) {
         along = std::min(along, std::max(power_of_two_from(row.packs),
                                          kThreads / power_of_two_from(axes.front().size)));
       }
     } else {
-      // Narrow strips make more blocks out of a few columns.
-      const Count strip = kept_items < 4096 ? 8 : 32;
+      // Narrow strips, down to a cache line, make more blocks out of a few columns.
+      const Count line = 8 * full_pack_length(dtype) / row.pack_length;
+      const Count strip = std::max<Count>(line, kept_items < 4096 ? 8 : 32);
       along = std::min(helpers, kThreads / std::min(strip, power_of_two_from(kept_items)));
     }
     panels = ceil_div(kept_items, kThreads / along);
     span = summed_items;
   }
 
-  static Row take_row(Axes& axes, DType dtype) {
+  // A thread keeps the same columns in every row, unless the row is summed. Only then can its packs
+  // be realigned. Otherwise they are made narrower.
+  static Row take_row(Axes& axes, DType dtype, std::optional<std::size_t> leader) {
     const Axis fastest = take_fastest(axes);
-    return {fastest, axes, {.dtype = dtype, .operands = {kMask, kGrad, kRest}}};
+    Row::Packing packing{.dtype = dtype, .operands = {kMask, kGrad, kRest}};
+    if (fastest.strides[kSum] == 0) {
+      packing.realign_to = leader.value_or(kGrad);
+    } else if (leader) {
+      packing.may_be_ragged =
+          aligned_length(axes, *leader, packing.most_length) == packing.most_length;
+    }
+    return {fastest, axes, packing};
   }
 
   // Shares long sums among blocks. It takes several full grids, so that the last is a small part.
@@ -54,7 +70,10 @@ struct Sharing {
   [[nodiscard]] Layout layout(bool has_mask, bool wanted, bool has_rest) const {
     Layout layout;
     row.describe(layout);
-    layout.constant("kUnroll", std::min<Count>(ceil_div(span, along), has_mask ? 4 : 8), 1)
+    layout
+        .constant("kUnroll",
+                  std::min<Count>(ceil_div(span, along), has_mask && row.pack_length > 2 ? 4 : 8),
+                  1)
         .number("mask_step", row.step(kMask))
         .number("grad_step", row.step(kGrad))
         .number("rest_step", row.step(kRest))
@@ -95,7 +114,7 @@ void plan_last_sum(Schedule& schedule, const MaskedSum& problem, const SplitOutp
   }
   axes.push_back({splits.count(), {{kGrad, splits.pitch()}}});
   const DType sum_type = sum_type_of(problem.dtype);
-  const Sharing sharing(canonical(axes, {kGrad}), sum_type);
+  const Sharing sharing(canonical(axes, {kGrad}), sum_type, kGrad);
   Layout layout = sharing.layout(false, false, false);
   SplitOutput(1).describe(layout);
   add_kernel(schedule,
@@ -119,7 +138,7 @@ void plan_masked_sum(Schedule& schedule, const MaskedSum& problem) {
                                                       {kRest, rest.strides},
                                                       {kSum, problem.sum.strides}}),
                             {kRest, kGrad, kMask}),
-                  problem.dtype);
+                  problem.dtype, problem.rest ? std::optional<std::size_t>(kRest) : std::nullopt);
   sharing.split();
 
   SplitOutput splits(sharing.splits());

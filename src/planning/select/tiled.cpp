@@ -42,9 +42,9 @@ Count turning_bytes(const Axis& across, const Axis& down, DType dtype) {
 // The pack length for the operands that turn, or for those that do not. A misaligned pack moves an
 // element at a time, with neighbouring threads far apart, so narrower ones that align do better.
 Count pack_length(const Axis& across, const Axis& down, const Axes& planes, bool turning,
-                  Count length) {
+                  bool mask_is_deep, Count length) {
   for (std::size_t operand = 0; operand < kiln::SelectWalk::kOperands; ++operand) {
-    if (turns(across, down, operand) != turning) continue;
+    if (turns(across, down, operand) != turning || (operand == kMask && mask_is_deep)) continue;
     if ((turning ? down : across).strides[operand] == 0) continue;
     length = std::gcd(length, (turning ? across : down).strides[operand]);
     length = aligned_length(planes, operand, length);
@@ -80,6 +80,30 @@ Tile tile_for(Count width, Count height, Count side, DType dtype) {
           std::min({best.height, longest, power_of_two_from(height)})};
 }
 
+// The planes that a block takes together, for a mask whose fastest axis is neither of a plane's.
+struct Layers {
+  // That axis becomes the first of `planes`.
+  Layers(const Axis& across, const Axis& down, Axes& planes) {
+    constexpr Count kSectorBytes = 32;
+    constexpr Count kMostDepth = 8;
+    constexpr Count kLeastShare = 32 * 32 * 2 * kComputeUnits;
+    const Count within_plane = least_stride_of({across, down}, kMask);
+    const bool is_shared = across.strides[kMask] == 0 && down.strides[kMask] == 0;
+    if (is_shared || within_plane < kSectorBytes || least_stride_of(planes, kMask) != 1) return;
+    std::swap(planes.front(), planes[fastest_axis_of(planes, kMask)]);
+    thickness = planes.front().size;
+    const Count affordable = across.size * down.size * count_of(planes) / kLeastShare;
+    depth =
+        std::min({power_of_two_from(affordable + 1) / 2, power_of_two_from(thickness), kMostDepth});
+    depth = std::max<Count>(depth, 1);
+  }
+
+  [[nodiscard]] Count count() const { return ceil_div(thickness, depth); }
+
+  Count thickness = 1;
+  Count depth = 1;
+};
+
 }  // namespace
 
 bool plan_tiles(Schedule& schedule, const Selection& selection, Axes planes) {
@@ -93,23 +117,26 @@ bool plan_tiles(Schedule& schedule, const Selection& selection, Axes planes) {
     std::swap(across, down);
   }
 
-  // A small problem is over sooner in many small tiles.
+  const Layers layers(across, down, planes);
+
+  // A small problem is over sooner in many small tiles, and a deep mask fits only those.
   const Count full_area = full_side_of(dtype) * full_side_of(dtype);
-  const bool small = across.size * down.size * count_of(planes) < kFullGrid / 2 * full_area;
+  const bool small =
+      layers.depth > 1 || across.size * down.size * count_of(planes) < kFullGrid / 2 * full_area;
   const Tile tile = tile_for(across.size, down.size, small ? 32 : full_side_of(dtype), dtype);
   const Count area = std::max<Count>(tile.width * tile.height, kiln::kBlockThreads);
   const Count tiles_across = ceil_div(across.size, tile.width);
   const Count tiles_down = ceil_div(down.size, tile.height);
   const Count full_length = full_pack_length(dtype);
   const auto length_for = [&](bool turning, Count side) {
-    return pack_length(across, down, planes, turning,
+    return pack_length(across, down, planes, turning, layers.depth > 1,
                        std::min({full_length, side, area / kiln::kBlockThreads}));
   };
 
   // Blocks that run together should read neighbouring memory.
-  Count near_planes = 1;
+  Count near_planes = layers.count();
   for (const Axis& axis : planes) {
-    if (axis.strides[kInput] >= down.strides[kInput]) break;
+    if (layers.thickness > 1 || axis.strides[kInput] >= down.strides[kInput]) break;
     near_planes *= axis.size;
   }
 
@@ -124,15 +151,21 @@ bool plan_tiles(Schedule& schedule, const Selection& selection, Axes planes) {
       .divisor("tiles_across", tiles_across)
       .divisor("tiles_down", tiles_down)
       .divisor("near_planes", near_planes)
+      .constant("kMaskDepth", layers.depth, 1)
+      .number("depth", layers.depth)
+      .number("thickness", layers.thickness)
+      .divisor("layers", layers.count())
       .walk("planes", planes, kOperands);
   for (const SelectFields& fields : kSelectFields) {
-    const bool turned = turns(across, down, fields.operand);
+    const bool turned =
+        turns(across, down, fields.operand) && (fields.operand != kMask || layers.depth == 1);
     layout.flag(fields.turns, turned)
         .number(fields.step, (turned ? down : across).strides[fields.operand])
         .number(fields.pitch, (turned ? across : down).strides[fields.operand]);
   }
   Kernel kernel = select_kernel(selection, "select/tiled.h", "SelectTiled", layout);
-  kernel.blocks = tiles_across * tiles_down * count_of(planes);
+  kernel.blocks =
+      tiles_across * tiles_down * (count_of(planes) / layers.thickness) * layers.count();
   add_kernel(schedule, std::move(kernel), std::move(layout));
   return true;
 }

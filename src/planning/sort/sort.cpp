@@ -53,7 +53,8 @@ class Sort {
   }
 
   void plan_short(const SortedIndex& result, std::optional<Argument> listed_keys = {}) const {
-    Layout layout = key_layout(keys_);
+    Layout layout;
+    keys_.describe(layout);
     describe(layout, result);
     layout.flag("lists_keys", listed_keys.has_value()).constant("kUnroll", method.depth, 2);
     add_kernel(schedule_,
@@ -116,12 +117,6 @@ class Sort {
   const SortMethod method;
 
  private:
-  static Layout key_layout(const SortKeys& keys) {
-    Layout layout;
-    keys.tuples.describe(layout.walk("updates", keys.updates, kiln::SortWalk::kOperands));
-    return layout;
-  }
-
   [[nodiscard]] Count digit_bits() const {
     return ceil_div(bits_in(keys_.key_count), method.passes);
   }
@@ -153,7 +148,8 @@ class Sort {
     kernel.arguments = keys_.tuples.arguments(arguments);
 
     // Later passes do not read the index, so all sorts share their kernels.
-    Layout layout = key_layout(pass == 0 ? keys_ : SortKeys{});
+    Layout layout;
+    (pass == 0 ? keys_ : SortKeys{}).describe(layout);
     layout.flag("is_first", pass == 0)
         .flag("wide", schedule_.wide())
         .number("depth", method.depth)
@@ -174,6 +170,10 @@ SortKeys SortKeys::of_list(IndexTuples index, Count length, Count step, Count ex
           {{length, {{kiln::SortWalk::kIndex, step}}}},
           extent,
           power_of_two_from(length)};
+}
+
+void SortKeys::describe(Layout& layout) const {
+  tuples.describe(layout.walk("updates", updates, kiln::SortWalk::kOperands));
 }
 
 NumberList NumberList::reserved(Schedule& schedule, Count length) {

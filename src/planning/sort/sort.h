@@ -10,6 +10,8 @@ struct SortKeys {
   // One index of rank 1, whose extent is passed at run time.
   static SortKeys of_list(IndexTuples index, Count length, Count step, Count extent);
 
+  void describe(Layout& layout) const;  // For kernel_sources/sort/keys.h.
+
   IndexTuples tuples;
   Axes updates;  // A SortWalk. An update's number is its position in it.
   Count key_count;

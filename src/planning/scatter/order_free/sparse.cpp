@@ -5,7 +5,6 @@
 #include "planning/scatter/order_free/order_free.h"
 #include "planning/scatter/order_free/tiling.h"
 #include "planning/scatter/strategies.h"
-#include "planning/select/select.h"
 
 namespace hipkiln {
 namespace {
@@ -94,15 +93,7 @@ void plan_sparse(Schedule& schedule, const Scattering& scatter) {
   const Axes& elements = tiling.numbering.elements;
   const DType dtype = scatter.reduction.output;
   const Argument output = scatter.indexing.table_address;
-  if (scatter.reduction.writes_all() && !tiling.zeroes) {
-    Shape sizes;
-    Shape strides;
-    for (const Axis& axis : elements) {
-      sizes.push_back(axis.size);
-      strides.push_back(axis.strides[kiln::OutputWalk::kOffset]);
-    }
-    plan_zeros(schedule, dtype, sizes, {output, strides});
-  }
+  if (scatter.reduction.writes_all() && !tiling.zeroes) plan_zeros(schedule, scatter);
 
   const bool in_packs = tiling.zeroes && tiling.numbering.is_dense();
   Row zeros(tiling.zeroes ? tiling.elements() : 0, {}, {.dtype = dtype, .possible = in_packs});
