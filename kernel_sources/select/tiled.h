@@ -4,7 +4,8 @@
 // elements of them all. A tile is square, unless the plane is narrow.
 //
 // A mask may run along a third axis, of `thickness` planes. A block then takes its tile in a layer
-// of `depth` of them, and reads the mask for all at once if that is kMaskDepth.
+// of `depth` of them. The specialized form, whose kMaskDepth is that, reads its mask for all at
+// once.
 //
 // Layout: the plane's width and height; a tile's, as powers of two, whose area is kArea at most;
 // the tiles across and down; the walk over planes, of which near_planes lie closer than a plane's

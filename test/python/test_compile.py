@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 import torch
 from torch._dynamo.backends.common import aot_autograd
+from torch._dynamo.utils import counters
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._inductor import config
 from torch._inductor.decomposition import select_decomp_table
@@ -312,3 +313,19 @@ def test_a_layer_of_pytorch_geometric(name, enabled, device):
         each.dim() > 1 and len(each) >= EDGES and each.shape[-1] == WIDTH != len(each) // 2
         for each in saved
     )
+
+
+def test_a_cached_graph_serves_only_the_sizes_that_it_was_compiled_at(
+    device, tmp_path, monkeypatch
+):
+    """Inductor splits a dynamic reduction by those, so another entry could change the bits."""
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+
+    def is_cached(rows):
+        torch.compiler.reset()
+        before = counters["inductor"]["fxgraph_cache_hit"]
+        torch.compile(lambda x: x.sum(0), dynamic=True)(torch.ones(rows, 3, device=device))
+        return counters["inductor"]["fxgraph_cache_hit"] > before
+
+    with config.patch(fx_graph_cache=True), kiln.enable(device):
+        assert [is_cached(rows) for rows in (30, 50, 30)] == [False, False, True]

@@ -53,6 +53,8 @@ class Run:
             torch.compile(lambda x: x + 1)(torch.ones(2, device=options.device))
         settings: list[tuple[str, Setting]] = [("both", self.enabled), ("compiled", nullcontext)]
         for name, setting in settings if job.is_timed else reversed(settings):
+            if not job.is_timed:  # Both processes must compile a dynamic graph at the same sizes.
+                torch.compiler.reset()
             os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.environ["TRITON_CACHE_DIR"] = f"{own}/{name}"
             self.figures.setdefault("first compile", self._seconds_to_compile(setting))
         with self.enabled():

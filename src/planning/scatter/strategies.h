@@ -18,7 +18,7 @@ struct Cost {
   double each = 0;
 };
 
-// What a strategy would take on an H100.
+// What a strategy would take on an H100 or an H200.
 struct Estimate {
   using Costs = std::array<Cost, 10>;  // Any that are left over are 0.
 

@@ -84,12 +84,11 @@ Tile tile_for(Count width, Count height, Count side, DType dtype) {
 struct Layers {
   // That axis becomes the first of `planes`.
   Layers(const Axis& across, const Axis& down, Axes& planes) {
-    constexpr Count kSectorBytes = 32;
     constexpr Count kMostDepth = 8;
     constexpr Count kLeastShare = 32 * 32 * 2 * kComputeUnits;
     const Count within_plane = least_stride_of({across, down}, kMask);
     const bool is_shared = across.strides[kMask] == 0 && down.strides[kMask] == 0;
-    if (is_shared || within_plane < kSectorBytes || least_stride_of(planes, kMask) != 1) return;
+    if (is_shared || within_plane < kMostDepth || least_stride_of(planes, kMask) != 1) return;
     std::swap(planes.front(), planes[fastest_axis_of(planes, kMask)]);
     thickness = planes.front().size;
     const Count affordable = across.size * down.size * count_of(planes) / kLeastShare;

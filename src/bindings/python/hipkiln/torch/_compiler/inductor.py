@@ -55,17 +55,17 @@ def _hook_into_backend() -> bool:
     return True
 
 
-def _compile(original: Any, backend: Any, graph: Any, *inputs: Any, **keywords: Any) -> Any:
+def _compile(original: Any, backend: Any, graph: Any, inputs: list[Any], **keywords: Any) -> Any:
     try:
         _guard_on_switch()
         if device_types:
             _hook_into_lowerings()
             backend = copy.copy(backend)
-            backend.config = backend.config | _options_for(backend.config)
+            backend.config = backend.config | _options_for(backend.config, inputs)
     except (AttributeError, ImportError) as error:
         _warn_of_misfit(error, "this graph runs eagerly")
         return graph.forward
-    return original(backend, graph, *inputs, **keywords)
+    return original(backend, graph, inputs, **keywords)
 
 
 def _guard_on_switch() -> None:
@@ -78,7 +78,7 @@ def _guard_on_switch() -> None:
         install_guard(source.make_guard(GuardBuilder.EQUALS_MATCH))
 
 
-def _options_for(given: dict[str, Any]) -> dict[str, Any]:
+def _options_for(given: dict[str, Any], inputs: list[Any]) -> dict[str, Any]:
     from torch._inductor import config
 
     others = given.get("joint_custom_post_pass", config.joint_custom_post_pass) or []
@@ -86,7 +86,8 @@ def _options_for(given: dict[str, Any]) -> dict[str, Any]:
     timed = {"deterministic": True}
     if not hasattr(config, "deterministic"):
         timed = dict.fromkeys(_TIMED_CHOICES, False)
-    return timed | {"joint_custom_post_pass": _pass_class()(device_types.split(), others)}
+    hints = [each.node.hint for each in inputs if isinstance(each, torch.SymInt)]
+    return timed | {"joint_custom_post_pass": _pass_class()(device_types.split(), hints, others)}
 
 
 def _fuse(graph: torch.fx.Graph, types: Collection[str]) -> None:
@@ -108,7 +109,7 @@ def _fuse(graph: torch.fx.Graph, types: Collection[str]) -> None:
 
 
 @cache
-def _pass_class() -> Callable[[list[str], list[Any]], Any]:
+def _pass_class() -> Callable[[list[str], list[int], list[Any]], Any]:
     from torch._inductor.custom_graph_pass import CustomGraphPass, get_hash_for_files
 
     sources = tuple(sorted(map(str, Path(__file__).parent.glob("*.py"))))
@@ -117,8 +118,11 @@ def _pass_class() -> Callable[[list[str], list[Any]], Any]:
     class FusionPass(CustomGraphPass):
         """The user's own passes run first."""
 
-        def __init__(self, types: list[str], others: list[Any]) -> None:
+        def __init__(self, types: list[str], hints: list[int], others: list[Any]) -> None:
             self.hipkiln_device_types = types
+            # Inductor splits a dynamic reduction by the sizes at which it compiles. With those in
+            # the key, a result's bits do not depend on which run filled the cache.
+            self._hints = hints
             self._others = others
 
         def __call__(self, graph: torch.fx.Graph) -> None:
@@ -134,7 +138,9 @@ def _pass_class() -> Callable[[list[str], list[Any]], Any]:
             others = [
                 each.uuid() if isinstance(each, CustomGraphPass) else None for each in self._others
             ]
-            return (version, self.hipkiln_device_types, others) if all(others) else None
+            return (
+                (version, self.hipkiln_device_types, self._hints, others) if all(others) else None
+            )
 
     return FusionPass
 
