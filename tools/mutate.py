@@ -131,7 +131,9 @@ def main() -> None:
             else:
                 print(f"{original.file.name} is left out, since it fails as it is: {outcomes}")
         for mutant, outcomes in zip(mutants, pool.map(judge, mutants), strict=True):
-            print(f"{mutant.file.name}:{mutant.line}: {mutant.kind}", *outcomes, sep="; ")
+            print(
+                f"{mutant.file.name}:{mutant.line}: {mutant.kind}", *outcomes, sep="; ", flush=True
+            )
             counts["; ".join([mutant.kind, *(each.partition(":")[0] for each in outcomes)])] += 1
     for summary, count in sorted(counts.items()):
         print(f"{count:5}  {summary}")

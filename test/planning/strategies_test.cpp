@@ -232,6 +232,21 @@ TEST(Strategies, FewerIndicesNeverNeedMoreWorkspace) {
   }
 }
 
+TEST(Strategies, FewerIndicesNeedNoMoreWorkspaceWhenTheirOuterAxisIsMisaligned) {
+  for (const int width : {16, 24, 512}) {
+    const auto workspace_for = [&](Count rows) {
+      return completed(fmt::format("gather_nd.backward index=i64:{0}x64x1 "
+                                   "grad_output=f32:{0}x64x{1}:{2},{1},1 grad_input=f32:50000x{1}",
+                                   rows, width, 64 * width + 1))
+          .schedule()
+          .workspace_size();
+    };
+    for (Count rows = 1; rows < 100'000; rows *= 2) {
+      EXPECT_LE(workspace_for(rows), workspace_for(rows + 1)) << rows << " rows of " << width;
+    }
+  }
+}
+
 TEST(Strategies, AnEmbeddingTakesFewKernelsAtAnyTokenCount) {
   std::unordered_set<KernelSpec, KernelSpec::Hash> kernels;
   for (Count tokens = 1; tokens <= 16384; tokens += 1 + tokens / 50) {

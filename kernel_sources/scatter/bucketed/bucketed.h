@@ -79,7 +79,7 @@ struct ScatterBucketed {
     const Reducer reducer(layout, shared.runs, thread, args.output, strip);
     const auto* source = args.source + reducer.column.row[Column::kSource];
     const auto update_at = [&](Offset i) {
-      return Update{shared.entries[i].key(), static_cast<u32>(shared.entries[i].word)};
+      return Update{shared.entries[i].key(), shared.entries[i].tag()};
     };
     if constexpr (Reduction<Source, Output, Layout>::kMayAssign) {
       const auto slices = slice_terms(layout, source, layout.source_step, [&](Offset tag) {
@@ -99,17 +99,18 @@ struct ScatterBucketed {
     const ScatterBucketed block{args, layout, shared, thread, bucket, strip};
     const u32 places = place_in_bucket(layout, layout.destination_count) + 1;
 
-    for (u32 first = 0, span = places;; thread.barrier()) {
+    for (u32 first = 0, span = places;;) {
       const u32 count = block.collect(first, span);
       if (count > kMostEntries) {
         span -= span / 2;
-        continue;
+      } else {
+        block.group(count);
+        block.reduce(count);
+        first += span;
+        if (first == places) return;
+        span = lesser(2 * span, places - first);
       }
-      block.group(count);
-      block.reduce(count);
-      first += span;
-      if (first == places) return;
-      span = lesser(2 * span, places - first);
+      thread.barrier();
     }
   }
 };

@@ -18,6 +18,8 @@ constexpr u32 kMostRepeats = 2;
 // Words are in the order of their keys, and then of their numbers.
 struct Entry {
   static constexpr u32 kCountBits = 12;
+  static_assert(kMostEntries < 1U << kCountBits &&
+                kBlockThreads * kMostEntries <= 1U << (32 - kCountBits));
 
   u64 word;
 
@@ -28,8 +30,11 @@ struct Entry {
 
   KILN_DEVICE u32 key() const { return word >> 32; }
 
-  // Of an update if the count is 1. Otherwise half of it numbers a part.
-  KILN_DEVICE u32 number() const { return static_cast<u32>(word) >> kCountBits; }
+  // The number and the count together, from which Entry{tag} gives both.
+  KILN_DEVICE u32 tag() const { return static_cast<u32>(word); }
+
+  // Of an update if the count is 1. Otherwise the entry stands for part number() / 2.
+  KILN_DEVICE u32 number() const { return tag() >> kCountBits; }
   KILN_DEVICE u32 count() const { return word % (1U << kCountBits); }
 };
 

@@ -1,5 +1,5 @@
 // The reader of terms (segments/runs.h) for entries (buckets.h), which stand for slices of the
-// source or for parts. An update's number is the lower half of its entry.
+// source or for parts. Each update has its entry's tag for a number.
 #pragma once
 
 #include "kernel_sources/scatter/bucketed/buckets.h"

@@ -56,7 +56,8 @@ struct ListSection {
     keys.report();
   }
 
-  // The upper half of a bucket's start counts its entries.
+  // A bucket's start needs 16 bits, and the upper 16 count what is listed there. Entries that are
+  // not listed leave a gap after it.
   KILN_DEVICE void list(Entry entry) const {
     const u32 word = fetch_add(&shared.buckets.starts[bucket_of(layout, entry.key())], 1U << 16);
     args.sections.lists[first + static_cast<u16>(word) + (word >> 16)] = entry;

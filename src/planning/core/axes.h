@@ -18,6 +18,9 @@ constexpr Count round_up(Count number, Count to) { return ceil_div(number, to) *
 constexpr Count power_of_two_from(Count number) {
   return static_cast<Count>(std::bit_ceil(static_cast<std::uint64_t>(number)));
 }
+constexpr Count power_of_two_to(Count number) {
+  return static_cast<Count>(std::bit_floor(static_cast<std::uint64_t>(number)));
+}
 constexpr Count bits_in(Count number) {
   return static_cast<Count>(std::bit_width(static_cast<std::uint64_t>(number)));
 }

@@ -23,9 +23,10 @@ struct Buckets {
         slice(slice_for_runs(list, list.reduction.source, 32)),
         section(std::max(limit / kThreads, kThreads)),
         makes_parts(list.reduction.reduce != kiln::kAssign) {
-    // A team loads four slices at once, and takes more only if the grid is full.
+    // A team loads four slices at once, and takes more only if the grid is full. But on average a
+    // bucket must have room for twice its entries.
     const Count entries = std::min(power_of_two_from(4 * slice.teams()), kThreads);
-    const Count full = power_of_two_from(kMostBuckets / slice.strips() + 1) / 2;
+    const Count full = power_of_two_to(kMostBuckets / slice.strips());
     count = std::max({std::min(limit / entries, full), 2 * limit / kiln::kMostEntries, Count{1}});
   }
 

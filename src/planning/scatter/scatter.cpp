@@ -59,6 +59,11 @@ Scattering Scattering::with_updates(Count count) const {
   other.update_count = other.update_limit = count;
   other.updates.resize(1);
   other.updates.front().size = count;
+
+  // The one axis that is left must spoil the source's alignment as much as all did.
+  Count& stride = other.updates.front().strides[kSource];
+  const Count aligned = aligned_length(updates, kSource, kiln::kPackBytes);
+  if (aligned < kiln::kPackBytes && stride % (2 * aligned) == 0) stride += aligned;
   return other;
 }
 

@@ -60,7 +60,7 @@ Slice slice_for_runs(const Segments& segments, DType dtype, Count most_width) {
 
 void describe_runs(Layout& layout, const Segments& segments, const Slice& slice, Count unroll,
                    Count blocks) {
-  // Registers are free while all blocks run at once, and pay while each has few slices.
+  // Reading ahead takes registers. That pays if all blocks still run at once, or each is short.
   const bool is_brief = blocks <= 3 * kComputeUnits || segments.update_limit <= kiln::kFewUpdates;
   segments.reduction.describe(layout);
   slice.describe(layout);

@@ -85,16 +85,16 @@ struct Layers {
   // That axis becomes the first of `planes`.
   Layers(const Axis& across, const Axis& down, Axes& planes) {
     constexpr Count kMostDepth = 8;
-    constexpr Count kLeastShare = 32 * 32 * 2 * kComputeUnits;
+    constexpr Count kSmallTile = Count{32} * 32;
     const Count within_plane = least_stride_of({across, down}, kMask);
     const bool is_shared = across.strides[kMask] == 0 && down.strides[kMask] == 0;
     if (is_shared || within_plane < kMostDepth || least_stride_of(planes, kMask) != 1) return;
     std::swap(planes.front(), planes[fastest_axis_of(planes, kMask)]);
     thickness = planes.front().size;
-    const Count affordable = across.size * down.size * count_of(planes) / kLeastShare;
-    depth =
-        std::min({power_of_two_from(affordable + 1) / 2, power_of_two_from(thickness), kMostDepth});
-    depth = std::max<Count>(depth, 1);
+    // Layers make fewer blocks, and each compute unit should still get two.
+    const Count tiles = across.size * down.size * count_of(planes) / kSmallTile;
+    depth = std::clamp<Count>(power_of_two_to(tiles / (2 * kComputeUnits)), 1,
+                              std::min(power_of_two_from(thickness), kMostDepth));
   }
 
   [[nodiscard]] Count count() const { return ceil_div(thickness, depth); }

@@ -36,7 +36,7 @@ struct Bins {
         count(ceil_div(row_length, cells) | 1) {}  // Odd, so that no usual stride stays in one.
 
   static Count most_cells(Count cell_bytes) {
-    return power_of_two_from(kiln::kSharedBytes / cell_bytes + 1) / 2;
+    return power_of_two_to(kiln::kSharedBytes / cell_bytes);
   }
 
   [[nodiscard]] Count term_bytes() const { return 2 * reduction.reduction.value_bytes(); }
