@@ -67,6 +67,7 @@ WIDE_ACCESSES = {
     "GatherSlabs": ("load", "store"),
     "MaskedSum": ("load",),
     "SegmentChunks": ("load", "store"),
+    "ScatterBucketed": ("load", "store"),
     "ScatterFew": ("load", "store"),
     "SegmentFinish": ("store",),
     "ScatterSparse": ("store",),
@@ -127,7 +128,10 @@ class Kernel:
         if ("cmpswap", True) in atomics and ("max", True) not in atomics:
             yield "it has a loop in place of a 64-bit maximum"
         if self.streams:
-            for access in WIDE_ACCESSES[self.template]:
+            only_fills = self.template == "Select" and not re.search(
+                "has_(input|other)", self.descriptor
+            )
+            for access in ("store",) if only_fills else WIDE_ACCESSES[self.template]:
                 if not re.search(rf"global_{access}_(dwordx4|b128)", instructions):
                     yield f"it has no 16-byte global {access}"
 

@@ -45,8 +45,9 @@ struct MaskedSum : SumWalk {
     item.row = layout.kept.at(layout.row_summed ? kept : row);
     item.row.advance(1, layout.summed.at(layout.row_summed ? row : summed));
     // Packs follow an offset and not an address, on which the sum's bits must not depend.
-    item.piece =
-        piece_at(layout, layout.row_length, pack, item.row[layout.has_rest ? kRest : kGrad]);
+    const Offset rest = item.row[kRest];
+    const Offset grad = item.row[kGrad];
+    item.piece = piece_at(layout, layout.row_length, pack, layout.has_rest ? rest : grad);
     return item;
   }
 

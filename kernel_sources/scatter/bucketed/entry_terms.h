@@ -20,10 +20,12 @@ struct EntryTerms {
     u32 word[Part::kWords];
     bool is_part;
 
+    // Both kinds write every word, or AMD's compiler would keep them in scratch memory.
     template <class Kind>
     KILN_DEVICE void hold(const Kind& pack) {
       KILN_UNROLL
-      for (u32 i = 0; i < Kind::kWords; ++i) word[i] = pack.word[i];
+      for (u32 i = 0; i < Part::kWords; ++i)
+        word[i] = i < Kind::kWords ? pack.word[i % Kind::kWords] : 0;
     }
 
     template <class Kind>

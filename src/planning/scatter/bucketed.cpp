@@ -130,7 +130,10 @@ void plan_bucketed(Schedule& schedule, const Scattering& batched) {
                   .arguments = shared};
   reducing.arguments.insert(reducing.arguments.end(), {{"output", list.indexing.table_address},
                                                        {"section_count", bound(sections)}});
-  const Count unroll = buckets.makes_parts && buckets.slice.row.pack_length > 4 ? 2 : 4;
+  // Long packs take many vector registers, and comparisons many of AMD's scalar ones.
+  const bool compares = reduction.reduce == kiln::kMax || reduction.reduce == kiln::kMin;
+  const bool has_long_packs = buckets.makes_parts && buckets.slice.row.pack_length > 4;
+  const Count unroll = compares || has_long_packs ? 2 : 4;
   layout = Layout();
   buckets.describe(layout, list);
   describe_runs(layout, list, buckets.slice, unroll, buckets.count * buckets.slice.strips());
