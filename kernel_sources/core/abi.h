@@ -38,8 +38,9 @@ enum AtomicPass : u32 { kClearCells, kClaimCells, kApplyTerms, kWriteResults };
 
 constexpr u32 kBinLine = 32;  // Elements that stay together (scatter/order_free/bins.h).
 
-// The most entries that a block groups (scatter/bucketed/buckets.h).
+// The most entries that a block groups (scatter/bucketed/buckets.h), and the packs that one zeroes.
 constexpr u32 kMostEntries = 1024;
+constexpr u32 kZeroedPacks = 4 * kBlockThreads;
 
 constexpr u32 kSortThreads = 512;
 constexpr u32 kMostDigitBits = 9;  // A radix sort has a thread for each value of a digit.

@@ -210,8 +210,10 @@ const std::vector<Case>& case_table() {
        "Select ShortSort SegmentChunks SegmentFinish", some_bad},
 
       // Buckets: few and frequent keys, batches, strips, ragged rows, and parts of every type
-      {"index_select.backward index=i32:3000 grad_output=bf16:3000x24 grad_input=bf16:900x24 dim=0",
-       "Select ListSection ScatterBucketed", some_bad},
+      {"index_select.backward index=i32:3000 grad_output=bf16:3000x23 grad_input=bf16:901x23 dim=0",
+       "ListSection ScatterBucketed", some_bad},
+      {"index_select.backward index=i32:600 grad_output=f32:600x4 grad_input=f32:90x4:5,1 dim=0",
+       "Select ListSection ScatterBucketed"},
       {"index_reduce input=f32:70x16 index=i64:2100 source=f32:2100x16 dim=0 reduce=mean",
        "Select ListSection ScatterBucketed", same},
       {"index_reduce input=f16:500x256:257,1 index=i32:300 source=f16:300x256 dim=0 reduce=max",
@@ -276,7 +278,7 @@ const std::vector<Case>& case_table() {
       {"index_select.backward index=i32:1025 grad_output=bf16:1025x259 grad_input=bf16:255x259 "
        "dim=0 bounds=ignore",
        "ShortSort SegmentChunks SegmentFinish", some_bad},
-      {"index_select.backward index=i64:4096 grad_output=f16:4096x40 grad_input=f16:255x40 dim=0",
+      {"index_select.backward index=i64:4096 grad_output=f16:4096x40 grad_input=f16:512x40 dim=0",
        "ShortSort SegmentChunks SegmentFinish", same},
       {"index_select.backward index=i64:4097 grad_output=f32:4097x4 grad_input=f32:255x4 dim=0",
        "RadixCount RadixPlace SegmentChunks SegmentFinish", some_bad},
@@ -293,9 +295,9 @@ const std::vector<Case>& case_table() {
        "RadixCount RadixScan RadixPlace RadixCount RadixScan RadixPlace SegmentChunks "
        "SegmentFinish"},
       {"gather_nd.backward index=i64:3x1100x2 grad_output=f32:3x1100x8 "
-       "grad_input=f32:3x19x7x8:8,24,456,1 batch_dims=1",
+       "grad_input=f32:3x19x17x8:8,24,456,1 batch_dims=1",
        "ShortSort SegmentChunks SegmentFinish"},
-      {"index_reduce input=f16:300x264 index=i64:3000 source=f16:3000x264 dim=0 reduce=mean",
+      {"index_reduce input=f16:600x264 index=i64:3000 source=f16:3000x264 dim=0 reduce=mean",
        "Select ShortSort SegmentChunks SegmentFinish", skewed},
       {"scatter_nd input=i32:9x128 index=i32:60x70x1:1,60,1 source=i32:60x70x128",
        "Select RadixCount RadixPlace SegmentChunks", skewed},

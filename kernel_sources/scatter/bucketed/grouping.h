@@ -14,7 +14,7 @@ struct Grouping {
   static constexpr u32 kBins = bins_each * kBlockThreads;
 
   u32 starts[kBins + 1];
-  PrefixSum<kBlockThreads> sums;
+  PrefixSum<kBlockThreads, u32> sums;
 
   // The whole block must call it, with each thread's own entries. Returns how many there are.
   template <u32 depth, class BinOf>
@@ -32,7 +32,8 @@ struct Grouping {
 
     u32 places[depth]{};
     each_own([&](u32 i, u32 bin) { places[i] = fetch_add(&starts[bin], 1); });
-    accumulate(thread);
+    const u32 last_end = sums.template accumulate<bins_each>(thread, starts);
+    if (thread.index == kBlockThreads - 1) starts[kBins] = last_end;
     thread.barrier();
     each_own([&](u32 i, u32 bin) { sorted[starts[bin] + places[i]] = own[i]; });
     each_own([&](u32 i, u32 bin) {
@@ -43,23 +44,6 @@ struct Grouping {
     });
     each_own([&](u32 i, u32) { sorted[places[i]] = own[i]; });
     return starts[kBins];
-  }
-
- private:
-  // Turns the bins' counts into their starts.
-  KILN_DEVICE void accumulate(Thread thread) {
-    u32* own = starts + thread.index * bins_each;
-    u32 counts[bins_each];
-    u32 total = 0;
-    KILN_UNROLL
-    for (u32 i = 0; i < bins_each; ++i) total += counts[i] = own[i];
-    u32 start = sums.before(thread, total);
-    KILN_UNROLL
-    for (u32 i = 0; i < bins_each; ++i) {
-      own[i] = start;
-      start += counts[i];
-    }
-    if (thread.index == kBlockThreads - 1) starts[kBins] = start;
   }
 };
 

@@ -2,8 +2,10 @@
 // which groups the section's updates by key and reduces the long runs (segments/runs.h)
 // into parts. Of a run that is assigned only the last update counts, so that needs no part.
 //
+// Those blocks are few, so further ones zero the output meanwhile, if it starts as zeros.
+//
 // Layout: buckets; keys (sort/keys.h); runs, whose destinations are a section's parts; the walk
-// from an update's number to its slice; slice_size.
+// from an update's number to its slice; slice_size; zero_count, the elements to be zeroed.
 #pragma once
 
 #include "kernel_sources/scatter/bucketed/grouping.h"
@@ -24,8 +26,10 @@ struct ListSection {
     IndexArguments indices;
     Sections<Partial> sections;
     const typename Source::Bits* source;
+    typename Source::Bits* zeros;
     Bound key_count;
     Bound update_count;
+    Bound listing_blocks;
   };
   struct Shared {
     union {
@@ -101,8 +105,22 @@ struct ListSection {
     }));
   }
 
+  static KILN_DEVICE void zero(const Arguments& args, const Layout& layout, Thread thread) {
+    constexpr u32 kLength = kPackBytes / sizeof(*args.zeros);
+    const Offset first_pack = (thread.block - args.listing_blocks) * kZeroedPacks + thread.index;
+    KILN_UNROLL
+    for (u32 pack = 0; pack < kZeroedPacks; pack += kThreads) {
+      const u64 first = u64{first_pack + pack} * kLength;
+      if (first >= layout.zero_count) return;
+      const u32 count = lesser<u64>(layout.zero_count - first, kLength);
+      store<kLength>(args.zeros + first, 1, {0, count, false}, {});
+    }
+  }
+
   static KILN_DEVICE void run(const Arguments& args, const Layout& layout, Shared& shared,
                               Thread thread) {
+    if (layout.zero_count != 0 && thread.block >= args.listing_blocks)
+      return zero(args, layout, thread);
     const auto [section, strip] = divide(thread.block, layout.strips);
     const ListSection block{args, layout, shared, thread, section};
     Entry own[kDepth];

@@ -10,9 +10,9 @@
 #pragma once
 
 #include "kernel_sources/core/indices.h"
-#include "kernel_sources/core/wave.h"
 #include "kernel_sources/scatter/order_free/bins.h"
 #include "kernel_sources/scatter/order_free/cells.h"
+#include "kernel_sources/sort/prefix_sum.h"
 
 namespace kiln {
 
@@ -41,7 +41,7 @@ struct BinTerms : KeyWalk {
       BinnedTerm<Value> list[kDepth * kThreads];
     };
     u32 starts[kBinsEach * kThreads];
-    u32 wave_counts[kThreads / kWave];
+    PrefixSum<kThreads, u32> sums;
   };
 
   struct Term {
@@ -126,29 +126,6 @@ struct BinTerms : KeyWalk {
     }
   }
 
-  // Turns the bins' counts into their starts.
-  KILN_DEVICE void accumulate() const {
-    u32* own = shared.starts + thread.index * kBinsEach;
-    u32 counts[kBinsEach];
-    u32 total = 0;
-    KILN_UNROLL
-    for (u32 i = 0; i < kBinsEach; ++i) total += counts[i] = own[i];
-    const u32 end = running_sum(thread, total);
-    if (thread.index % kWave == kWave - 1) shared.wave_counts[thread.index / kWave] = end;
-    thread.barrier();
-
-    u32 start = end - total;
-    KILN_UNROLL
-    for (u32 wave = 0; wave < kThreads / kWave; ++wave) {
-      start += wave < thread.index / kWave ? shared.wave_counts[wave] : 0;
-    }
-    KILN_UNROLL
-    for (u32 i = 0; i < kBinsEach; ++i) {
-      own[i] = start;
-      start += counts[i];
-    }
-  }
-
   // Through shared memory, so that the list is written in whole cache lines.
   KILN_DEVICE void list(const Term (&terms)[kDepth]) const {
     u32 ordinals[kDepth]{};
@@ -158,7 +135,7 @@ struct BinTerms : KeyWalk {
       ordinals[i] = fetch_add(&shared.starts[BinPlace::of(layout, terms[i].key).bin], 1);
     }
     thread.barrier();
-    accumulate();
+    shared.sums.template accumulate<kBinsEach>(thread, shared.starts);
     thread.barrier();
     KILN_UNROLL
     for (u32 i = 0; i < kDepth; ++i) {

@@ -7,8 +7,7 @@
 // their terms through, and each lane reads every kWave-th, kDepth at a time.
 //
 // Layout: bins (bins.h); share; an order-free reduction; cell_count, for a bin, with room for
-// kCells counts and kCellWords words; row_length; the
-// walk over the output's elements.
+// kCells counts and kCellWords words; row_length; the walk over the output's elements.
 #pragma once
 
 #include "kernel_sources/core/wave.h"

@@ -3,7 +3,7 @@
 #include "planning/scatter/one_list.h"
 #include "planning/scatter/strategies.h"
 #include "planning/segments/slice.h"
-#include "problem/dtype.h"
+#include "problem/tensor.h"
 
 namespace hipkiln {
 namespace {
@@ -48,7 +48,7 @@ struct Buckets {
 Segments parts_of(const Scattering& list, const Buckets& buckets) {
   const Reduction& whole = list.reduction;
   Segments parts{{.source = whole.source,
-                  .output = is_float(whole.source) ? sum_type_of(whole.source) : DType::i64,
+                  .output = whole.value_type(),
                   .reduce = whole.adds() ? kiln::kSum : whole.reduce,
                   .start = kiln::kFromNothing}};
   for (Axis axis : buckets.makes_parts ? list.slices : Axes()) {
@@ -60,6 +60,15 @@ Segments parts_of(const Scattering& list, const Buckets& buckets) {
   parts.destination_count = buckets.section / 2;
   parts.destinations = {{parts.destination_count, {{kOutput, count_of(parts.slices)}}}};
   return parts;
+}
+
+// The elements that the first launch zeroes. An output with gaps takes a launch of its own.
+Count zeroed_with_sections(const Scattering& scatter) {
+  const Reduction& reduction = scatter.reduction;
+  const bool is_dense = span_of(scatter.indexing.table) == scatter.elements();
+  return reduction.writes_all() && is_dense && reduction.source == reduction.output
+             ? scatter.elements()
+             : 0;
 }
 
 }  // namespace
@@ -80,7 +89,7 @@ std::optional<Estimate> estimate_bucketed(const Scattering& batched) {
   const Count stretches = batched.terms() / batched.stretch_length();
   return Estimate{.waits = {{{1, 6100},
                              {reduced, 1000},
-                             {zeroes, 1800},
+                             {zeroes && zeroed_with_sections(batched) == 0, 1800},
                              {zeroes ? batched.output_bytes() : 0, 0.000033},
                              {reduced * buckets.section, 2.4},
                              {updates / buckets.count / slice.teams(), 100}}},
@@ -103,23 +112,29 @@ void plan_bucketed(Schedule& schedule, const Scattering& batched) {
       {"sections.parts",
        schedule.reserve(part_count * buckets.slice.size() * reduction.value_bytes())},
       {"source", list.indexing.picked_address}};
-  if (reduction.writes_all()) plan_zeros(schedule, batched);
+  const Count zero_count = zeroed_with_sections(batched);
+  if (reduction.writes_all() && zero_count == 0) plan_zeros(schedule, batched);
 
   const SortKeys keys = keys_of(list);
   const Segments parts = parts_of(list, buckets);
   const Slice part_slice = slice_for_runs(parts, reduction.source, 8);
+  const Count listing_blocks = sections * part_slice.strips();
+  const Count zeroed_by_block = kiln::kZeroedPacks * full_pack_length(reduction.output);
   Kernel listing{.file = "scatter/bucketed/sections.h",
                  .name = "ListSection",
                  .types = {reduction.types().front()},
-                 .blocks = sections * part_slice.strips(),
+                 .blocks = listing_blocks + ceil_div(zero_count, zeroed_by_block),
                  .arguments = keys.tuples.arguments(shared)};
-  listing.arguments.insert(listing.arguments.end(), {{"key_count", bound(keys.key_count)},
-                                                     {"update_count", bound(list.update_count)}});
+  listing.arguments.insert(listing.arguments.end(), {{"zeros", list.indexing.table_address},
+                                                     {"key_count", bound(keys.key_count)},
+                                                     {"update_count", bound(list.update_count)},
+                                                     {"listing_blocks", bound(listing_blocks)}});
   Layout layout;
   keys.describe(layout);
   buckets.describe(layout, list);
   describe_runs(layout, parts, part_slice, 4, 0);
-  layout.constant("kDepth", buckets.section / kThreads, kLongestSection / kThreads)
+  layout.number("zero_count", zero_count)
+      .constant("kDepth", buckets.section / kThreads, kLongestSection / kThreads)
       .constant("kBinsEach", ceil_div(buckets.count, kThreads) | 1, kMostBuckets / kThreads | 1);
   add_kernel(schedule, std::move(listing), std::move(layout));
 

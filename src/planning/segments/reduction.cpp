@@ -18,9 +18,8 @@ kiln::ByteKind byte_kind_of(DType dtype) {
 
 }  // namespace
 
-Count Reduction::value_bytes() const {
-  return is_float(source) ? width_of(sum_type_of(source)) : 8;
-}
+DType Reduction::value_type() const { return is_float(source) ? sum_type_of(source) : DType::i64; }
+Count Reduction::value_bytes() const { return width_of(value_type()); }
 
 std::vector<std::string_view> Reduction::types() const {
   return {type_of(source), type_of(output)};

@@ -15,7 +15,8 @@ struct Reduction {
 
   [[nodiscard]] bool adds() const { return reduce == kiln::kSum || reduce == kiln::kMean; }
 
-  // The bytes in which terms are combined.
+  // That in which terms are combined, and its width.
+  [[nodiscard]] DType value_type() const;
   [[nodiscard]] Count value_bytes() const;
 
   // The template arguments of a kernel that reads terms, and of one that reads partial totals.

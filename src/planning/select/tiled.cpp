@@ -52,27 +52,30 @@ Count pack_length(const Axis& across, const Axis& down, const Axes& planes, bool
   return length;
 }
 
+constexpr Count kSmallSide = 32;
 Count full_side_of(DType dtype) { return width_of(dtype) == 8 ? 32 : 64; }
 
 struct Tile {
   Count width;
   Count height;
+
+  [[nodiscard]] Count area() const { return width * height; }
+  [[nodiscard]] Count count_in(Count plane_width, Count plane_height) const {
+    return ceil_div(plane_width, width) * ceil_div(plane_height, height);
+  }
 };
 
 // The tile of this area that leaves the least outside the plane. Its lines are long enough to
 // fill sectors of memory, unless they are the plane's own.
 Tile tile_for(Count width, Count height, Count side, DType dtype) {
   constexpr Count kLeastLine = 32;
-  const auto count = [&](Tile tile) {
-    return ceil_div(width, tile.width) * ceil_div(height, tile.height);
-  };
   Tile best{side, side};
   for (Count across = 2; across < side * side; across *= 2) {
     const Tile tile{across, side * side / across};
     if (tile.width < std::min(kLeastLine, width) || tile.height < std::min(kLeastLine, height)) {
       continue;
     }
-    if (8 * count(tile) < 7 * count(best)) best = tile;
+    if (8 * tile.count_in(width, height) < 7 * best.count_in(width, height)) best = tile;
   }
   // The generic form stages a whole pack for each line, however short.
   const Count longest = full_side_of(dtype) * full_side_of(dtype) / full_pack_length(dtype);
@@ -80,19 +83,29 @@ Tile tile_for(Count width, Count height, Count side, DType dtype) {
           std::min({best.height, longest, power_of_two_from(height)})};
 }
 
+// Large tiles are faster, unless they are too few to fill the device or much emptier than small
+// ones.
+Tile fastest_tile(Count width, Count height, Count planes, DType dtype) {
+  const Count side = full_side_of(dtype);
+  const Tile small = tile_for(width, height, kSmallSide, dtype);
+  const Tile large = tile_for(width, height, side, dtype);
+  const auto covered = [&](Tile tile) { return tile.count_in(width, height) * tile.area(); };
+  const bool are_few = width * height * planes < kFullGrid / 2 * side * side;
+  return are_few || 3 * covered(small) < 2 * covered(large) ? small : large;
+}
+
 // The planes that a block takes together, for a mask whose fastest axis is neither of a plane's.
 struct Layers {
   // That axis becomes the first of `planes`.
   Layers(const Axis& across, const Axis& down, Axes& planes) {
     constexpr Count kMostDepth = 8;
-    constexpr Count kSmallTile = Count{32} * 32;
     const Count within_plane = least_stride_of({across, down}, kMask);
     const bool is_shared = across.strides[kMask] == 0 && down.strides[kMask] == 0;
     if (is_shared || within_plane < kMostDepth || least_stride_of(planes, kMask) != 1) return;
     std::swap(planes.front(), planes[fastest_axis_of(planes, kMask)]);
     thickness = planes.front().size;
     // Layers make fewer blocks, and each compute unit should still get two.
-    const Count tiles = across.size * down.size * count_of(planes) / kSmallTile;
+    const Count tiles = across.size * down.size * count_of(planes) / (kSmallSide * kSmallSide);
     depth = std::clamp<Count>(power_of_two_to(tiles / (2 * kComputeUnits)), 1,
                               std::min(power_of_two_from(thickness), kMostDepth));
   }
@@ -118,12 +131,11 @@ bool plan_tiles(Schedule& schedule, const Selection& selection, Axes planes) {
 
   const Layers layers(across, down, planes);
 
-  // A small problem is over sooner in many small tiles, and a deep mask fits only those.
-  const Count full_area = full_side_of(dtype) * full_side_of(dtype);
-  const bool small =
-      layers.depth > 1 || across.size * down.size * count_of(planes) < kFullGrid / 2 * full_area;
-  const Tile tile = tile_for(across.size, down.size, small ? 32 : full_side_of(dtype), dtype);
-  const Count area = std::max<Count>(tile.width * tile.height, kiln::kBlockThreads);
+  // A deep mask fits only a small tile.
+  const Tile tile = layers.depth > 1
+                        ? tile_for(across.size, down.size, kSmallSide, dtype)
+                        : fastest_tile(across.size, down.size, count_of(planes), dtype);
+  const Count area = std::max<Count>(tile.area(), kiln::kBlockThreads);
   const Count tiles_across = ceil_div(across.size, tile.width);
   const Count tiles_down = ceil_div(down.size, tile.height);
   const Count full_length = full_pack_length(dtype);
@@ -140,7 +152,7 @@ bool plan_tiles(Schedule& schedule, const Selection& selection, Axes planes) {
   }
 
   Layout layout;
-  layout.constant("kArea", area, full_area)
+  layout.constant("kArea", area, full_side_of(dtype) * full_side_of(dtype))
       .constant("kAcrossLength", length_for(false, tile.width), full_length)
       .constant("kDownLength", length_for(true, tile.height), full_length)
       .number("width", across.size)

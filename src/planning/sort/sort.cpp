@@ -12,12 +12,14 @@ constexpr Count kMostDepth = 8;
 // at this many.
 constexpr Count kMostUnscannedTiles = 64;
 
-// Whether every block can afford to read every update, and has few to place.
-bool suits_one_launch(Count updates, Count blocks) {
+// Whether every block can afford to read every update, and places its own sooner than the passes of
+// a radix sort would.
+bool suits_one_launch(Count updates, Count key_count, Count blocks, Count passes) {
   constexpr Count kMostRead = 32768;
-  constexpr Count kMostPlaced = 4096;
+  constexpr Count kPlacedInAPass = 2048;
   constexpr Count kMostReadByAll = 2 << 20;
-  return updates <= std::min(kMostRead, kMostPlaced * blocks) &&
+  const Count placed = updates / std::max<Count>(key_count >> kiln::kShortSortBits, 1);
+  return updates <= kMostRead && placed <= passes * kPlacedInAPass &&
          blocks <= std::min(kFullGrid, kMostReadByAll / updates);
 }
 
@@ -182,8 +184,8 @@ NumberList NumberList::reserved(Schedule& schedule, Count length) {
 
 SortMethod::SortMethod(Count limit, Count key_count, const Choices& choices)
     : ranges(ceil_div(key_count + 1, Count{1} << kiln::kShortSortBits)),  // Bad indices add a key.
-      is_short(choices.sort_depth == 0 && suits_one_launch(limit, ranges)),
       passes(std::max<Count>(ceil_div(bits_in(key_count), kiln::kMostDigitBits), 1)),
+      is_short(choices.sort_depth == 0 && suits_one_launch(limit, key_count, ranges, passes)),
       depth(choices.sort_depth != 0 ? choices.sort_depth
             : is_short              ? (limit <= 2 * kThreads ? 2 : kMostDepth)
                                     : radix_depth(limit)),

@@ -48,8 +48,8 @@ struct SortMethod {
   [[nodiscard]] Count launches() const { return is_short ? 1 : passes * (scans ? 3 : 2); }
 
   Count ranges;  // The blocks of a short sort.
-  bool is_short;
   Count passes;
+  bool is_short;
   Count depth;  // A thread's updates.
   bool scans;
 };
