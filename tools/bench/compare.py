@@ -12,12 +12,18 @@ from pathlib import Path
 
 from contest import Contest
 from library import BUILT, Context, Setup
-from summary import FORCED, Result, summarize
+from summary import CHOSEN, FORCED, Result, summarize
 from workers import Workers
 from workload import Row, read_rows
 
 HERE = Path(__file__).resolve().parent
 PEERS = ("overlap", "generic", "eager", "compile", "deterministic", "copy")
+OTHER_CHOICES = (
+    *(f"traversal={name}" for name in ("rows", "strips", "slabs")),
+    *(f"unroll={packs}" for packs in (1, 2, 4, 8)),
+    *(f"strategy=sorted sort_depth={depth}" for depth in (1, 2, 4, 8)),
+)
+SCRAMBLED = "scramble=1"
 
 
 def prepare(
@@ -38,6 +44,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--strategies", action="store_true", help="also force each scatter strategy"
     )
+    parser.add_argument("--tuning", type=Path, help="a tuning file, to time beside every choice")
+    parser.add_argument("--scrambled", type=Path, help=f"one that was made with {SCRAMBLED}")
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 16))
     parser.add_argument("--output", type=Path, help="write each row's figures here, as JSON")
     return parser.parse_args()
@@ -59,7 +67,13 @@ def setups_of(arguments: argparse.Namespace, chosen: list[str], empty: str) -> d
         setups["generic"] = own.changed(
             HIPKILN_JIT="generic", HIPKILN_CACHE_DIR=empty, HIPKILN_CACHE_PATH=""
         )
-    if arguments.strategies:
+    if arguments.tuning:
+        setups["tuned"] = own.changed(HIPKILN_TUNING=str(arguments.tuning))
+        setups |= {CHOSEN + words: own.changed(HIPKILN_CHOICES=words) for words in OTHER_CHOICES}
+    if arguments.scrambled:
+        setups["scrambled"] = own.changed(HIPKILN_CHOICES=SCRAMBLED)
+        setups["retuned"] = setups["scrambled"].changed(HIPKILN_TUNING=str(arguments.scrambled))
+    if arguments.strategies or arguments.tuning:
         for name in strategies_of():
             setups[FORCED + name] = own.changed(HIPKILN_CHOICES=f"strategy={name}")
     return setups

@@ -10,7 +10,7 @@ import peers
 from determinism import deterministic_mode, is_refusal
 from expectation import Expectation, slots_of
 from library import Context, Plan
-from summary import FORCED, Result, is_scatter
+from summary import CHOSEN, FORCED, Result, concerns, is_scatter
 from timing import copy_microseconds, microseconds_of, release_memory_if_short, time_limit
 from workload import DEVICE, Problem, Row
 
@@ -38,12 +38,12 @@ class Contest:
         self.row, self.chosen = row, chosen
         self.plans: dict[str, Plan] = {}
         for name, context in contexts.items():
-            if name.startswith(FORCED) and not is_scatter(row.problem):
+            if not concerns(name, row.problem):
                 continue
             try:
                 self.plans[name] = Plan(context, row.problem)
             except RuntimeError as error:
-                if not name.startswith(FORCED) or "cannot serve" not in str(error):
+                if not name.startswith((FORCED, CHOSEN)) or "cannot serve" not in str(error):
                     raise
         self.problem = Problem(self.plans["hipkiln"].problem, row.in_place)
         self.compiled = None

@@ -6,6 +6,7 @@ from statistics import geometric_mean, median
 from typing import TypedDict
 
 FORCED = "forced:"  # Starts the name of a contender that is hipkiln held to one scatter strategy.
+CHOSEN = "chosen:"  # The same for any other choice.
 WORST_ROWS = 3
 
 # Each column is the first contender's time over the second's.
@@ -17,6 +18,10 @@ COLUMNS = {
     "over generic": ("generic", "hipkiln"),
     "gain from launch overlap": ("hipkiln", "overlap"),
     "over the baseline": ("baseline", "hipkiln"),
+    "untuned / fastest choice": ("hipkiln", "fastest"),
+    "tuned / fastest choice": ("tuned", "fastest"),
+    "scrambled / fastest choice": ("scrambled", "fastest"),
+    "retuned / fastest choice": ("retuned", "fastest"),
 }
 
 
@@ -39,10 +44,21 @@ def is_scatter(problem: str) -> bool:
     return "source=" in problem or ("grad_input=" in problem and "index=" in problem)
 
 
+def concerns(contender: str, problem: str) -> bool:
+    """Whether the contender's choice can change the problem's plan."""
+    if contender.startswith((FORCED, f"{CHOSEN}strategy=")):
+        return is_scatter(problem)
+    if contender.startswith(CHOSEN):
+        return "index=" in problem and not is_scatter(problem)
+    return True
+
+
 def times_of(result: Result) -> dict[str, float]:
     times = dict(result["microseconds"])
     if peers := [times[name] for name in ("eager", "compile") if name in times]:
         times["best"] = min(peers)
+    if choices := [time for name, time in times.items() if name.startswith((FORCED, CHOSEN))]:
+        times["fastest"] = min(times["hipkiln"], *choices)
     return times
 
 
@@ -86,6 +102,9 @@ def _worst_rows(workload: str, results: list[Result]) -> Iterator[str]:
         ),
         "over the deterministic peer's": _ratios(scatters, "hipkiln", "deterministic"),
         "over the baseline's": _ratios(results, "hipkiln", "baseline"),
+        "tuned over untuned": _ratios(results, "tuned", "hipkiln"),
+        "tuned over the fastest choice's": _ratios(results, "tuned", "fastest"),
+        "retuned over unscrambled": _ratios(results, "retuned", "hipkiln"),
     }.items():
         if ratios:
             yield f"\nThe longest times of {workload}, {title}:"

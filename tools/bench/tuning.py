@@ -13,10 +13,10 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def tune(command: Path, line: str, *options: str, choices: str = "") -> dict[str, Any] | None:
+def tune(command: Path, line: str, *options: str) -> dict[str, Any] | None:
     """None if there is nothing to choose. Each run starts with a cold cache."""
     with tempfile.TemporaryDirectory() as directory:
-        variables = {"HIPKILN_CACHE_DIR": directory, "HIPKILN_CHOICES": choices}
+        variables = {"HIPKILN_CACHE_DIR": directory}
         start = time.monotonic()
         output = subprocess.run(
             [command, "tune", "-", "--out", Path(directory, "tuning.txt"), "--json", *options],
@@ -34,20 +34,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifest", type=Path)
     parser.add_argument("--command", type=Path, default=ROOT / "build/bin/hipkiln")
-    parser.add_argument("--scramble", type=int, help="1 to 9: put the estimates off by up to 4x")
     arguments = parser.parse_args()
-    choices = f"scramble={arguments.scramble}" if arguments.scramble else ""
 
     ratios: dict[str, list[float]] = {"untuned": [], "tuned": []}
     print("| problem | candidates | tried | seconds | untuned / best | tuned / best |")
     for line in arguments.manifest.read_text(encoding="utf-8-sig").splitlines():
         every = tune(arguments.command, line, "--all")
-        found = tune(arguments.command, line, choices=choices) if every else None
+        found = tune(arguments.command, line) if every else None
         if not every or not found:
             continue
         ratios["untuned"].append(found["default"] / every["best"])
         # Times differ between runs, and so only different choices are compared by them.
-        is_same = not choices and found["choice"] == every["choice"]
+        is_same = found["choice"] == every["choice"]
         ratios["tuned"].append(1 if is_same else found["best"] / every["best"])
         print(
             f"| {found['problem']} | {len(every['timed'])} | {len(found['timed'])} "
