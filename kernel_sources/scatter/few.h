@@ -2,9 +2,9 @@
 // tile of destinations. Its threads read all of the batch's indices, list the hits on the tile in
 // shared memory, and sort that list. Its teams then reduce the runs (segments/runs.h).
 //
-// If every destination is written, a tile is a stretch of them, and its block zeroes those with no
-// run. Otherwise a hash deals them out, so that their number costs nothing, and a lone update
-// needs no list.
+// If this kernel writes every destination, a tile is a stretch of them, and its block zeroes those
+// with no run. Otherwise `tile` is 0: a hash deals them out, so that their number costs nothing,
+// and a lone update needs no list.
 //
 // Layout: runs; tile, and the tiles that cover the destinations; walks over batches and updates;
 // update_limit, kUpdates at most; the indices (core/indices.h).
@@ -62,7 +62,7 @@ struct ScatterFew : ScatterWalk {
     if (thread.index == 0) shared.hit_count = 0;
     for (u32 i = thread.index; i < layout.tile; i += kThreads) shared.run_lengths[i] = 0;
     thread.barrier();
-    const bool dealt = layout.start != kFromZeros;
+    const bool dealt = layout.tile == 0;
     KILN_UNROLL
     for (u32 i = 0; i < kRounds; ++i) {
       const u32 update = i * kThreads + thread.index;
@@ -91,12 +91,12 @@ struct ScatterFew : ScatterWalk {
     const auto [rest, strip] = divide(thread.block, layout.strips);
     const auto [batch_number, tile] = divide(rest, layout.tiles);
     const Offsets<kOperands> batch = layout.batches.at(batch_number);
-    const Offset first_destination = tile * layout.tile;  // Dealt tiles have a length of 0.
+    const Offset first_destination = tile * layout.tile;
     const Reducer reducer(layout, shared.runs, thread, args.output + batch[kOutput], strip);
     const auto terms = slice_terms(
         layout, args.source + (batch[kSource] + reducer.column.row[Column::kSource]),
         layout.source_step, [&](Offset number) { return layout.updates.at(number)[kSource]; });
-    if (layout.update_limit == 1 && layout.start != kFromZeros) {
+    if (layout.update_limit == 1 && layout.tile == 0) {
       IndexReader<Layout> indices(args.indices, layout);
       const Pick pick = indices.locate(batch[kIndex]);
       reducer.write_lone(terms, {pick.valid ? pick.offset : layout.destination_count, 0});

@@ -54,6 +54,7 @@ const std::vector<Case>& case_table() {
       {"where.backward condition=bool:150x140:1,150 grad_output=bf16:150x140 "
        "grad_input=bf16:150x140:1,150 grad_other=bf16:150x140",
        "SelectTiled"},
+      {"masked_fill input=u8:9x150x13 mask=bool:9x150x13:1,9,1350 value=1", "SelectTiled"},
       // A mask along a third axis, in layers of two and of four whose last is short
       {"where condition=bool:67x66x2x65:1,4355,287430,67 input=f16:67x66x2x65:8580,1,66,132 "
        "other=f16:65",
@@ -224,6 +225,10 @@ const std::vector<Case>& case_table() {
        "Select ListSection ScatterBucketed", skewed},
 
       // Few indices of whole slices, up to the most that a block lists
+      {"index_select.backward index=i32:9 grad_output=bf16:9x33 grad_input=bf16:64000x33 dim=0",
+       "Select ScatterFew", some_bad},
+      {"index_select.backward index=i64:1 grad_output=f16:1x33 grad_input=f16:64000x33 dim=0",
+       "Select ScatterFew"},
       {"index_select.backward index=i32:40 grad_output=bf16:40x1027 grad_input=bf16:30x1027 dim=0 "
        "negative=wrap",
        "ScatterFew", some_bad},

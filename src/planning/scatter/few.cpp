@@ -10,6 +10,14 @@ bool is_lone(const Scattering& scatter) {
   return scatter.update_limit == 1 && !scatter.reduction.writes_all();
 }
 
+// What is left for the kernel, if another has zeroed the output.
+std::optional<Scattering> after_zeros(const Scattering& whole) {
+  if (!zeroes_first(whole)) return std::nullopt;
+  Scattering rest = whole;
+  rest.reduction.start = kiln::kFromNothing;
+  return rest;
+}
+
 // The strip and the tile of destinations that one block takes.
 struct Share {
   explicit Share(const Scattering& scatter)
@@ -45,9 +53,11 @@ struct Share {
 
 }  // namespace
 
-std::optional<Estimate> estimate_few(const Scattering& scatter) {
-  const Count updates = scatter.update_limit;
+std::optional<Estimate> estimate_few(const Scattering& whole) {
+  const Count updates = whole.update_limit;
   if (updates > kiln::kFewUpdates) return std::nullopt;
+  const std::optional<Scattering> rest = after_zeros(whole);
+  const Scattering& scatter = rest ? *rest : whole;
   const Share share(scatter);
   const Count hits = updates / share.tiles;
   const Count packs = count_of(scatter.batches) * share.slice.items();
@@ -58,7 +68,9 @@ std::optional<Estimate> estimate_few(const Scattering& scatter) {
                  {!is_lone(scatter), 810},
                  {updates, 1},
                  {hits, 13},
-                 {hits / share.slice.teams(), 5}}},
+                 {hits / share.slice.teams(), 5},
+                 {rest.has_value(), 1000},
+                 {rest ? scatter.output_bytes() : 0, 0.000092}}},
       .work = {{{share.blocks, 0.81},
                 {share.blocks * updates, 0.0011},
                 {share.blocks * hits * hits, 0.00026},
@@ -70,7 +82,9 @@ std::optional<Estimate> estimate_few(const Scattering& scatter) {
 }
 
 void plan_few(Schedule& schedule, const Scattering& scatter) {
-  const Share share(scatter);
+  const std::optional<Scattering> rest = after_zeros(scatter);
+  if (rest) plan_zeros(schedule, scatter);
+  const Share share(rest ? *rest : scatter);
   const Indexing& indexing = scatter.indexing;
   const Count limit = scatter.update_limit;
   const bool long_hits =

@@ -5,19 +5,6 @@
 #include "problem/dtype.h"
 
 namespace hipkiln {
-namespace {
-
-// Zeroing just the slices that get no term is slower than zeroing all, if those are many and their
-// packs are narrow.
-bool zeroes_first(const Scattering& list) {
-  constexpr Count kWorthALaunch = 1 << 21;
-  if (!list.reduction.writes_all() || list.destination_count < list.update_limit) return false;
-  const Slice slice = slice_for_runs(list, list.reduction.output, 1);
-  const bool is_narrow = slice.row.pack_length * width_of(list.reduction.output) <= 4;
-  return is_narrow && list.destination_count * slice.items() >= kWorthALaunch;
-}
-
-}  // namespace
 
 std::optional<Estimate> estimate_sorted(const Scattering& batched) {
   const Scattering scatter = without_batches(batched);

@@ -72,6 +72,12 @@ std::optional<Estimate> estimate_table(const Scattering& scatter) {
   const Count values = copies.count * copies.copy_size();
   const Count busy_waves = ceil_div(copies.count * copies.slice.width, 32);
   const Count stretches = scatter.row_count == 1 ? 0 : scatter.terms() / scatter.stretch_length();
+  // Where batches interleave, each block reads one term of a sector.
+  const bool interleave =
+      least_stride_of(scatter.batches, kSource) <
+      std::min(least_stride_of(scatter.updates, kSource), least_stride_of(scatter.slices, kSource));
+  const Count strided = interleave ? scatter.terms() : 0;
+  const Count source_bytes = scatter.terms() * width_of(scatter.reduction.source);
   return Estimate{.waits = {{{1, 1600},
                              {copies.splits > 1, 980},
                              {turns, 78},
@@ -83,7 +89,9 @@ std::optional<Estimate> estimate_table(const Scattering& scatter) {
                             {copies.blocks() * values, 0.0002},
                             {copies.blocks() * copies.count, 0.0078},
                             {stretches, 0.00077},
-                            {copies.slice.row.pack_length == 1 ? scatter.terms() : 0, 0.00063}}}};
+                            {copies.slice.row.pack_length == 1 ? scatter.terms() : 0, 0.00063},
+                            {strided, 0.004},
+                            {misses_of(strided, source_bytes), 0.01}}}};
 }
 
 void plan_table(Schedule& schedule, const Scattering& scatter) {

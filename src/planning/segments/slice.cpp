@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "problem/dtype.h"
+
 namespace hipkiln {
 namespace {
 
@@ -56,6 +58,20 @@ Slice slice_for_runs(const Segments& segments, DType dtype, Count most_width) {
                          .realign_to = kOutput});
   slice.limit_width(most_width);
   return slice;
+}
+
+bool zeroes_first(const Segments& segments) {
+  constexpr Count kWorthALaunch = 1 << 21;
+  constexpr Count kLeastStretchBytes = 64;
+  if (!segments.reduction.writes_all() || segments.destination_count < segments.update_limit)
+    return false;
+  const Slice slice = slice_for_runs(segments, segments.reduction.output, 1);
+  const Count width = width_of(segments.reduction.output);
+  const Count stretch = segments.stretch_length();
+  const bool is_narrow = slice.row.pack_length * width <= 4;
+  const bool is_scattered = stretch < slice.size() && stretch * width < kLeastStretchBytes;
+  const Count packs = count_of(segments.batches) * segments.destination_count * slice.items();
+  return (is_narrow || is_scattered) && packs >= kWorthALaunch;
 }
 
 void describe_runs(Layout& layout, const Segments& segments, const Slice& slice, Count unroll,

@@ -31,4 +31,8 @@ Slice slice_for_runs(const Segments& segments, DType dtype, Count most_width);
 void describe_runs(Layout& layout, const Segments& segments, const Slice& slice, Count unroll,
                    Count blocks);
 
+// Whether it is faster to zero the whole output than, slice by slice, those that get no term. It is
+// if they are many, and their packs are narrow or their stretches short.
+bool zeroes_first(const Segments& segments);
+
 }  // namespace hipkiln

@@ -14,15 +14,15 @@ using enum kiln::SelectWalk::Operand;
 std::size_t crossing_axis(const Axes& axes) {
   constexpr Count kLeastElements = 16384;
   constexpr Count kLeastSide = 8;
-  constexpr Count kLeastPlane = 1024;  // A smaller one stays in the cache while rows cross it.
+  constexpr Count kLeastSpan = 1024;  // So few elements stay in the cache while rows cross them.
   if (count_of(axes) < kLeastElements) return 0;
-  const Count width = axes.front().size;
-  if (width < kLeastSide) return 0;
+  if (axes.front().size < kLeastSide) return 0;
   for (const std::size_t operand : {kInput, kOther, kRejected, kMask}) {
     if (axes.front().strides[operand] <= 1) continue;
     const std::size_t fastest = fastest_axis_of(axes, operand);
-    const Count height = axes[fastest].size;
-    if (fastest != 0 && height >= kLeastSide && width * height >= kLeastPlane) return fastest;
+    Count span = 1;
+    for (std::size_t axis = 0; axis <= fastest; ++axis) span *= axes[axis].size;
+    if (fastest != 0 && axes[fastest].size >= kLeastSide && span >= kLeastSpan) return fastest;
   }
   return 0;
 }
