@@ -103,6 +103,13 @@ TEST(Notes, SayHowIndicesAreDrawn) {
   EXPECT_TRUE(fails(Status::invalid, {"holds no indices"}, [&] { drawn(picks, 1, "input=zipf"); }));
 }
 
+TEST(Notes, GiveEachNumberOfATupleItsOwnFavourites) {
+  const Shape tuples = drawn("gather_nd input=f32:100x100 index=i64:2000x2", 1, "indices=zipf");
+  std::array<int, 2> favourites{};
+  for (std::size_t i = 0; i < tuples.size(); ++i) favourites.at(i % 2) += tuples[i] == 0 ? 1 : 0;
+  for (const int count : favourites) EXPECT_NEAR(count, 2000 * std::log(2) / std::log(101), 50);
+}
+
 TEST(Notes, DrawEveryOrderWithinItsRange) {
   for (const std::string_view order : reference::index_orders()) {
     for (const std::int64_t extent : {1, 2, 1000}) {

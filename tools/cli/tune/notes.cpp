@@ -40,13 +40,24 @@ void fill_with_pattern(DType dtype, std::size_t seed, std::span<char> memory) {
   }
 }
 
-// A tuple is drawn as one number, whose digits have these extents.
+// A tuple is drawn as one number, whose digits have these extents. Under Zipf's law each digit has
+// favourites of its own.
+Shape draw_tuples(const Shape& extents, std::string_view order, std::int64_t count,
+                  std::size_t seed) {
+  Shape numbers(count);
+  for (const std::int64_t part : order == "zipf" ? extents : Shape{element_count(extents)}) {
+    const std::int64_t extent = std::max<std::int64_t>(part, 1);
+    const Shape digits = reference::draw_in_order(order, extent, count, seed++);
+    for (std::int64_t i = 0; i < count; ++i) numbers[i] = numbers[i] * extent + digits[i];
+  }
+  return numbers;
+}
+
 void fill_with_tuples(const Array& array, const Shape& extents, std::string_view order,
                       std::size_t seed) {
   const Shape sizes = reference::stored_sizes(array.tensor);
   const Shape numbers =
-      reference::draw_in_order(order, std::max<std::int64_t>(element_count(extents), 1),
-                               element_count(sizes) / std::ssize(extents), seed);
+      draw_tuples(extents, order, element_count(sizes) / std::ssize(extents), seed);
   std::size_t next = 0;
   reference::each_position(sizes, [&](const Shape& position) {
     const std::size_t digit = next % extents.size();
