@@ -308,7 +308,10 @@ def test_a_layer_of_pytorch_geometric(name, enabled, device):
     with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
         found, codes = run_and_get_code(with_gradients, compiled, x, ends, leaves=leaves)
     torch.testing.assert_close(found, eagerly(layer, x, ends, leaves=leaves), rtol=1e-3, atol=1e-4)
-    assert not any(ATOMIC.search(code) or re.search(r"aten\.scatter\w*_\.", code) for code in codes)
+    assert not any(map(ATOMIC.search, codes))
+    # GCN counts degrees in a graph of its own, where a GPU sorts for no such narrow rows.
+    unfused = re.findall(r"aten\.scatter\w*_\.", "".join(codes))
+    assert len(unfused) == (name == "GCN" and device != "cpu")
     assert not any(
         each.dim() > 1 and len(each) >= EDGES and each.shape[-1] == WIDTH != len(each) // 2
         for each in saved

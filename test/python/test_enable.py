@@ -380,7 +380,8 @@ def test_deterministic_mode_eager_and_compiled(device):
         assert x.scatter_reduce(0, index, x, "prod").shape == x.shape
     finally:
         torch.use_deterministic_algorithms(False)
-    assert counts == {"served": {"formula": 1}, "passed": {}}
+    served = "formula" if device == "cpu" else "scatter_reduce"  # A GPU fuses no such narrow rows.
+    assert counts == {"served": {served: 1}, "passed": {}}
     torch.testing.assert_close(result, model(x, index))
 
 
