@@ -4,6 +4,7 @@
 
 #include "planning/core/templates.h"
 #include "problem/dtype.h"
+#include "support/error.h"
 
 namespace hipkiln {
 
@@ -55,7 +56,10 @@ void add_kernel(Schedule& schedule, Kernel kernel, Layout layout) {
       .symbol = symbol_of(source),
       .geometry = Geometry::folded(kernel.blocks, kernel.threads),
       .arguments = {}};
-  step.arguments.reserve(kernel.arguments.size() + 2);
+  const std::size_t count = kernel.arguments.size() + 2;
+  if (count > kMaxArguments)
+    refuse("its kernel needs {} arguments, over the limit of {}", count, kMaxArguments);
+  step.arguments.reserve(count);
   for (const auto& [member, word] : kernel.arguments) {
     const Count position = std::ssize(step.arguments);
     step.spec.layout.push_back({member, Field::Kind::argument, position, position});

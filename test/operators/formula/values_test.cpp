@@ -27,6 +27,21 @@ TEST_P(FormulaValues, AreTheSameHoweverTheIndexIsGiven) {
   EXPECT_EQ(output_of(formula + "dst.starts=i64:4", {{0, 1, 1, 3}, {3, 2, 5}, x, {1, 0, 1}}), y);
 }
 
+TEST(FormulaLimits, RefuseMoreStridesThanAKernelTakesArguments) {
+  const std::string element = "[a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p]";
+  const std::string column_major =
+      "=f32:2x2x2x2x2x2x2x2x2x2x2x2x2x2x2x2:"
+      "1,2,4,8,16,32,64,128,256,512,1024,2048,4096,8192,16384,32768";
+  std::string formula = "y" + element + " = 0";
+  std::string words = "; y" + column_major;
+  for (int i = 0; i < 31; ++i) {
+    formula += fmt::format(" + x{}{}", i, element);
+    words += fmt::format(" x{}{}", i, column_major);
+  }
+  EXPECT_TRUE(fails(Status::invalid, {"arguments, over the limit of 512"},
+                    [&] { return completed(formula + words).schedule(); }));
+}
+
 TEST_P(FormulaValues, FollowPrecedenceAndTakeNumbersAtRunTime) {
   const std::string formula = "y[i] = -x[i] - 2 * x[i] / 4 - 1 + (x[i] - 1 > 2 * alpha) * 100;";
   EXPECT_EQ(output_of(formula + " x=i32:2 alpha=0.5", {{2, 4}}), (Values{-4, 93}));
