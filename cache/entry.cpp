@@ -1,6 +1,5 @@
 #include "cache/entry.h"
 
-#include <algorithm>
 #include <cstdint>
 
 namespace hipkiln::cache {

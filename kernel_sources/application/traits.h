@@ -18,11 +18,11 @@ constexpr bool kInteger = kOneOf<T, bool, char, signed char, unsigned char, shor
 template <class T>
 constexpr bool kNumber = kInteger<T> || kOneOf<T, float, double>;
 
-template <bool holds, class T = void>
+template <bool holds>
 struct EnableIf {};
-template <class T>
-struct EnableIf<true, T> {
-  using Type = T;
+template <>
+struct EnableIf<true> {
+  using Type = void;
 };
 template <bool holds>
 using If = typename EnableIf<holds>::Type;

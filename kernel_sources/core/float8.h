@@ -10,7 +10,6 @@ namespace kiln {
 template <u32 fraction_bits, u32 bias, u32 largest>
 struct Float8 {
   using Bits = u8;
-  using Sum = float;
 
   static KILN_DEVICE float widen(Bits bits) {
     const u32 sign = (bits & 0x80U) << 24;

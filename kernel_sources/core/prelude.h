@@ -12,7 +12,7 @@
 //   Words, kAnyAlignment      up to 16 bytes that move in one access
 //   multiply_high, prefetch, write_past_cache
 //   fetch_add, atomic_add, atomic_max, atomic_or, compare_swap
-//   global_max, global_or     the last two for global memory, which may be the host's
+//   global_max, global_or     a maximum and an or in global memory, which may be the host's
 //   nearest_integer           of a float or a double, ties to even
 //   claim, publish            the two ends of writing a BadIndex
 //   stop_device               gets that record printed, and traps

@@ -1,7 +1,8 @@
-// Scatters many slices into a table of few destinations. A block takes one strip (slice.h) of a
-// batch, and each of its teams keeps a private copy of that strip of the table in shared memory.
-// The teams take updates in turn and apply them to their own copies, so repeats never collide. At
-// the end the copies are combined in order. Many updates are split among blocks (merge.h).
+// Scatters many slices into a table of few destinations. A block takes one strip (segments/slice.h)
+// of a batch, and each of its teams keeps a private copy of that strip of the table in shared
+// memory. The teams take updates in turn and apply them to their own copies, so repeats never
+// collide. At the end the copies are combined in order. Many updates are split among blocks
+// (merge.h).
 //
 // Layout: a reduction; a slice; walks over batches, updates and destinations; copies in a block;
 // splits; the indices (core/indices.h).

@@ -2,9 +2,10 @@
 // `wanted`. The same pass can write the others to `rest`, the gradient of Where's other operand.
 // Without a mask, it adds up the partial sums that its own splits have left.
 //
-// Every axis is either kept or summed, the row (pack.h) included, and an item is one pack. A block
-// takes a panel of `across` kept items, and gives each `along` threads. These share the summed
-// items, and then add their totals in a tree. Long sums are split among blocks, `span` items each.
+// Every axis is either kept or summed, the row (core/pack.h) included, and an item is one pack. A
+// block takes a panel of `across` kept items, and gives each `along` threads. These share the
+// summed items, and then add their totals in a tree. Long sums are split among blocks, `span` items
+// each.
 //
 // Layout: a row with each operand's step along it; walks over the other kept and summed axes, with
 // their items; panels; if `partial`, the splits' sums lie split_pitch apart.

@@ -70,7 +70,7 @@ Plan Engine::prepare(const CheckedProblem& problem, const Intent& intent) {
   const Text text = std::make_shared<const std::string>(
       intent.scalars_vary ? text_without_scalars(problem) : text_of(problem));
   const std::string identity = schedule_identity_of(problem);
-  std::shared_ptr<Program> program = programs_.find(identity);
+  std::shared_ptr<Program> program = intent.choice ? nullptr : programs_.find(identity);
   if (program) {
     note_reuse(program);
   } else {

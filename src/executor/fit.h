@@ -8,8 +8,8 @@
 // What only the binary of an application's kernel tells about a step.
 namespace hipkiln {
 
-// Refuses shared memory that the target lacks, and a number that its parameter cannot hold. Scalars
-// change, so those only learn of theirs.
+// Refuses shared memory that the target lacks, and a number that its parameter cannot hold. A
+// scalar's value changes, so it is given its parameters to check later.
 SharedMemory check_fit(const Step& step, std::string_view binary, std::string_view target,
                        std::span<ScalarArgument> scalars = {});
 

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <memory>
-#include <span>
 
 #include "backend/device.h"
 #include "backend/host/verify/buffer.h"

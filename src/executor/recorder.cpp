@@ -74,8 +74,7 @@ bool Recorder::read_new_lines(const File& file) {
   lseek(file.get(), bytes, SEEK_SET);
   each_line(file.read(status.st_size - bytes), [&](std::string_view line) { note(line); });
   bytes = status.st_size;
-  char last = '\n';
-  return bytes > 0 && pread(file.get(), &last, 1, bytes - 1) == 1 && last != '\n';
+  return file.ends_mid_line();
 }
 
 void Recorder::note(std::string_view line) {

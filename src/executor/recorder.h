@@ -3,7 +3,6 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "problem/description.h"
 #include "support/file.h"

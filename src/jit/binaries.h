@@ -26,7 +26,8 @@ class Binaries {
   [[nodiscard]] const Toolchain& toolchain() const { return compiler_->toolchain(); }
   [[nodiscard]] cache::Key key_of(const KernelSpec& spec) const;
 
-  // The compiler's own binary. With no compiler, those of any, since a driver may refuse some.
+  // This compiler's cached binary. With compiling off, every compiler's, since the driver may
+  // refuse some.
   [[nodiscard]] std::vector<std::string> find(const KernelSpec& spec);
 
   // Whether the writable directory has the kernel, with no need of the other layers.

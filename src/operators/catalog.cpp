@@ -10,7 +10,7 @@
 
 namespace hipkiln {
 
-// An error would take the built-in operator from every program that shares the kernel path.
+// It only warns, or one stray file would break every program that shares the kernel path.
 Catalog::Catalog(const Settings& settings) : path_(settings) {
   static std::atomic_flag warned;  // A process may open many.
   std::vector<std::string> hidden;

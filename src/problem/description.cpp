@@ -12,14 +12,14 @@
 namespace hipkiln {
 namespace {
 
-std::string text_of(const Attribute& attribute, const Scalar& value) {
+std::string text_of_value(const Attribute& attribute, const Scalar& value) {
   if (attribute.kind == Attribute::Kind::choice) {
     return attribute.choices.at(std::get<std::int64_t>(value));
   }
   if (attribute.kind == Attribute::Kind::dtype) {
     return std::string(name_of(static_cast<DType>(std::get<std::int64_t>(value))));
   }
-  return hipkiln::text_of(value);
+  return text_of(value);
 }
 
 }  // namespace
@@ -68,8 +68,9 @@ std::string text_of(const Description& problem) {
     const Attribute& attribute = problem.signature->attributes[i];
     if (!problem.attributes[i]) continue;
     // As text, -0 differs from 0.
-    const std::string value = text_of(attribute, *problem.attributes[i]);
-    if (attribute.default_value && value == text_of(attribute, *attribute.default_value)) continue;
+    const std::string value = text_of_value(attribute, *problem.attributes[i]);
+    if (attribute.default_value && value == text_of_value(attribute, *attribute.default_value))
+      continue;
     add_word(attribute.name, value);
   }
   return text;

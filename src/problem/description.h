@@ -42,7 +42,7 @@ std::string text_of(const Description& problem);
 // The same without the attributes that do not shape the schedule.
 std::string text_without_scalars(Description problem);
 
-// Bytes that differ wherever two problems do, but in attributes that do not shape the schedule.
+// Bytes that differ wherever two problems do, except in attributes that do not shape the schedule.
 std::string schedule_identity_of(const Description& problem);
 
 }  // namespace hipkiln

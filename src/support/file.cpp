@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -51,6 +52,13 @@ std::string File::read(std::uint64_t limit) const {
   }
   bytes.resize(size);
   return bytes;
+}
+
+bool File::ends_mid_line() const {
+  struct stat status {};
+  char last = '\n';
+  return fstat(descriptor_, &status) == 0 &&
+         pread(descriptor_, &last, 1, status.st_size - 1) == 1 && last != '\n';
 }
 
 void File::write(std::string_view bytes) const {

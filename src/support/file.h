@@ -35,6 +35,9 @@ class File {
   [[nodiscard]] std::string read(std::uint64_t limit) const;
   void write(std::string_view bytes) const;
 
+  // Whether it is not empty, and its last byte is no newline.
+  [[nodiscard]] bool ends_mid_line() const;
+
   // Writes to a socket. False, and no SIGPIPE, if the other side has gone.
   bool send(std::string_view bytes) const;
 

@@ -232,6 +232,7 @@ std::vector<std::pair<std::string, std::string>> Settings::variables() const {
     all.emplace_back(option.variable(), std::visit(show_member, option.member));
   }
   all.emplace_back("HIPKILN_HOST_COMPILER", host_compiler);
+  if (!choices.empty()) all.emplace_back("HIPKILN_CHOICES", choices);
   return all;
 }
 

@@ -40,9 +40,7 @@ void append(const std::string& path, std::string text) try {
     const FileLock exclusive(file);
     if (!has_title(path)) text = fmt::format("{}{}\n{}", kTitle, kVersion, text);
     const off_t size = lseek(file.get(), 0, SEEK_END);
-    char last = '\n';
-    const bool ends_mid_line = pread(file.get(), &last, 1, size - 1) == 1 && last != '\n';
-    if (ends_mid_line && !text.empty()) text.insert(0, "\n");
+    if (file.ends_mid_line() && !text.empty()) text.insert(0, "\n");
     try {
       file.write(text);
     } catch (const std::system_error&) {

@@ -9,7 +9,6 @@
 namespace hipkiln::test {
 namespace {
 
-constexpr double kInfinity = INFINITY;
 constexpr double kKept = kUntouched;
 
 class KnownValues : public OnEachBackend {

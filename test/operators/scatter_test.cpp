@@ -10,8 +10,6 @@
 namespace hipkiln::test {
 namespace {
 
-constexpr double kInfinity = INFINITY;
-
 class Scatters : public OnEachBackend {
  protected:
   static Engine& generic(std::string_view strategy = {}) {

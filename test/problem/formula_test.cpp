@@ -29,7 +29,7 @@ TEST(FormulaText, GetsItsColumnAndWhatWasExpected) {
       {"y[e] = x[e + 1]", 12, "expected ',' or ']'"},
       {"y[e] = x[i[j[e]]]", 12, "an index has no index"},
       {"y[e] = x[e, e]", 13, "the letter e stands twice"},
-      {"y[e] = sin(x[e])", 8, "expected where, max, min, abs, exp, log, sqrt or tanh"},
+      {"y[e] = sin(x[e])", 8, "expected one of where, max, min, abs, exp, log, sqrt, tanh"},
       {"y[e] = where(x[e], 1)", 21, "since where takes 3"},
       {"y[e] = 2 * sum(x[e])", 12, "a reduction must be the whole right side"},
       {"y[e] = sum(x[e]) * 2", 18, "a reduction is the whole right side"},

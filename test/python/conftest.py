@@ -8,8 +8,17 @@ import hipkiln.torch
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
-    for name in ("HIPKILN_BAD_INDEX", "HIPKILN_CACHE_PATH", "HIPKILN_RECORD", "HIPKILN_LOG"):
-        os.environ.pop(name, None)
+    for name in (
+        "BAD_INDEX",
+        "CACHE_PATH",
+        "CHOICES",
+        "ENABLE",
+        "LOG",
+        "RECORD",
+        "TUNING",
+        "VERIFY",
+    ):
+        os.environ.pop(f"HIPKILN_{name}", None)
     os.environ["HIPKILN_JIT"] = "generic"  # Specializing would be most of the time.
     kept = os.environ.get("HIPKILN_TEST_CACHE")
     os.environ["HIPKILN_CACHE_DIR"] = kept or str(tmp_path_factory.mktemp("cache"))

@@ -302,7 +302,7 @@ LAYERS = {
 @pytest.mark.parametrize("name", LAYERS)
 def test_a_layer_of_pytorch_geometric(name, enabled, device):
     layer = LAYERS[name](pytest.importorskip("torch_geometric.nn")).to(device)
-    x, _, ends = graph(device)
+    x, _, ends = graph(device, edges=100)
     leaves, saved = [x, *layer.parameters()], []
     compiled = torch.compile(layer)
     with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
@@ -313,8 +313,7 @@ def test_a_layer_of_pytorch_geometric(name, enabled, device):
     unfused = re.findall(r"aten\.scatter\w*_\.", "".join(codes))
     assert len(unfused) == (name == "GCN" and device != "cpu")
     assert not any(
-        each.dim() > 1 and len(each) >= EDGES and each.shape[-1] == WIDTH != len(each) // 2
-        for each in saved
+        each.dim() > 1 and len(each) > 2 * WIDTH and each.shape[-1] == WIDTH for each in saved
     )
 
 

@@ -25,12 +25,9 @@ def counting():
         counts[kind] = Counter(after) - Counter(before[kind])
 
 
-def by_pytorch(function, device):
-    kiln.disable()
-    try:
+def by_pytorch(function):
+    with kiln.disable():
         return function()
-    finally:
-        kiln.enable(device)
 
 
 def graph_step(x, edges):
@@ -79,7 +76,7 @@ def test_a_step_is_served_whole_and_repeats(device):
     served = {"index_select": 1, "scatter_add": 1, "masked_fill": 2, "gather": 1, "index_add": 1}
     assert counts == {"served": served, "passed": {}}
     torch.testing.assert_close(first, graph_step(x, edges), rtol=0, atol=0)
-    theirs = by_pytorch(lambda: graph_step(x, edges), device)
+    theirs = by_pytorch(lambda: graph_step(x, edges))
     torch.testing.assert_close(first, theirs, rtol=1e-3, atol=1e-3)
 
 
@@ -138,7 +135,7 @@ def test_subscripts_of_any_form(seed, device):
         with counting() as counts:
             ours = results()
         assert counts == {"served": {"index": 1, "index_put": 1}, "passed": {}}
-        theirs = by_pytorch(results, device)
+        theirs = by_pytorch(results)
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0, check_stride=True)
 
 
@@ -147,7 +144,7 @@ def test_an_empty_result_has_pytorchs_strides(device):
         x = torch.ones(0, 1, 3, device=device)
         return torch.where(x.new_ones(0, 1, 1) > 0, x.new_ones(1, 1, 3), x).stride()
 
-    assert strides() == by_pytorch(strides, device)
+    assert strides() == by_pytorch(strides)
 
 
 def test_index_put_accumulates_values_that_broadcast(device):
@@ -187,7 +184,7 @@ def test_long_bags_have_pytorchs_gradient(weighted, device):
     with counting() as counts:
         ours = gradient()
     assert counts["served"]["embedding_bag_dense_backward"] == 1
-    torch.testing.assert_close(ours, by_pytorch(gradient, device))
+    torch.testing.assert_close(ours, by_pytorch(gradient))
 
 
 def test_a_strided_source_is_read_before_it_is_overwritten(device):
@@ -252,7 +249,7 @@ def test_invalid_calls_get_pytorchs_error_and_write_nothing(device):
             call()
         return raised.type, str(raised.value)
 
-    assert [error_of(c) for c in calls] == by_pytorch(lambda: [error_of(c) for c in calls], device)
+    assert [error_of(c) for c in calls] == by_pytorch(lambda: [error_of(c) for c in calls])
     assert x.tolist() == [1, 1]
 
 
@@ -284,7 +281,7 @@ def test_negative_indices_wrap_where_deterministic_mode_has_them_wrap(device):
 
     torch.use_deterministic_algorithms(True)
     try:
-        assert results() == by_pytorch(results, device) == [[0, 0, 1]] * 4
+        assert results() == by_pytorch(results) == [[0, 0, 1]] * 4
     finally:
         torch.use_deterministic_algorithms(False)
 
@@ -363,7 +360,7 @@ def test_autocast(device):
             rows = layer(x)[edges[0, :50]]
             return torch.where(rows > 0, rows, x[:50]), rows.index_put((edges[0, :1] * 0,), rows[1])
 
-    torch.testing.assert_close(step(), by_pytorch(step, device), rtol=0, atol=0)
+    torch.testing.assert_close(step(), by_pytorch(step), rtol=0, atol=0)
 
 
 def test_deterministic_mode_eager_and_compiled(device):

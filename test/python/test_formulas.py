@@ -294,3 +294,9 @@ def test_bad_text_and_a_bad_index():
         kiln.formula("y[e] = size[e]")
     with pytest.raises(IndexError, match="0 to 1"):
         propagate(**graph("cpu"), size=2)
+
+
+def test_a_sorted_index_knows_its_size_and_moves(device):
+    moved = kiln.sort_index(torch.tensor([2, 0, 2], device=device), 3).to("cpu")
+    assert moved.size == 3
+    assert [each.tolist() for each in moved] == [[0, 1, 1, 3], [1, 0, 2], [2, 0, 2]]

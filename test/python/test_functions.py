@@ -187,7 +187,7 @@ def test_fill_values_convert_as_in_pytorch(device):
             of.masked_fill(input, mask, value).view(torch.uint8) for of in (kiln, torch)
         )
         assert torch.equal(ours, theirs), (dtype, value)
-    for value in (-1e9, torch.tensor(-1e9)):
+    for value in (-1e9, torch.tensor(-1e9), torch.tensor(-1e9, device=device)):
         with pytest.raises(RuntimeError, match="overflow"):
             kiln.masked_fill(torch.zeros(2, dtype=torch.float16, device=device), mask, value)
 

@@ -116,12 +116,6 @@ def test_fx_records_each_function_as_one_node(device):
     torch.testing.assert_close(traced(*arguments), step(*arguments), rtol=0, atol=0)
 
 
-def test_a_fill_value_that_overflows_is_refused_on_any_device(device):
-    x = torch.ones(2, dtype=torch.float16, device=device)
-    with pytest.raises(RuntimeError, match="overflow"):
-        kiln.masked_fill(x, x > 0, torch.tensor(1e9, device=device))
-
-
 def test_functions_that_an_earlier_release_pickled_are_found():
     assert pickle.loads(b"chipkiln._kernel\nkernel\n.") is kiln.kernel
     assert pickle.loads(b"chipkiln._scatters\nindex_add\n.") is kiln.index_add

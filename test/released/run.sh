@@ -3,7 +3,7 @@
 # compiled, and its C++ programs compile against today's headers.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
-releases=(b9137f19 7f417613)
+releases=(b9137f19 7f417613) # 0.1.0 and 0.2.0
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export HIPKILN_CACHE_DIR=$work/cache LD_LIBRARY_PATH=$PWD/build/lib

@@ -54,7 +54,8 @@ const std::vector<Case>& case_table() {
       {"where.backward condition=bool:150x140:1,150 grad_output=bf16:150x140 "
        "grad_input=bf16:150x140:1,150 grad_other=bf16:150x140",
        "SelectTiled"},
-      {"masked_fill input=u8:9x150x13 mask=bool:9x150x13:1,9,1350 value=1", "SelectTiled"},
+      {"masked_fill input=u8:21x70x13 mask=bool:21x70x13:1,21,1470 value=1", "SelectTiled"},
+      {"masked_fill input=u8:21x70x13 mask=bool:21x1x13:1,0,21 value=1", "Select"},
       // A mask along a third axis, in layers of two and of four whose last is short
       {"where condition=bool:67x66x2x65:1,4355,287430,67 input=f16:67x66x2x65:8580,1,66,132 "
        "other=f16:65",

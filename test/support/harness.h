@@ -24,6 +24,7 @@ struct Trial {
 };
 
 using Values = std::vector<double>;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Runs on inputs that are given as they lie in memory, and returns the outputs in the same way.
 // Memory that a launch leaves alone holds kUntouched.

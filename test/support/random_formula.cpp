@@ -12,9 +12,9 @@
 namespace hipkiln::test {
 namespace {
 
-class Generator {
+class FormulaGenerator {
  public:
-  explicit Generator(std::uint64_t seed) : random_(seed) {}
+  explicit FormulaGenerator(std::uint64_t seed) : random_(seed) {}
 
   std::string problem() {
     draw_letters();
@@ -172,6 +172,6 @@ class Generator {
 
 }  // namespace
 
-std::string random_formula(std::uint64_t seed) { return Generator(seed).problem(); }
+std::string random_formula(std::uint64_t seed) { return FormulaGenerator(seed).problem(); }
 
 }  // namespace hipkiln::test

@@ -11,16 +11,17 @@
 namespace hipkiln::test {
 namespace {
 
-class Generator {
+class ProblemGenerator {
  public:
-  explicit Generator(std::uint64_t seed) : random_(seed) {}
+  explicit ProblemGenerator(std::uint64_t seed) : random_(seed) {}
 
   Problem any() {
     if (chance(20)) return scatter(true);
     backward_ = chance(60);
     dtype_ = static_cast<DType>(below(backward_ ? 4 : 10));
-    const std::array operators{&Generator::where, &Generator::masked_fill, &Generator::index_select,
-                               &Generator::gather, &Generator::gather_nd};
+    const std::array operators{&ProblemGenerator::where, &ProblemGenerator::masked_fill,
+                               &ProblemGenerator::index_select, &ProblemGenerator::gather,
+                               &ProblemGenerator::gather_nd};
     return (this->*operators.at(below(operators.size())))();
   }
 
@@ -28,7 +29,8 @@ class Generator {
     scatters_ = forward;
     backward_ = !forward;
     dtype_ = static_cast<DType>(below(backward_ || chance(30) ? 4 : 10));
-    const std::array operators{&Generator::index_select, &Generator::gather, &Generator::gather_nd};
+    const std::array operators{&ProblemGenerator::index_select, &ProblemGenerator::gather,
+                               &ProblemGenerator::gather_nd};
     return (this->*operators.at(below(operators.size())))();
   }
 
@@ -189,10 +191,10 @@ class Generator {
 
 }  // namespace
 
-std::string random_problem(std::uint64_t seed) { return Generator(seed).any().text(); }
+std::string random_problem(std::uint64_t seed) { return ProblemGenerator(seed).any().text(); }
 
 std::string random_scatter(std::uint64_t seed) {
-  return Generator(seed).scatter(seed % 5 != 0).text();
+  return ProblemGenerator(seed).scatter(seed % 5 != 0).text();
 }
 
 }  // namespace hipkiln::test

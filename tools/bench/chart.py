@@ -37,7 +37,7 @@ def main() -> None:
     plot.set(xscale="log", yscale="log", title=results["hardware"])
     plot.set(xlabel="bytes moved", ylabel="speed-up over PyTorch eager")
     plot.xaxis.set_major_formatter(EngFormatter("B"))
-    plot.set_yticks(ticks := [0.5, 1, 2, 5, 10, 20, 50, 100], [f"{tick}x" for tick in ticks])
+    plot.yaxis.set_major_formatter("{x:,g}x")
     plot.grid(alpha=0.2)
     figure.legend(loc="outside right center", frameon=False)
     figure.savefig(arguments.chart, dpi=110)

@@ -44,7 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--strategies", action="store_true", help="also force each scatter strategy"
     )
-    parser.add_argument("--tuning", type=Path, help="a tuning file, to time beside every choice")
+    parser.add_argument("--tuning", type=Path, help="a tuning file, to time beside forced choices")
     parser.add_argument("--scrambled", type=Path, help=f"one that was made with {SCRAMBLED}")
     parser.add_argument("--jobs", type=int, default=min(os.cpu_count() or 1, 16))
     parser.add_argument("--output", type=Path, help="write each row's figures here, as JSON")
@@ -57,7 +57,7 @@ def strategies_of() -> list[str]:
 
 
 def setups_of(arguments: argparse.Namespace, chosen: list[str], empty: str) -> dict[str, Setup]:
-    own = Setup(arguments.library).changed(HIPKILN_JIT="blocking", HIPKILN_LAUNCH_OVERLAP="off")
+    own = Setup(arguments.library)
     setups = {"hipkiln": own}
     if "overlap" in chosen:
         setups["overlap"] = own.changed(HIPKILN_LAUNCH_OVERLAP="on")

@@ -12,7 +12,7 @@ from expectation import Expectation, slots_of
 from library import Context, Plan
 from summary import CHOSEN, FORCED, Result, concerns, is_scatter
 from timing import copy_microseconds, microseconds_of, release_memory_if_short, time_limit
-from workload import DEVICE, Problem, Row
+from workload import Problem, Row
 
 COMPILE_SECONDS = 180
 TUNE_SECONDS = 5
@@ -72,8 +72,7 @@ class Contest:
         for name, plan in self.plans.items():
             for output in outputs:
                 output.copy_(inputs[0]) if self.row.in_place else output.fill_(113)  # Poison.
-            workspace = torch.empty(plan.workspace_size, dtype=torch.uint8, device=DEVICE)
-            launch = partial(plan.launch, tensors, workspace)
+            launch = plan.bound_to(tensors)
             launch()
             if not expectation.admits(outputs):
                 raise RuntimeError(f"{name} is wrong for: {self.row.problem}")

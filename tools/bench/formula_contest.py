@@ -1,7 +1,7 @@
 """One formula or sort of a workload, compiled for every contender and then checked and timed."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 import torch
@@ -20,11 +20,6 @@ Times = dict[str, float]
 def _sort_in_pytorch(index: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
     ordered, order = index.sort(stable=True)
     return torch.searchsorted(ordered, keys, out_int32=True), order
-
-
-def _launch_of(plan: Plan, tensors: list[Tensor]) -> Callable[[], None]:
-    workspace = torch.empty(plan.workspace_size, dtype=torch.uint8, device=DEVICE)
-    return partial(plan.launch, tensors, workspace)
 
 
 def _notes_of(line: str) -> dict[str, str]:
@@ -48,7 +43,7 @@ class SortContest:
         times = {"torch.sort": microseconds_of(peer, 16 * len(index))}
         for name, plan in self.plans.items():
             results = [torch.full_like(result, -1) for result in expected]
-            launch = _launch_of(plan, [index, *results])
+            launch = plan.bound_to([index, *results])
             launch()
             if not all(map(torch.equal, results, expected)):
                 raise RuntimeError(f"{name}sort_index is wrong for: {self.line}")
@@ -110,7 +105,7 @@ class FormulaContest:
                     self._expect("cuSPARSE", product(), expected)
         for (name, form), plan in self.plans.items():
             result = torch.full_like(expected, 113)
-            launch = _launch_of(plan, [*tensors[form], result])
+            launch = plan.bound_to([*tensors[form], result])
             launch()
             self._expect(name + form, result, expected)
             times[name + form] = microseconds_of(launch, size)

@@ -64,7 +64,7 @@ def main() -> None:
         for line in path.read_text(encoding="utf-8-sig").splitlines()
         if line.partition("#")[0].strip()
     ]
-    own = Setup(arguments.library).changed(HIPKILN_JIT="blocking", HIPKILN_LAUNCH_OVERLAP="off")
+    own = Setup(arguments.library)
     setups = {"": own} | {
         f"{words} ": own.changed(HIPKILN_CHOICES=words) for words in arguments.choices
     }

@@ -1,7 +1,6 @@
 """Times one row written in place into a small table and into a very large one."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 
 import torch
@@ -16,16 +15,14 @@ WIDTH = 256
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--library", type=Path, default=BUILT)
-    setup = Setup(parser.parse_args().library)
-    context = Context(setup.changed(HIPKILN_JIT="blocking", HIPKILN_LAUNCH_OVERLAP="off"))
+    context = Context(Setup(parser.parse_args().library))
     for reduce in ("assign", "sum"):
         for rows in (1000, 10_000_000):
             table, row = torch.zeros(rows, WIDTH, device=DEVICE), torch.rand(WIDTH, device=DEVICE)
             index = torch.tensor([rows - 1], device=DEVICE)
             tensors = f"input=f32:{rows}x{WIDTH} index=i64:1 source=f32:1x{WIDTH}"
             plan = Plan(context, f"index_reduce {tensors} dim=0 reduce={reduce}")
-            workspace = torch.empty(plan.workspace_size, dtype=torch.uint8, device=DEVICE)
-            launch = partial(plan.launch, [table, index, row, table], workspace)
+            launch = plan.bound_to([table, index, row, table])
             launch()
             if not torch.equal(table[-1], row) or table[:-1].any():
                 raise RuntimeError(f"hipkiln is wrong for: {plan.problem}")

@@ -2,9 +2,10 @@
 
 import ctypes
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -12,13 +13,16 @@ import torch
 
 BUILT = Path(__file__).resolve().parents[2] / "build/lib/libhipkiln.so"
 
+# The peers have no launch overlap.
+AS_TIMED = {"HIPKILN_JIT": "blocking", "HIPKILN_LAUNCH_OVERLAP": "off"}
+
 
 @dataclass(frozen=True)
 class Setup:
     """One way to run the library. It uses variables, since an older build refuses new options."""
 
     library: Path
-    variables: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=AS_TIMED.copy)
 
     def changed(self, **variables: str) -> "Setup":
         return Setup(self.library, {**self.variables, **variables})
@@ -51,7 +55,13 @@ class Plan:
     def __del__(self) -> None:
         self._context.api.hipkiln_release(self._handle)
 
-    def launch(self, tensors: Sequence[torch.Tensor], workspace: torch.Tensor) -> None:
+    def bound_to(self, tensors: Sequence[torch.Tensor]) -> Callable[[], None]:
+        """A launch on these, with a workspace of its own."""
+        return partial(
+            self._launch, tensors, tensors[0].new_empty(self.workspace_size, dtype=torch.uint8)
+        )
+
+    def _launch(self, tensors: Sequence[torch.Tensor], workspace: torch.Tensor) -> None:
         self._context.check(
             self._context.api.hipkiln_launch(
                 self._handle,

@@ -61,7 +61,9 @@ class Run:
             gradient = self._gradient(self.compiled, 0)
         self.figures["error"] = self._error_of(gradient)
         self.figures["weights"] = [
-            self._weights_after(each) for each in (self.compiled, self.training)
+            self._weights_after(self.enabled, self.compiled),
+            self._weights_after(self.enabled, self.training),
+            self._weights_after(nullcontext, self.training),
         ]
 
     def _seconds_to_compile(self, setting: Setting) -> float:
@@ -85,8 +87,9 @@ class Run:
         expected = self._gradient(self.training, 0)
         return float((gradient - expected).norm() / expected.norm())
 
-    def _weights_after(self, training: Training) -> str:
-        with self.enabled():
+    @staticmethod
+    def _weights_after(setting: Setting, training: Training) -> str:
+        with setting():
             for number in range(STEPS_COMPARED):
                 training.step(number)
         weights = torch.nn.utils.parameters_to_vector(training.model.parameters())
@@ -157,7 +160,7 @@ def main() -> None:
             other = untimed[job.name]
             figures["first compile without enable()"] = other["first compile"]
             alike = map(str.__eq__, other["weights"], figures["weights"])
-            figures["repeats, compiled and eager"] = " and ".join(map(str, alike))
+            figures["repeats compiled, eager, and by default"] = ", ".join(map(str, alike))
             gains[job.group].append(figures["compiled"] / figures["both"])
             print(f"{job.name}: {gains[job.group][-1]:.2f}x; {describe(figures)}", flush=True)
     for group, each in gains.items():

@@ -75,7 +75,7 @@ def _ratios(results: Iterable[Result], over: str, under: str) -> list[tuple[floa
 
 
 def _mean(values: list[float]) -> str:
-    return f"{geometric_mean(values):.2f}" if values else ""
+    return f"{geometric_mean(values):.3f}" if values else ""
 
 
 def _table(workloads: dict[str, list[Result]]) -> Iterator[list[str]]:
@@ -104,7 +104,7 @@ def _worst_rows(workload: str, results: list[Result]) -> Iterator[str]:
         "over the baseline's": _ratios(results, "hipkiln", "baseline"),
         "tuned over untuned": _ratios(results, "tuned", "hipkiln"),
         "tuned over the fastest choice's": _ratios(results, "tuned", "fastest"),
-        "retuned over unscrambled": _ratios(results, "retuned", "hipkiln"),
+        "retuned over the fastest choice's": _ratios(results, "retuned", "fastest"),
     }.items():
         if ratios:
             yield f"\nThe longest times of {workload}, {title}:"

@@ -1,4 +1,4 @@
-"""Prints a workload of random problems, of 2 MB to 500 MB each, in the layouts that models make."""
+"""Prints a workload of random problems, of 2 MB to 1 GB each, in the layouts that models make."""
 
 import argparse
 import math

@@ -69,7 +69,7 @@ JsonObject json_of(const Inspected& kernel) {
           {"scratch_bytes", scratch_bytes}};
 }
 
-void print(const Inspected& kernel) {
+void print_resources(const Inspected& kernel) {
   const auto& [name, registers, spilled, shared_bytes, scratch_bytes] = kernel.resources;
   fmt::print(
       "  {}: {} registers, {} spilled, {} bytes of shared memory ({} dynamic), {} of scratch\n",
@@ -103,7 +103,7 @@ ExitStatus inspect(const KernelRequest& request) {
     if (!request.json)
       fmt::print("{}, for {}\n", spec.descriptor(), kernels.compiler->toolchain().target);
     for (const Inspected& kernel : found) {
-      if (!request.json) print(kernel);
+      if (!request.json) print_resources(kernel);
       objects.push_back(json_of(kernel));
       if (request.assembly) objects.back().emplace_back("assembly", assembly);
     }

@@ -17,6 +17,7 @@
 // indices (core/indices.h).
 #pragma once
 
+#include "kernel_sources/core/hash.h"
 #include "kernel_sources/core/indices.h"
 #include "kernel_sources/scatter/order_free/cells.h"
 

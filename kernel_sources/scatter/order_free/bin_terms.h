@@ -9,6 +9,7 @@
 // of one; the indices (core/indices.h).
 #pragma once
 
+#include "kernel_sources/core/hash.h"
 #include "kernel_sources/core/indices.h"
 #include "kernel_sources/scatter/order_free/bins.h"
 #include "kernel_sources/scatter/order_free/cells.h"

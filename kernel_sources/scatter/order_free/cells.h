@@ -3,7 +3,6 @@
 // a new launch, after the last change.
 #pragma once
 
-#include "kernel_sources/core/hash.h"
 #include "kernel_sources/scatter/order_free/order_free.h"
 
 namespace kiln {

@@ -1,7 +1,7 @@
-// A reduction (reduction.h) in a form whose result does not depend on the order of its terms, so
-// that threads can apply them with atomics and still give the same bits on every run. Each slot has
-// a cell (cells.h), which starts as zeros. Terms are either added to it as integers, or it keeps
-// the greatest of them. There is no such form of `prod`.
+// A reduction (segments/reduction.h) in a form whose result does not depend on the order of its
+// terms, so that threads can apply them with atomics and still give the same bits on every run.
+// Each slot has a cell (cells.h), which starts as zeros. Terms are either added to it as integers,
+// or it keeps the greatest of them. There is no such form of `prod`.
 //
 // Layout: a reduction; claims, if a first pass must find a sum's scale (fixed_point.h); term_bits,
 // for no cell gets more than 2^term_bits terms; the `words` of a cell, kWords at most.

@@ -7,6 +7,7 @@
 // unless this kernel zeroes it; item_limit; cell_count, which is more than that and kCells at most.
 #pragma once
 
+#include "kernel_sources/core/hash.h"
 #include "kernel_sources/scatter/order_free/cells.h"
 #include "kernel_sources/scatter/order_free/tiling.h"
 

@@ -1,8 +1,8 @@
 // Scatters single elements, or narrow slices, into a tile of the output (tiling.h) that a block
 // keeps in shared memory, with a cell for each element. The block reads its items in rounds of
 // kDepth for each thread, and applies those that hit with atomics, which an order-free reduction
-// (order_free.h) makes repeatable. Each thread then writes the results (merge.h) of every 256th
-// cell. A tile so small that lanes would collide in it is kept in several copies.
+// (order_free.h) makes repeatable. Each thread then writes the results (scatter/merge.h) of every
+// 256th cell. A tile so small that lanes would collide in it is kept in several copies.
 //
 // Layout: a tiling; an order-free reduction; copies; whether there are several rounds.
 #pragma once

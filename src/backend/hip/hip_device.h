@@ -28,9 +28,7 @@ class HipDevice final : public Device {
 
   ~HipDevice() override {
     const Session session(*this);
-    for (const Loaded& module : modules_) {
-      if (module.handle != nullptr) ignore(api_.hipModuleUnload(module.handle));
-    }
+    for (const Loaded& module : modules_) ignore(api_.hipModuleUnload(module.handle));
     for (void* memory : pinned_) ignore(api_.hipHostFree(memory));
   }
 

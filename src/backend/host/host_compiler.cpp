@@ -43,21 +43,26 @@ constexpr std::string_view kVerifying =
     "-fno-threadsafe-statics "
     "-fno-builtin-memcpy -fno-builtin-memset -fdata-sections -Wl,--sort-section=alignment";
 
+bool is_clang(const Toolchain& toolchain) {
+  return toolchain.name.find("clang") != std::string::npos;
+}
+
 // What GCC and Clang spell differently. A loop that waits must keep its load.
-std::string_view verifying_options(bool is_clang) {
-  return is_clang ? "-fno-sanitize-link-runtime -mllvm -tsan-instrument-read-before-write"
-                  : "-fno-tree-loop-optimize -fno-tree-ch -fno-move-loop-invariants "
-                    "-finline-functions";
+std::string_view verifying_options(const Toolchain& toolchain) {
+  return is_clang(toolchain)
+             ? "-fno-sanitize-link-runtime -mllvm -tsan-instrument-read-before-write"
+             : "-fno-tree-loop-optimize -fno-tree-ch -fno-move-loop-invariants "
+               "-finline-functions";
 }
 
 // Each of the user's functions checks the depth of its stack, which has room for one more frame.
-std::string stack_check_options(bool is_clang) {
+std::string stack_check_options(const Toolchain& toolchain) {
   constexpr std::string_view kClang =
       "-Wframe-larger-than={} -Werror=frame-larger-than -finstrument-functions-after-inlining";
   constexpr std::string_view kGcc =
       "-Werror=frame-larger-than={} -finstrument-functions "
       "-finstrument-functions-exclude-file-list=kernel_sources/";
-  return fmt::format(fmt::runtime(is_clang ? kClang : kGcc), FiberStacks::kLargestFrame);
+  return fmt::format(fmt::runtime(is_clang(toolchain) ? kClang : kGcc), FiberStacks::kLargestFrame);
 }
 
 class HostCompiler final : public Compiler {
@@ -79,10 +84,9 @@ class HostCompiler final : public Compiler {
     File::open(input, O_WRONLY | O_CREAT).write(source.text);
     const IncludeDirectory headers(source.headers);
     headers.add_option(options);
-    const bool is_clang = toolchain().name.find("clang") != std::string::npos;
     if (std::ranges::count(toolchain().options, "-DKILN_VERIFY") > 0)
-      append(options, verifying_options(is_clang));
-    if (source.dialect != Dialect::builtin) append(options, stack_check_options(is_clang));
+      append(options, verifying_options(toolchain()));
+    if (source.dialect != Dialect::builtin) append(options, stack_check_options(toolchain()));
     std::vector<std::string> command{program_, input, "-o", output};
     for (const std::string& own : toolchain().options_for(source.dialect)) command.push_back(own);
     command.insert(command.end(), options.begin(), options.end());
@@ -113,13 +117,13 @@ Toolchain host_toolchain(const Settings& settings) {
                                    "-Wl,-Bsymbolic",
                                    "-lgcc",
                                    fmt::format("-DKILN_WAVE={}", settings.host_wave)};
-  // A GPU's integers wrap.
+  // -fwrapv, since a GPU's integers wrap.
   Toolchain toolchain{.target = "host",
                       .options = std::move(options),
                       .builtin_options = {"-ffp-contract=off", "-lm"},
                       .application_options = {"-fwrapv", "-lm", "-lc"},
                       .wave = settings.host_wave};
-  // Older releases of addr2line misread DWARF 5's names of files.
+  // DWARF 4, since older releases of addr2line misread DWARF 5's file names.
   if (settings.verify) {
     append(toolchain.options, kVerifying);
     append(toolchain.builtin_options, "-gdwarf-4 -g1 -lc");
@@ -141,6 +145,9 @@ std::unique_ptr<Compiler> make_host_compiler(const Settings& settings) {
   utsname system{};
   uname(&system);
   toolchain.identity = fmt::format("{} {}", toolchain.name, system.machine);
+  // These options depend on the compiler, which a context with compiling off does not know.
+  toolchain.identity +=
+      fmt::format(" {} {}", verifying_options(toolchain), stack_check_options(toolchain));
   toolchain.libraries = {settings.host_compiler, std::to_string(settings.host_wave),
                          settings.verify ? "checked" : "unchecked"};
   return std::make_unique<HostCompiler>(settings.host_compiler, std::move(toolchain));

@@ -14,7 +14,7 @@ const Operator* find_builtin(std::string_view name);
 // Every generic kernel that some problem may need.
 std::vector<KernelSpec> generic_kernels();
 
-// Each is defined in the file of its name, or of the operator whose reads it writes to.
+// A backward or a scatter is defined in its forward operator's file.
 Operator where_operator();
 Operator where_backward_operator();
 Operator masked_fill_operator();

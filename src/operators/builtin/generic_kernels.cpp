@@ -23,7 +23,7 @@ constexpr std::string_view kSumSample =
 
 constexpr std::string_view kSortSample = "sort_index index={0}:999999 size=99999";
 
-// Every scatter strategy can serve the first, and those that can be split are for the second.
+// Every scatter strategy can serve the first. The second is long enough to be split.
 constexpr std::string_view kScatterSample =
     "scatter input={1}:2 index=i32:512 source={0}:512 dim=0 reduce=sum";
 constexpr std::string_view kSplitSample =
@@ -60,7 +60,8 @@ std::vector<KernelSpec> generic_kernels() {
   }
   for (const char* dtype : {"f16", "bf16"}) add_scatters(dtype, "f32");
   add(kSortSample, {}, "i32");
-  Schedule expansion({}, {});  // Only formulas need it, and they have no generic form.
+  // Only formulas plan this kernel, and their other steps have no generic form.
+  Schedule expansion({}, {});
   plan_expansion(expansion, {}, 1, 1);
   add_steps(expansion);
   return kernels;

@@ -34,7 +34,7 @@ struct IndexingOperands {
   std::size_t table;  // Of a scatter's two, its input.
 };
 
-// Checks the dtypes, and all that a scatter has beyond its twin.
+// Checks the dtypes, and a scatter's reduction and output.
 void complete_indexing(Description& problem);
 
 // The axis of the table that `dim` names. A table of rank 0 counts as one element of rank 1.

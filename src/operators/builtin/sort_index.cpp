@@ -27,15 +27,11 @@ void complete_problem(Description& problem) {
 }
 
 void plan(const Description& problem, Schedule& schedule) {
-  const auto list_of = [&](std::size_t operand) {
-    const Tensor& tensor = problem.tensor(operand);
-    return NumberList{schedule.address_of(operand), tensor.dtype == DType::i64, tensor.strides[0]};
-  };
   const Tensor& index = problem.tensor(kIndex);
   const IndexTuples tuples = tuples_of(problem, index.dtype, schedule.address_of(kIndex));
   plan_sorted_index(
       schedule, SortKeys::of_list(tuples, index.sizes[0], index.strides[0], problem.get("size")),
-      {list_of(kStarts), list_of(kOrder)});
+      {NumberList::of(schedule, problem, kStarts), NumberList::of(schedule, problem, kOrder)});
 }
 
 ProblemClass classify(const Description& problem) {

@@ -1,7 +1,5 @@
 #include "operators/formula/formulas.h"
 
-#include <algorithm>
-
 #include "operators/builtin/indexing.h"
 #include "planning/formula/formula.h"
 #include "problem/dtype.h"

@@ -3,7 +3,6 @@
 
 #include "operators/kernel_file/sources.h"
 
-#include <algorithm>
 #include <deque>
 
 #include "jit/embedded.h"

@@ -8,7 +8,7 @@
 
 namespace hipkiln {
 
-// Reads one line of a kernel's header from left to right. It refuses what it did not expect.
+// Reads a header's line, or a piece of C++, from left to right. It refuses what it did not expect.
 class Tokens {
  public:
   explicit Tokens(std::string_view line);

@@ -15,6 +15,12 @@ using Count = std::int64_t;
 
 constexpr Count ceil_div(Count number, Count by) { return (number + by - 1) / by; }
 constexpr Count round_up(Count number, Count to) { return ceil_div(number, to) * to; }
+
+// The length of the fewest equal parts that are at most this long.
+constexpr Count even_part(Count whole, Count most) {
+  return ceil_div(whole, ceil_div(whole, most));
+}
+
 constexpr Count power_of_two_from(Count number) {
   return static_cast<Count>(std::bit_ceil(static_cast<std::uint64_t>(number)));
 }

@@ -31,13 +31,14 @@ struct Choices {
   // Of an application's kernel, by the attribute's position.
   std::map<std::size_t, std::int64_t> constants{};
 
-  // Whether a scatter's workspace also suits the problem with any fewer indices, some of which may
-  // be tuned.
+  // The tuned choices of the same scatter with fewer indices.
   struct ForFewer {
     std::int64_t update_limit;
     std::string strategy{};
     std::int64_t sort_depth = 0;
   };
+
+  // Whether a scatter's workspace also suits the problem with any fewer indices.
   bool workspace_serves_fewer = true;
   std::vector<ForFewer> tuned_for_fewer{};
 

@@ -93,6 +93,7 @@ class Schedule {
 
   // Whether offsets and counts may need more than 32 bits.
   [[nodiscard]] bool wide() const { return wide_; }
+  [[nodiscard]] Count offset_bytes() const { return wide_ ? 8 : 4; }
   void allow_offsets_to(Count end);
 
   // Calls `plan` for steps whose own offsets stay under `end`, whatever the other tensors need.

@@ -9,10 +9,9 @@ void plan_elements(Schedule& schedule, const Generated& generated) {
   const Count groups = kiln::kBlockThreads / nest.lanes;
 
   // A thread takes several items only if the device is full without that.
-  const Count rounds = ceil_div(count_of(nest.inner), nest.lanes);
   const bool is_large = items >= kMostItems * kFullGrid * groups;
   const Count in_flight = generated.packs_in_flight(
-      schedule.choices, std::min<Count>(rounds * (is_large ? kMostItems : 1), 8));
+      schedule.choices, std::min<Count>(nest.rounds() * (is_large ? kMostItems : 1), 8));
 
   Kernel kernel = generated.kernel("formula/elements.h", "FormulaElements");
   kernel.blocks = ceil_div(items, groups * generated.sites_in(in_flight));

@@ -28,16 +28,11 @@ std::optional<RowList> find_row_list(const BoundFormula& formula, const Nest& ne
   return RowList{index, tensor.strides.back()};
 }
 
-NumberList list_of(const Schedule& schedule, const Description& problem, std::size_t operand) {
-  const Tensor& tensor = problem.tensor(operand);
-  return {schedule.address_of(operand), tensor.dtype == DType::i64, tensor.strides[0]};
-}
-
 SortedIndex given_sort(const Schedule& schedule, const BoundFormula& formula,
                        const BoundFormula::Input& input) {
-  SortedIndex sorted{list_of(schedule, formula.problem, input.position)};
+  SortedIndex sorted{NumberList::of(schedule, formula.problem, input.position)};
   if (input.form == Form::starts_and_order) {
-    sorted.order = list_of(schedule, formula.problem, input.position + 1);
+    sorted.order = NumberList::of(schedule, formula.problem, input.position + 1);
   }
   return sorted;
 }
@@ -136,7 +131,7 @@ void plan_formula(Schedule& schedule, const BoundFormula& formula) {
   std::optional<SortedIndex> sorted;
   if (nest.is_indexed)
     sorted = list ? sort_list(schedule, sources, *list) : sort_keys(schedule, sources);
-  const Generated generated{sources, generate_term(sources, schedule.wide() ? 8 : 4),
+  const Generated generated{sources, generate_term(sources, schedule.offset_bytes()),
                             generate_output(sources, address)};
   has_runs ? plan_segments(schedule, generated, sorted) : plan_elements(schedule, generated);
 }

@@ -65,8 +65,7 @@ Count choose_pack_length(const BoundFormula& formula, std::size_t letter, bool i
 // Fewer than eight would not use whole lines of the cache.
 Count lanes_for(Count packs) {
   if (packs <= kPacksForEachLane) return 1;
-  const auto enough = std::bit_floor(static_cast<std::uint64_t>(packs / kPacksForEachLane));
-  return std::clamp<Count>(static_cast<Count>(enough), 8, kMostLanes);
+  return std::clamp<Count>(power_of_two_to(packs / kPacksForEachLane), 8, kMostLanes);
 }
 
 // Takes the fastest loops for as long as a lane's rounds stay few.

@@ -33,6 +33,9 @@ struct Nest {
   }
   [[nodiscard]] Count total_length() const { return sums_packs() ? 1 : pack_length; }
 
+  // The turns of the inner loop.
+  [[nodiscard]] Count rounds() const { return ceil_div(count_of(inner), lanes); }
+
   // The letters that decide the output's row: those of its indices, or else the letter of its first
   // axis if that is a run-time size.
   Loops updates;

@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace hipkiln::formula {
-namespace {
-
-Count rounds_of(const Nest& nest) { return ceil_div(count_of(nest.inner), nest.lanes); }
-
-}  // namespace
-
 Kernel Generated::kernel(std::string_view file, std::string_view name) const {
   Kernel kernel{.file = file,
                 .name = name,
@@ -26,7 +20,7 @@ void Generated::describe_total(Layout& layout) const {
 
 void Generated::describe_term(Layout& layout, Count in_flight) const {
   const Nest& nest = sources.nest;
-  const Count rounds = rounds_of(nest);
+  const Count rounds = nest.rounds();
   describe_total(layout);
   layout.number("pack_length", nest.pack_length)
       .number("inner_count", count_of(nest.inner))
@@ -46,7 +40,7 @@ Count Generated::packs_in_flight(const Choices& choices, Count most) const {
 }
 
 Count Generated::sites_in(Count in_flight) const {
-  return std::max<Count>(in_flight / rounds_of(sources.nest), 1);
+  return std::max<Count>(in_flight / sources.nest.rounds(), 1);
 }
 
 }  // namespace hipkiln::formula

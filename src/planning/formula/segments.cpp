@@ -72,10 +72,6 @@ Count planned_columns(const Nest& nest) {
   return varies ? power_of_two_from(count_of(nest.columns)) : count_of(nest.columns);
 }
 
-Count equal_strips(Count columns, Count most) {
-  return ceil_div(columns, ceil_div(columns, std::max<Count>(most, 1)));
-}
-
 // Staging also suits a problem so small that its time is the longest piece's, whose loads a team
 // would make one after another.
 std::optional<Method> staged_method(const Generated& generated, const Choices& choices) {
@@ -91,7 +87,7 @@ std::optional<Method> staged_method(const Generated& generated, const Choices& c
                         items_of(nest) <= kSmallItems / ceil_div(row_bytes, kSmallStripBytes);
   if (nest.lanes == 1 && !is_narrow && !is_small) return std::nullopt;
   const Count most_bytes = is_small && nest.lanes == 1 ? kSmallStripBytes : kNarrowBytes;
-  const Count strip = equal_strips(planned_columns(nest), most_bytes / pack_bytes);
+  const Count strip = even_part(planned_columns(nest), std::max<Count>(most_bytes / pack_bytes, 1));
   return Method{.is_staged = true,
                 .strip = strip,
                 .position_bytes = strip * pack_bytes + 4,
@@ -112,9 +108,9 @@ Method team_method(const Generated& generated, const Choices& choices, bool has_
   const Count table_rows = generated.term.table_rows;
   const bool overflows = table_rows > kCacheBytes / (std::min(columns, kWide) * kiln::kPackBytes);
   const bool narrows = overflows && length_of(nest) >= 4 * table_rows && columns % kNarrow == 0;
-  const Count strip = equal_strips(columns, choices.strip != 0      ? choices.strip
-                                            : narrows && !has_order ? kNarrow
-                                                                    : kWide);
+  const Count strip = even_part(columns, choices.strip != 0      ? choices.strip
+                                         : narrows && !has_order ? kNarrow
+                                                                 : kWide);
   const Count teams = kThreads / strip;
   const Count rounds = count_of(nest.inner);
   return {.is_staged = false,
@@ -133,7 +129,7 @@ void plan_pieces(Schedule& schedule, const Generated& generated, const Runs& run
   const Count strips = ceil_div(count_of(nest.columns), method.strip);
 
   // A tile's last piece may reach past its end.
-  const Count step_bytes = round_up(generated.term.site_bytes + (schedule.wide() ? 8 : 4), 16);
+  const Count step_bytes = round_up(generated.term.site_bytes + schedule.offset_bytes(), 16);
   const Count room = (kiln::kSharedBytes - 5 * kThreads) / (step_bytes + method.position_bytes);
   const Count capacity = std::min({method.most_tile + kPiece, kMostPositions, room});
   const Count even = ceil_div(items_of(nest), ceil_div(kFullGrid, strips));

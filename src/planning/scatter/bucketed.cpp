@@ -14,7 +14,7 @@ constexpr Count kThreads = kiln::kBlockThreads;
 constexpr Count kLongestSection = kiln::kMostEntries;
 constexpr Count kMostUpdates = kThreads * kLongestSection;
 constexpr Count kMostBuckets = 512;  // So many blocks run at once.
-constexpr Count kWidestPart = 1024;  // In bytes. Half as many as there are updates are reserved.
+constexpr Count kWidestPart = 1024;  // In bytes. The workspace holds one for every two updates.
 
 // How one list of updates is cut into sections, and its keys are dealt to buckets.
 struct Buckets {
@@ -62,7 +62,8 @@ Segments parts_of(const Scattering& list, const Buckets& buckets) {
   return parts;
 }
 
-// The elements that the first launch zeroes. An output with gaps takes a launch of its own.
+// The elements that the first launch zeroes. An output with gaps, or of a wider dtype than the
+// source, takes a launch of its own.
 Count zeroed_with_sections(const Scattering& scatter) {
   const Reduction& reduction = scatter.reduction;
   const bool is_dense = span_of(scatter.indexing.table) == scatter.elements();

@@ -26,9 +26,8 @@ Slice::Slice(const Segments& segments, Row::Packing packing)
 
 void Slice::limit_width(Count most) {
   constexpr Count kLinePacks = 8;  // Strips that end within a cache line would share it.
-  width = items() <= most
-              ? items()
-              : std::min(most, round_up(ceil_div(items(), ceil_div(items(), most)), kLinePacks));
+  width =
+      items() <= most ? items() : std::min(most, round_up(even_part(items(), most), kLinePacks));
 }
 
 void Slice::describe(Layout& layout) const {

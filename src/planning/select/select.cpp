@@ -51,7 +51,8 @@ void plan_rows(Schedule& schedule, const Selection& selection, const Axes& axes)
     if (pieced && step > 0) {
       part_length = step > 1 ? 1 : aligned_length(rows, fields.operand, part_length);
     }
-    layout.number(fields.step, step).flag(fields.pieced, pieced);
+    layout.number(fields.step, step);
+    if (!fields.pieced.empty()) layout.flag(fields.pieced, pieced);
   }
   layout.constant("kPartLength", part_length, 1)
       .divisor("pieced_length", flat ? fastest.size : 0)

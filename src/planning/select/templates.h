@@ -6,7 +6,7 @@
 
 namespace hipkiln {
 
-// The members of a Layout that describe one operand.
+// The members of a Layout that describe one operand. Outputs are never pieced.
 struct SelectFields {
   std::size_t operand;
   std::string_view step, pieced, pitch, turns;
@@ -16,9 +16,8 @@ inline constexpr std::array<SelectFields, kiln::SelectWalk::kOperands> kSelectFi
     {kiln::SelectWalk::kMask, "mask_step", "mask_pieced", "mask_pitch", "mask_turns"},
     {kiln::SelectWalk::kInput, "input_step", "input_pieced", "input_pitch", "input_turns"},
     {kiln::SelectWalk::kOther, "other_step", "other_pieced", "other_pitch", "other_turns"},
-    {kiln::SelectWalk::kChosen, "chosen_step", "chosen_pieced", "chosen_pitch", "chosen_turns"},
-    {kiln::SelectWalk::kRejected, "rejected_step", "rejected_pieced", "rejected_pitch",
-     "rejected_turns"},
+    {kiln::SelectWalk::kChosen, "chosen_step", "", "chosen_pitch", "chosen_turns"},
+    {kiln::SelectWalk::kRejected, "rejected_step", "", "rejected_pitch", "rejected_turns"},
 }};
 
 // A kernel with the selection's tensors. The layout gets which of them exist.

@@ -16,13 +16,17 @@ std::size_t crossing_axis(const Axes& axes) {
   constexpr Count kLeastSide = 8;
   constexpr Count kLeastSpan = 1024;  // So few elements stay in the cache while rows cross them.
   if (count_of(axes) < kLeastElements) return 0;
-  if (axes.front().size < kLeastSide) return 0;
+  const Count width = axes.front().size;
+  if (width < kLeastSide) return 0;
   for (const std::size_t operand : {kInput, kOther, kRejected, kMask}) {
     if (axes.front().strides[operand] <= 1) continue;
     const std::size_t fastest = fastest_axis_of(axes, operand);
     Count span = 1;
-    for (std::size_t axis = 0; axis <= fastest; ++axis) span *= axes[axis].size;
-    if (fastest != 0 && axes[fastest].size >= kLeastSide && span >= kLeastSpan) return fastest;
+    for (std::size_t axis = 0; axis <= fastest; ++axis)
+      span *= axes[axis].strides[operand] != 0 ? axes[axis].size : 1;
+    const Count height = axes[fastest].size;
+    const bool fills_a_block = width * height >= kiln::kBlockThreads;
+    if (fastest != 0 && height >= kLeastSide && fills_a_block && span >= kLeastSpan) return fastest;
   }
   return 0;
 }

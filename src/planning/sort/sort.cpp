@@ -178,8 +178,14 @@ void SortKeys::describe(Layout& layout) const {
   tuples.describe(layout.walk("updates", updates, kiln::SortWalk::kOperands));
 }
 
+NumberList NumberList::of(const Schedule& schedule, const Description& problem,
+                          std::size_t operand) {
+  const Tensor& tensor = problem.tensor(operand);
+  return {schedule.address_of(operand), tensor.dtype == DType::i64, tensor.strides[0]};
+}
+
 NumberList NumberList::reserved(Schedule& schedule, Count length) {
-  return {schedule.reserve(length * (schedule.wide() ? 8 : 4)), schedule.wide()};
+  return {schedule.reserve(length * schedule.offset_bytes()), schedule.wide()};
 }
 
 SortMethod::SortMethod(Count limit, Count key_count, const Choices& choices)

@@ -20,6 +20,8 @@ struct SortKeys {
 
 // An array of i32 or i64 (kernel_sources/sort/list.h).
 struct NumberList {
+  static NumberList of(const Schedule& schedule, const Description& problem, std::size_t operand);
+
   // In the workspace, as wide as the schedule's offsets.
   static NumberList reserved(Schedule& schedule, Count length);
 

@@ -41,6 +41,14 @@ bool has_one_argument(Scanner ahead) {
   return true;
 }
 
+std::string function_names() {
+  std::vector<std::string_view> names;
+  for (const OperationTraits& traits : kOperations) {
+    if (traits.notation == Notation::call) names.push_back(traits.spelling);
+  }
+  return join(names, ", ");
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : scanner_(text) {
@@ -188,7 +196,7 @@ class Parser {
   std::size_t call() {
     if (find_reduction()) scanner_.refuse_here("a reduction must be the whole right side");
     const std::optional<Operation> operation = find_operation(Notation::call, scanner_.peek());
-    if (!operation) scanner_.refuse_next("where, max, min, abs, exp, log, sqrt or tanh");
+    if (!operation) scanner_.refuse_next("one of " + function_names());
     scanner_.next();
     scanner_.next();
     const OperationTraits& traits = traits_of(*operation);

@@ -9,7 +9,7 @@ namespace hipkiln {
 namespace {
 
 constexpr Count kThreads = kiln::kBlockThreads;
-constexpr Count kMostRowLength = 1 << 23;  // What a seat leaves of a key then has 16 bits.
+constexpr Count kMostRowLength = 1 << 23;  // So that key / seats fits 16 bits (bin_terms.h).
 constexpr Count kMostBinsEach = 9;         // For a thread: what the longest row needs, made odd.
 constexpr Count kMostCells = 4096;
 constexpr Count kListBytes = kiln::kSharedBytes / 2;

@@ -4,11 +4,6 @@
 
 namespace hipkiln {
 
-// The largest of even parts that are at most this long.
-constexpr Count even_part(Count whole, Count most) {
-  return ceil_div(whole, ceil_div(whole, most));
-}
-
 // Which part of the output, and which updates, one block takes
 // (kernel_sources/scatter/order_free/tiling.h).
 struct Tiling {

@@ -61,7 +61,7 @@ class Launcher:
                 key += (None,)
             else:
                 key += (tensor.shape, tensor.stride(), tensor.dtype, tensor.device)
-        if device is not None or len(key) == 1 + len(inputs):
+        if device is not None or len(key) == 1 + len(inputs):  # No tensor tells the device.
             key += (self.device_of(inputs, device),)
         for name, value in keywords.items():
             key += (name, value is None if name in self.scalars else value)

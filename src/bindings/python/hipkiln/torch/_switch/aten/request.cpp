@@ -24,7 +24,8 @@ bool only_moves_bits(const Request& request) {
   });
 }
 
-// Data of a dtype that the library lacks, such as fp8, moves as integers of its width.
+// Data of a dtype that the library does not compute with, such as fp8, moves as integers of its
+// width.
 DType dtype_in(const Request& request, at::ScalarType type) {
   if (const std::optional<DType> own = find_dtype(type)) return *own;
   for (const at::ScalarType carrier : {at::kChar, at::kShort, at::kInt, at::kLong}) {
