@@ -21,6 +21,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/compile_options.cmake)
+include(cmake/unity.cmake)
 include(cmake/warm.cmake)
 
 # A Python environment often has some of our dependencies, of versions that do not fit the rest.

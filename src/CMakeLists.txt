@@ -17,6 +17,7 @@ add_custom_command(
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp *.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(bindings/python/.*|backend/worker/main.cpp)$")
 add_library(hipkiln-core OBJECT ${sources} embedded_files.cpp)
+hipkiln_unite_by_folder(hipkiln-core)
 target_include_directories(hipkiln-core PUBLIC . include ${PROJECT_SOURCE_DIR})
 target_include_directories(hipkiln-core SYSTEM PRIVATE ${HIPKILN_XXHASH_DIR})
 target_precompile_headers(hipkiln-core PRIVATE <algorithm> <atomic> <filesystem> <fmt/core.h>

@@ -20,6 +20,7 @@ add_custom_command(
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(hipkiln-test ${test_sources} data_files.cpp)
+hipkiln_unite_by_folder(hipkiln-test)
 target_compile_definitions(hipkiln-test PRIVATE HIPKILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(hipkiln-test PRIVATE support/sandbox.h)
 # Optimizing GoogleTest's macros takes longer than the tests gain, but for the harness, which visits each element.
