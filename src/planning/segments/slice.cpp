@@ -64,13 +64,15 @@ bool zeroes_first(const Segments& segments) {
   constexpr Count kLeastStretchBytes = 64;
   if (!segments.reduction.writes_all() || segments.destination_count < segments.update_limit)
     return false;
+  // Every plan asks, so a small output is spared the cutting of its slice into packs.
+  const Count slices = count_of(segments.batches) * segments.destination_count;
+  if (slices * count_of(segments.slices) < kWorthALaunch) return false;
   const Slice slice = slice_for_runs(segments, segments.reduction.output, 1);
   const Count width = width_of(segments.reduction.output);
   const Count stretch = segments.stretch_length();
   const bool is_narrow = slice.row.pack_length * width <= 4;
   const bool is_scattered = stretch < slice.size() && stretch * width < kLeastStretchBytes;
-  const Count packs = count_of(segments.batches) * segments.destination_count * slice.items();
-  return (is_narrow || is_scattered) && packs >= kWorthALaunch;
+  return (is_narrow || is_scattered) && slices * slice.items() >= kWorthALaunch;
 }
 
 void describe_runs(Layout& layout, const Segments& segments, const Slice& slice, Count unroll,
