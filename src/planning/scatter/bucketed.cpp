@@ -62,14 +62,12 @@ Segments parts_of(const Scattering& list, const Buckets& buckets) {
   return parts;
 }
 
-// The elements that the first launch zeroes. An output with gaps, or of a wider dtype than the
-// source, takes a launch of its own.
-Count zeroed_with_sections(const Scattering& scatter) {
+// The launch that lists the sections zeroes the output too, unless that has gaps or a wider dtype
+// than the source.
+bool needs_zeroing_launch(const Scattering& scatter) {
   const Reduction& reduction = scatter.reduction;
-  const bool is_dense = span_of(scatter.indexing.table) == scatter.elements();
-  return reduction.writes_all() && is_dense && reduction.source == reduction.output
-             ? scatter.elements()
-             : 0;
+  const bool has_gaps = span_of(scatter.indexing.table) != scatter.elements();
+  return reduction.writes_all() && (has_gaps || reduction.source != reduction.output);
 }
 
 }  // namespace
@@ -86,12 +84,11 @@ std::optional<Estimate> estimate_bucketed(const Scattering& batched) {
   }
   const Count reduced = buckets.makes_parts ? 1 : 0;
   const Count blocks = buckets.count * slice.strips();
-  const bool zeroes = list.reduction.writes_all();
   const Count stretches = batched.terms() / batched.stretch_length();
   return Estimate{.waits = {{{1, 6100},
                              {reduced, 1000},
-                             {zeroes && zeroed_with_sections(batched) == 0, 1800},
-                             {zeroes ? batched.output_bytes() : 0, 0.000033},
+                             {needs_zeroing_launch(batched), 1800},
+                             {list.reduction.writes_all() ? batched.output_bytes() : 0, 0.000033},
                              {reduced * buckets.section, 2.4},
                              {updates / buckets.count / slice.teams(), 100}}},
                   .work = {{{blocks, 2.3},
@@ -113,8 +110,9 @@ void plan_bucketed(Schedule& schedule, const Scattering& batched) {
       {"sections.parts",
        schedule.reserve(part_count * buckets.slice.size() * reduction.value_bytes())},
       {"source", list.indexing.picked_address}};
-  const Count zero_count = zeroed_with_sections(batched);
-  if (reduction.writes_all() && zero_count == 0) plan_zeros(schedule, batched);
+  const bool is_zeroed = needs_zeroing_launch(batched);
+  if (is_zeroed) plan_zeros(schedule, batched);
+  const Count zero_count = reduction.writes_all() && !is_zeroed ? batched.elements() : 0;
 
   const SortKeys keys = keys_of(list);
   const Segments parts = parts_of(list, buckets);

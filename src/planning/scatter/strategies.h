@@ -40,7 +40,7 @@ struct Strategy {
 };
 
 std::optional<Estimate> estimate_table(const Scattering& scatter);
-std::optional<Estimate> estimate_few(const Scattering& whole);
+std::optional<Estimate> estimate_few(const Scattering& scatter);
 std::optional<Estimate> estimate_sparse(const Scattering& scatter);
 std::optional<Estimate> estimate_tile(const Scattering& scatter);
 std::optional<Estimate> estimate_binned(const Scattering& scatter);
