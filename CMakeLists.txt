@@ -21,6 +21,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/compile_options.cmake)
+include(cmake/embed.cmake)
 include(cmake/unity.cmake)
 include(cmake/warm.cmake)
 

@@ -5,13 +5,7 @@ find_path(HIPKILN_XXHASH_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE kernel_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/kernel_sources/*.h)
-list(TRANSFORM kernel_names PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE kernel_sources)
-add_custom_command(
-  OUTPUT embedded_files.cpp
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${kernel_names}" -DROOT=${PROJECT_SOURCE_DIR}
-          -DOUTPUT=embedded_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${kernel_sources} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  VERBATIM)
+hipkiln_embed(embedded_files.cpp jit/embedded.h hipkiln::embedded_files ${kernel_names})
 
 # The tools and the tests link these objects, since they use more than the public interface.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cache/*.cpp *.cpp)

@@ -10,13 +10,7 @@ find_package(nlohmann_json REQUIRED)
 
 file(GLOB data CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} golden/* kernels/*
      ${PROJECT_SOURCE_DIR}/examples/kernels/* ${PROJECT_SOURCE_DIR}/docs/kernels.md)
-list(TRANSFORM data PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE data_paths)
-add_custom_command(
-  OUTPUT data_files.cpp
-  COMMAND ${CMAKE_COMMAND} "-DFILES=${data}" -DROOT=${PROJECT_SOURCE_DIR}
-          -DOUTPUT=data_files.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/embed_data.cmake
-  DEPENDS ${data_paths} embed_data.cmake
-  VERBATIM)
+hipkiln_embed(data_files.cpp test/support/data.h hipkiln::test::data_files ${data})
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(hipkiln-test ${test_sources} data_files.cpp)
