@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import hipkiln.torch as kiln
+from support import counting
 
 
 def table(device, dtype=torch.float32):
@@ -93,10 +94,9 @@ def test_both_ways_in_give_pytorchs_result(name, device):
     case, function = CASES[name], name.split(":")[0]
     wanted = case(None, device)
     torch.testing.assert_close(case(kiln, device), wanted)
-    served = kiln.stats()["served"].get(function, 0)
-    with kiln.enable(device):
+    with kiln.enable(device), counting() as counts:
         torch.testing.assert_close(case(torch, device), wanted)
-    assert kiln.stats()["served"][function] == served + 1
+    assert counts["served"][function] == 1
 
 
 @pytest.mark.parametrize("api", [kiln, torch])

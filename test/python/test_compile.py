@@ -2,7 +2,6 @@
 
 import random
 import re
-from collections import Counter
 
 import pytest
 import torch
@@ -17,7 +16,7 @@ from torch.utils.checkpoint import checkpoint
 import hipkiln
 import hipkiln.torch as kiln
 from hipkiln.torch._compiler.fusion import Fusion
-from support import needs_gpu, python
+from support import counting, needs_gpu, python, saved_tensors
 
 pytestmark = pytest.mark.filterwarnings("error:hipkiln does not fit")
 NODES, EDGES, WIDTH = 7, 30, 16
@@ -54,9 +53,9 @@ def eagerly(function, *inputs, leaves=None):
 
 
 def served_by(work):
-    before = Counter(kiln.stats()["served"])
-    work()
-    return Counter(kiln.stats()["served"]) - before
+    with counting() as counts:
+        work()
+    return counts["served"]
 
 
 def fusing_backend(device):
@@ -130,9 +129,9 @@ def test_an_index_is_sorted_once_and_no_row_is_saved(enabled, device):
     def two_layers(x, w, ends):
         return propagate(propagate(x, w, ends).tanh(), w, ends)
 
-    inputs, saved = graph(device), []
+    inputs = graph(device)
     compiled = torch.compile(two_layers, fullgraph=True)
-    with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
+    with saved_tensors() as saved:
         counts = served_by(lambda: with_gradients(compiled, *inputs))
     assert counts["sort_index"] == 2
     assert counts["formula"] >= 4
@@ -303,9 +302,9 @@ LAYERS = {
 def test_a_layer_of_pytorch_geometric(name, enabled, device):
     layer = LAYERS[name](pytest.importorskip("torch_geometric.nn")).to(device)
     x, _, ends = graph(device, edges=100)
-    leaves, saved = [x, *layer.parameters()], []
+    leaves = [x, *layer.parameters()]
     compiled = torch.compile(layer)
-    with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
+    with saved_tensors() as saved:
         found, codes = run_and_get_code(with_gradients, compiled, x, ends, leaves=leaves)
     torch.testing.assert_close(found, eagerly(layer, x, ends, leaves=leaves), rtol=1e-3, atol=1e-4)
     assert not any(map(ATOMIC.search, codes))

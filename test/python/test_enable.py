@@ -1,9 +1,7 @@
 """PyTorch's own functions on our kernels; test_conformance.py has each operator's samples."""
 
 import random
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 import torch
@@ -11,18 +9,9 @@ from torch.nn import functional
 
 import hipkiln
 import hipkiln.torch as kiln
-from support import python
+from support import counting, python
 
 pytestmark = pytest.mark.usefixtures("enabled")
-
-
-@contextmanager
-def counting():
-    """What is served and passed meanwhile."""
-    counts, before = {}, kiln.stats()
-    yield counts
-    for kind, after in kiln.stats().items():
-        counts[kind] = Counter(after) - Counter(before[kind])
 
 
 def by_pytorch(function):

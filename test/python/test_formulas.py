@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from torch.autograd import gradcheck, gradgradcheck
 
 import hipkiln
 import hipkiln.torch as kiln
-from support import needs_gpu, python
+from support import counting, needs_gpu, python, saved_tensors
 
 NODES, EDGES, WIDTH = 5, 11, 2
 propagate = kiln.formula("y[dst[e], c] = sum(w[e] * x[src[e], c])")
@@ -28,10 +27,6 @@ def graph(device, dtype=torch.float64, nodes=NODES, edges=EDGES):
     )
     src, dst = torch.randint(nodes, (2, edges), device=device)
     return {"x": x, "w": w, "src": src, "dst": dst}
-
-
-def served():
-    return Counter(kiln.stats()["served"])
 
 
 def with_gradients(function, inputs):
@@ -170,11 +165,11 @@ def test_a_term_that_is_left_out_has_no_gradient(device):
 def test_backward_shares_sorts_and_saves_no_row_for_an_edge(device):
     inputs = graph(device) | {"f": torch.randn(EDGES, WIDTH, device=device, requires_grad=True)}
     text = "y[dst[e], c] = sum(w[e] * (x[src[e], c] - x[dst[e], c]) + f[e, c])"
-    saved, before = [], served()
-    with torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t):
-        y = kiln.formula(text)(**inputs, size=NODES)
-    y.sum().backward()
-    assert served() - before == {"formula": 5, "sort_index": 1}
+    with counting() as counts:
+        with saved_tensors() as saved:
+            y = kiln.formula(text)(**inputs, size=NODES)
+        y.sum().backward()
+    assert counts["served"] == {"formula": 5, "sort_index": 1}
     assert max(each.numel() for each in saved) <= EDGES
 
 

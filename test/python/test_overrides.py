@@ -8,6 +8,7 @@ import pytest
 import torch
 
 import hipkiln.torch as kiln
+from support import counting
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding a previously registered kernel")
 
@@ -41,11 +42,12 @@ def test_they_come_and_go_in_any_order(order, device):
             other.go() if other.library else other.come()
         else:
             kiln.disable() if kiln.is_enabled() else kiln.enable(device)
-        calls, served = other.calls, kiln.stats()["served"].get("index", 0)
-        assert x[x > 0].tolist() == [2]
-        assert other.calls - calls == (other.library is not None)
-        assert x[torch.tensor([1], device=device)].tolist() == [2]
-        assert kiln.stats()["served"].get("index", 0) - served == kiln.is_enabled()
+        calls = other.calls
+        with counting() as counts:
+            assert x[x > 0].tolist() == [2]
+            assert other.calls - calls == (other.library is not None)
+            assert x[torch.tensor([1], device=device)].tolist() == [2]
+        assert counts["served"]["index"] == kiln.is_enabled()
 
 
 def test_switching_leaks_nothing(device):

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-import hipkiln.torch as kiln
+from support import counting
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 LAYOUTS = [torch.sparse_coo, torch.sparse_csr, torch.sparse_csc]
@@ -12,10 +12,6 @@ LAYOUTS = [torch.sparse_coo, torch.sparse_csr, torch.sparse_csc]
 def operands(device):
     matrix = torch.randn(6, 5, device=device) * (torch.rand(6, 5, device=device) > 0.5)
     return matrix, torch.randn(5, 4, device=device), torch.randn(4, device=device)
-
-
-def products():
-    return kiln.stats()["served"].get("sparse_mm", 0)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS, ids=str)
@@ -28,20 +24,20 @@ def test_each_spelling_of_a_product(layout, enabled, device):
         lambda a: torch.addmm(bias * torch.nan, a, dense, beta=0, alpha=-1),
         lambda a: bias.repeat(6, 1).addmm_(a, dense),
     ]
-    before = products()
-    for spelling in spellings:
-        torch.testing.assert_close(spelling(matrix.to_sparse(layout=layout)), spelling(matrix))
-    assert products() - before == len(spellings)
+    with counting() as counts:
+        for spelling in spellings:
+            torch.testing.assert_close(spelling(matrix.to_sparse(layout=layout)), spelling(matrix))
+    assert counts["served"]["sparse_mm"] == len(spellings)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS[:2], ids=str)
 def test_both_gradients(layout, enabled, device):
     matrix, dense, _ = (each.requires_grad_() for each in operands(device))
     sparse = matrix.detach().to_sparse(layout=layout).requires_grad_()
-    before = products()
-    found = torch.autograd.grad(torch.sparse.mm(sparse, dense).square().sum(), (sparse, dense))
+    with counting() as counts:
+        found = torch.autograd.grad(torch.sparse.mm(sparse, dense).square().sum(), (sparse, dense))
     wanted = torch.autograd.grad((matrix @ dense).square().sum(), (matrix, dense))
-    assert products() - before == 2
+    assert counts["served"]["sparse_mm"] == 2
     torch.testing.assert_close(
         (found[0].to_dense(), found[1]), (wanted[0] * (matrix != 0), wanted[1])
     )
@@ -50,9 +46,10 @@ def test_both_gradients(layout, enabled, device):
 def test_a_sampled_product(enabled, device):
     matrix, dense, _ = operands(device)
     left = torch.randn(6, 4, device=device)
-    found = torch.sparse.sampled_addmm(matrix.to_sparse_csr(), left, dense.T, beta=2, alpha=3)
+    with counting() as counts:
+        found = torch.sparse.sampled_addmm(matrix.to_sparse_csr(), left, dense.T, beta=2, alpha=3)
     torch.testing.assert_close(found.to_dense(), (3 * left @ dense.T + 2 * matrix) * (matrix != 0))
-    assert kiln.stats()["served"]["sparse_sampled_addmm"] > 0
+    assert counts["served"]["sparse_sampled_addmm"] == 1
 
 
 def test_repeated_entries_add_and_other_calls_are_pytorchs(enabled, device):

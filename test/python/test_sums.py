@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import hipkiln.torch as kiln
+from support import counting
 
 INDEX = [2, 0, 2, 2, 1]
 
@@ -11,9 +12,9 @@ INDEX = [2, 0, 2, 2, 1]
 def served_like_pytorch(name, call):
     with kiln.disable():
         expected = call()
-    before = kiln.stats()["served"].get(name, 0)
-    torch.testing.assert_close(call(), expected)
-    assert kiln.stats()["served"].get(name, 0) > before
+    with counting() as counts:
+        torch.testing.assert_close(call(), expected)
+    assert counts["served"][name] > 0
 
 
 @pytest.mark.parametrize("dtype", [torch.complex64, torch.complex128])

@@ -142,12 +142,12 @@ const std::vector<Case>& case_table() {
       {"gather_nd.backward index=i64:20x3 grad_output=bf16:20 grad_input=bf16:30x31x32:1100,34,1",
        "ScatterTile"},
       {"index_select.backward index=i64:9000 grad_output=bf16:9000 grad_input=bf16:9 dim=0",
-       "ScatterTile ScatterMerge", skewed},
+       "ScatterTile ScatterMerge", zipf},
       {"gather.backward index=i64:3000x3 grad_output=f32:3000x3 grad_input=f32:200x3 dim=0",
        "ScatterTile ScatterMerge"},
       {"scatter input=i32:50 index=i64:20000 source=i32:20000:0 dim=0 reduce=sum "
        "include_self=false",
-       "Select ScatterTile ScatterMerge", skewed},
+       "Select ScatterTile ScatterMerge", zipf},
       {"scatter input=f32:3x9000 index=i32:3x4000 source=f32:3x4000 dim=1 reduce=mean",
        "Select ScatterTile"},
       {"scatter_nd input=f64:40x7 index=i32:90x100x1:1,90,1 source=f64:90x100x7",
@@ -160,7 +160,7 @@ const std::vector<Case>& case_table() {
        "negative=wrap",
        "ScatterSparse", some_bad},
       {"gather.backward index=i32:1024 grad_output=f64:1024 grad_input=f64:16385:2 dim=0",
-       "ScatterSparse", skewed},
+       "ScatterSparse", zipf},
       {"gather_nd.backward index=i64:16x3 grad_output=f16:16 grad_input=f16:30x31x32",
        "ScatterSparse", same},
       {"gather.backward index=i64:100x37 grad_output=f16:100x37 grad_input=f16:3000x37 dim=0",
@@ -173,7 +173,7 @@ const std::vector<Case>& case_table() {
 
       // Lists in bins: long and short sections, repeats, many lists or bins, several rows
       {"gather.backward index=i32:300000 grad_output=f32:300000 grad_input=f32:20000 dim=0",
-       "BinTerms ScatterBinned", skewed},
+       "BinTerms ScatterBinned", zipf},
       {"gather.backward index=i32:140000 grad_output=f16:140000 grad_input=f16:999 dim=0",
        "BinTerms ScatterBinned", same},
       {"index_select.backward index=i64:1000 grad_output=bf16:1000x2 grad_input=bf16:270001x2 "
@@ -181,21 +181,21 @@ const std::vector<Case>& case_table() {
        "BinTerms ScatterBinned", some_bad},
       {"index_select.backward index=i64:3000 grad_output=f64:3000x3 grad_input=f64:7000x3:4,1 "
        "dim=0",
-       "BinTerms ScatterBinned", skewed},
+       "BinTerms ScatterBinned", zipf},
       {"scatter input=f16:5x3000 index=i64:5x4000:1,5 source=f16:5x4000 dim=1",
        "Select BinTerms ScatterBinned"},
       {"index_reduce input=bf16:2x9000x3 index=i32:7000 source=bf16:2x7000x3 dim=1 reduce=mean "
        "include_self=false",
-       "Select BinTerms ScatterBinned", skewed},
+       "Select BinTerms ScatterBinned", zipf},
 
       // Cells in the workspace: dense, crowded and hashed
       {"gather.backward index=i32:9000x2 grad_output=f16:9000x2 grad_input=f16:30000x2 dim=0",
        "ScatterAtomic*3", some_bad},
       {"gather.backward index=i32:300000 grad_output=f32:300000 grad_input=f32:20000 dim=0",
-       "ScatterAtomic*4", skewed},
+       "ScatterAtomic*4", zipf},
       {"index_select.backward index=i64:1000 grad_output=f64:1000x3 grad_input=f64:70000x3:4,1 "
        "dim=0",
-       "ScatterAtomic*4", skewed},
+       "ScatterAtomic*4", zipf},
       {"index_select.backward index=i64:1000 grad_output=bf16:1000x2 grad_input=bf16:270001x2 "
        "dim=0",
        "ScatterAtomic*4"},
@@ -203,7 +203,7 @@ const std::vector<Case>& case_table() {
        "Select ScatterAtomic*3"},
       {"index_reduce input=bf16:90000x3 index=i32:700 source=bf16:700x3 dim=0 reduce=mean "
        "include_self=false",
-       "Select ScatterAtomic*4", skewed},
+       "Select ScatterAtomic*4", zipf},
       {"index_reduce input=f32:900x4 index=i32:7000 source=f32:7000x4 dim=0 reduce=max",
        "Select ScatterAtomic*3"},
 
@@ -219,11 +219,11 @@ const std::vector<Case>& case_table() {
       {"index_reduce input=f32:70x16 index=i64:2100 source=f32:2100x16 dim=0 reduce=mean",
        "Select ListSection ScatterBucketed", same},
       {"index_reduce input=f16:500x256:257,1 index=i32:300 source=f16:300x256 dim=0 reduce=max",
-       "Select ListSection ScatterBucketed", skewed},
+       "Select ListSection ScatterBucketed", zipf},
       {"index_reduce input=i8:4000x5 index=i32:70000 source=i8:70000x5 dim=0 reduce=prod",
-       "Select ListSection ScatterBucketed", skewed},
+       "Select ListSection ScatterBucketed", zipf},
       {"scatter_nd input=f64:20x30x301 index=i64:2x400x2 source=f64:2x400x301",
-       "Select ListSection ScatterBucketed", skewed},
+       "Select ListSection ScatterBucketed", zipf},
 
       // Few indices of whole slices, up to the most that a block lists
       {"index_select.backward index=i32:9 grad_output=bf16:9x33 grad_input=bf16:64000x33 dim=0",
@@ -236,7 +236,7 @@ const std::vector<Case>& case_table() {
       {"index_select.backward index=i32:40 grad_output=bf16:40x1027 grad_input=f32:30x1027 dim=0",
        "ScatterFew"},
       {"index_select.backward index=i64:1024 grad_output=f32:1024x3 grad_input=f32:700x3 dim=0",
-       "ScatterFew", skewed},
+       "ScatterFew", zipf},
       {"index_select.backward index=i64:1024 grad_output=f64:1024x20 grad_input=f64:17x20 dim=0",
        "ScatterFew", same},
       {"index_select.backward index=i64:20 grad_output=f16:20x4000 grad_input=f16:90x4000 dim=0",
@@ -250,13 +250,13 @@ const std::vector<Case>& case_table() {
       {"gather.backward index=i32:70x40:1,0 grad_output=bf16:70x40 grad_input=bf16:9x48 dim=0",
        "Select ScatterFew"},
       {"index_reduce input=f64:2x3x90x24 index=i64:200 source=f64:2x3x200x24 dim=2",
-       "Select ScatterFew", skewed},
+       "Select ScatterFew", zipf},
       {"index_reduce input=bf16:3x50x1027 index=i64:1 source=bf16:3x1x1027 dim=1 reduce=mean",
        "Select ScatterFew"},
       {"scatter input=f32:40x9x8 index=i32:40x1x8:1,0,0 source=f32:40x1x8 dim=1",
        "Select ScatterFew", some_bad},
       {"index_reduce input=u8:5000000 index=i64:600 source=u8:600 dim=0 reduce=mean",
-       "Select ScatterFew", skewed},
+       "Select ScatterFew", zipf},
 
       // Tiny tables
       {"index_select.backward index=i64:96 grad_output=f16:96x20 grad_input=f16:12x20 dim=0",
@@ -268,7 +268,7 @@ const std::vector<Case>& case_table() {
       {"index_select.backward index=i32:3000 grad_output=bf16:3000x10 grad_input=bf16:10x10 dim=0",
        "ScatterTable ScatterMerge", some_bad},
       {"index_select.backward index=i64:1100 grad_output=f64:1100x16 grad_input=f64:256x16 dim=0",
-       "ScatterTable", skewed},
+       "ScatterTable", zipf},
       {"index_select.backward index=i64:7000 grad_output=f32:7000 grad_input=f32:100 dim=0",
        "ScatterTable ScatterMerge", same},
       {"gather_nd.backward index=i32:2x1200x2 grad_output=f32:2x1200x2x131 "
@@ -289,14 +289,14 @@ const std::vector<Case>& case_table() {
       {"index_select.backward index=i64:4097 grad_output=f32:4097x4 grad_input=f32:255x4 dim=0",
        "RadixCount RadixPlace SegmentChunks SegmentFinish", some_bad},
       {"index_select.backward index=i64:32768 grad_output=f32:32768x2 grad_input=f32:2048x2 dim=0",
-       "ShortSort SegmentChunks SegmentFinish", skewed},
+       "ShortSort SegmentChunks SegmentFinish", zipf},
       {"index_select.backward index=i64:32769 grad_output=f64:32769x2 grad_input=f64:2048x2 dim=0",
        "RadixCount RadixPlace RadixCount RadixPlace SegmentChunks SegmentFinish", same},
       {"index_select.backward index=i64:1100 grad_output=bf16:1100x2 grad_input=bf16:270000x2 "
        "dim=0",
        "RadixCount RadixPlace RadixCount RadixPlace RadixCount RadixPlace SegmentChunks "
        "SegmentFinish",
-       skewed},
+       zipf},
       {"gather.backward index=i32:262145 grad_output=f32:262145 grad_input=f32:40000 dim=0",
        "RadixCount RadixScan RadixPlace RadixCount RadixScan RadixPlace SegmentChunks "
        "SegmentFinish"},
@@ -304,9 +304,9 @@ const std::vector<Case>& case_table() {
        "grad_input=f32:3x19x17x8:8,24,456,1 batch_dims=1",
        "ShortSort SegmentChunks SegmentFinish"},
       {"index_reduce input=f16:600x264 index=i64:3000 source=f16:3000x264 dim=0 reduce=mean",
-       "Select ShortSort SegmentChunks SegmentFinish", skewed},
+       "Select ShortSort SegmentChunks SegmentFinish", zipf},
       {"scatter_nd input=i32:9x128 index=i32:60x70x1:1,60,1 source=i32:60x70x128",
-       "Select RadixCount RadixPlace SegmentChunks", skewed},
+       "Select RadixCount RadixPlace SegmentChunks", zipf},
       {"index_reduce input=bool:900x33 index=i32:2000 source=bool:2000x33 dim=0 reduce=prod "
        "include_self=false",
        "Select ShortSort SegmentChunks SegmentFinish"},
@@ -317,7 +317,7 @@ const std::vector<Case>& case_table() {
       {"scatter input=f32:300x70 index=i64:300x90 source=f32:300x90:0,0 dim=1", "Select Fill",
        some_bad},
       {"index_reduce input=f16:40x1027 index=i32:70 source=f16:70x1027:0,1 dim=0", "Select Fill",
-       skewed},
+       zipf},
       {"scatter_nd input=i64:6x9x5x32 index=i32:6x1x2 source=i64:6x1x32 batch_dims=1",
        "Select Fill"},
 

@@ -16,7 +16,7 @@ double fraction(Random& random) { return std::ldexp(static_cast<double>(random()
 
 std::int64_t draw_index(Indices kind, std::int64_t extent, Random& random) {
   if (kind == Indices::same) return extent / 2;
-  if (kind == Indices::skewed) {
+  if (kind == Indices::zipf) {
     return std::min(extent, static_cast<std::int64_t>(std::pow(extent + 1, fraction(random)))) - 1;
   }
   if (kind == Indices::some_bad && random() % 8 == 0) {

@@ -6,7 +6,7 @@ namespace hipkiln::reference {
 
 enum class Indices : std::uint8_t {
   uniform,
-  skewed,  // Value k comes with a weight of about 1/k.
+  zipf,  // Value k comes with a weight of about 1/k.
   same,
   some_bad,  // One in eight is out of range, or at the very edge of its type.
 };

@@ -13,7 +13,7 @@ namespace {
 struct Row {
   std::string_view problem;
   std::string_view kernels;
-  Indices indices = Indices::skewed;
+  Indices indices = Indices::zipf;
 };
 
 constexpr std::array kRows{
@@ -61,7 +61,7 @@ TEST_P(FormulaSchedules, AgreeWithTheInterpreter) {
 }
 
 TEST_P(FormulaSchedules, GiveTheSameBitsUnderAnyTuning) {
-  const Trial trial{.data = {.indices = Indices::skewed, .gradients = Gradients::fine}};
+  const Trial trial{.data = {.indices = Indices::zipf, .gradients = Gradients::fine}};
   Settings settings = shared_settings(GetParam(), Jit::generic);
   settings.choices = "staged_bytes=1 strip=8 share=16 unroll=3 sort_depth=2";
   const std::shared_ptr<Engine> tuned = Engine::open(settings);
