@@ -29,6 +29,10 @@ const Operator& Catalog::find(std::string_view name, int wave) {
   return is_builtin ? *builtin : find_kernel(name).op(wave);
 }
 
+bool Catalog::has(std::string_view name) {
+  return find_builtin(name) != nullptr || has_kernel(name);
+}
+
 bool Catalog::has_kernel(std::string_view name) {
   const std::lock_guard lock(mutex_);
   return by_name_.contains(lower_case(name)) || path_.find(name);

@@ -23,6 +23,9 @@ class Catalog {
   [[nodiscard]] const Operator& find(std::string_view name, int wave = 32);
   [[nodiscard]] CheckedProblem check(const Problem& problem, int wave = 32);
 
+  // Whether an operator has this name. It reads no kernel.
+  [[nodiscard]] bool has(std::string_view name);
+
   // For callers that mean the built-in operator, whatever kernel may have its name.
   [[nodiscard]] CheckedProblem check_builtin(const Statement& statement);
 

@@ -35,6 +35,14 @@ Tuning::Tuning(const Settings& settings, std::string_view target, Catalog& catal
   }
 }
 
+void Tuning::warn_of_unknown_operators() const {
+  for (const auto& [name, line] : by_operator_) {
+    if (name == kAnyFormula || catalog_.has(name)) continue;
+    log_.warn(fmt::format("{} is not used: {} is neither built in nor a kernel in {}", line.place,
+                          quote(name), catalog_.path().describe()));
+  }
+}
+
 Schedule Tuning::schedule(const CheckedProblem& problem) {
   return apply(problem, {}, [&](const Choices& choices, const TuningLine*) {
     return problem.schedule(choices);

@@ -16,6 +16,9 @@ class Tuning {
  public:
   Tuning(const Settings& settings, std::string_view target, Catalog& catalog, Log log);
 
+  // For a command, which knows all its kernels from the start. A context may define more later.
+  void warn_of_unknown_operators() const;
+
   // Returns work(choices, line), where the line is null if the problem has none. A line whose
   // choices the work refuses, or cannot compile, gets a warning, and the work is done again.
   template <class Work>

@@ -92,16 +92,18 @@ TEST_P(Tune, TriesARivalOnAnyBudget) {
   std::vector<std::string> words = words_for("k x=f32:64");
   words.insert(words.end(), {"--budget", "0.001"});
   EXPECT_TRUE(mentions(hipkiln_(words).errors, {"2 choices timed until the budget was spent"}));
+  EXPECT_TRUE(read_file(file_).ends_with("; the budget was spent after 2 choices\n"));
 }
 
 TEST_P(Tune, TimesEachStrategyThatCanServe) {
   std::vector<std::string> words = words_for(
-      "index_reduce input=f32:900 index=i64:2000 source=f32:2000 dim=0 reduce=prod # indices=zipf "
-      "place=in");
+      "index_reduce input=f32:900 index=i64:2000 source=f32:2000 dim=0 reduce=prod # indices=zipf, "
+      "layer=3, place = in");
   words.insert(words.end(), {"--json", "--all"});
   const Outcome outcome = hipkiln_(words);
   EXPECT_TRUE(
       mentions(outcome.output, {R"("dropped":{})", "strategy=", "sort_depth=1", "sort_depth=8"}));
+  EXPECT_TRUE(read_file(file_).ends_with(", with indices=zipf place=in\n"));
   hipkiln_.variables.push_back("HIPKILN_TUNING=" + file_);
   EXPECT_EQ(hipkiln_({"run",
                       "index_reduce input=f32:900 index=i64:1999 source=f32:1999 dim=0 reduce=prod",

@@ -206,6 +206,25 @@ TEST_F(TuningFiles, ReachEveryCommandAndServeWithCompilingOff) {
   }
 }
 
+TEST_F(TuningFiles, GetAWarningFromWarmAndTuneForAKernelThatIsGone) {
+  sandbox_.write("kernels/k.hip", with_header(header_, kWritesItsPick));
+  write(
+      "host | K y=i32:1x1 | pick=3\nhost | renamed y=i32:1x1 | pick=2\n"
+      "host | sort_index index=i64:9 size=4 |\nhost | y[i] = x[i]; x=f32:4 |");
+  Command hipkiln(sandbox_);
+  hipkiln.variables.push_back("HIPKILN_KERNEL_PATH=" + sandbox_.path("kernels"));
+  hipkiln.variables.push_back("HIPKILN_TUNING=" + settings_.tuning);
+  const std::string manifest = sandbox_.write("app.txt", "k y=i32:1x1");
+  for (const Outcome& outcome :
+       {hipkiln({"warm", manifest, "--target", "host"}),
+        hipkiln({"tune", manifest, "--device", "host", "--out", settings_.tuning})}) {
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_TRUE(mentions(outcome.errors, {"tuning.txt:3 is not used: 'renamed'", "kernels"}));
+    EXPECT_EQ(outcome.errors.find("is not used"), outcome.errors.rfind("is not used"));
+  }
+  EXPECT_EQ(hipkiln({"run", "k y=i32:1x1", "--device", "host"}).errors, "");
+}
+
 using GatherChoices = OnEachBackend;
 HIPKILN_ON_EACH_BACKEND(GatherChoices);
 

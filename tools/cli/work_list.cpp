@@ -20,9 +20,9 @@ Shard Shard::parse(std::string_view text) {
 }
 
 void WorkList::add_target(const Toolchain& toolchain) {
-  targets_[toolchain.target] = {
-      toolchain.wave,
-      std::make_unique<Tuning>(settings_, toolchain.target, catalog_, Log(settings_.log))};
+  auto tuning = std::make_unique<Tuning>(settings_, toolchain.target, catalog_, Log(settings_.log));
+  tuning->warn_of_unknown_operators();
+  targets_[toolchain.target] = {toolchain.wave, std::move(tuning)};
 }
 
 void WorkList::add_problem(const std::string& place, std::string_view text) {

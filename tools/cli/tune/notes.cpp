@@ -102,7 +102,10 @@ Notes::Notes(const Description& problem, std::string_view comment,
   for (std::sregex_iterator note(text.begin(), text.end(), note_form), end; note != end; ++note) {
     const std::string name = lower_case(note->str(1));
     const std::string value = lower_case(note->str(2));
-    if (take_for_input(problem, name, note->str(2), directory)) continue;
+    const bool is_for_input = take_for_input(problem, name, note->str(2), directory);
+    if (is_for_input || name == "place" || name == "indices")
+      words.push_back(note->str(1) + "=" + note->str(2));
+    if (is_for_input) continue;
     if (name == "place") {
       if (value != "in" && value != "out") refuse("place is {}, and not in or out", quote(value));
       is_in_place = value == "in";

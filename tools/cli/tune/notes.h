@@ -15,6 +15,7 @@ struct Notes {
   // Writes an input's memory.
   void fill(const Description& problem, std::size_t operand, std::span<char> memory) const;
 
+  std::vector<std::string> words;  // The notes themselves, without the rest of the comment.
   std::array<std::string, kMaxOperands> orders;  // Of indices.
   TensorFiles files;
   bool is_in_place = false;

@@ -30,7 +30,19 @@ struct Item {
   std::string place;
   CheckedProblem problem;
   TrialSetup setup;
+  std::vector<std::string> notes{};
 };
+
+// What tells a reader of the file whether to measure a line again.
+std::string comment_on(const Tuned& tuned, std::string_view model,
+                       const std::vector<std::string>& notes) {
+  std::string comment = fmt::format("{:.2f} us, and {:.2f} by default, on {}",
+                                    tuned.best_seconds * 1e6, tuned.default_seconds * 1e6, model);
+  if (!notes.empty()) comment += ", with " + join(notes, " ");
+  if (tuned.ran_out_of_time)
+    comment += "; the budget was spent after " + counted(tuned.seconds.size(), "choice");
+  return comment;
+}
 
 // The line of a compiler's log that tells most.
 std::string_view gist_of(std::string_view reason) {
@@ -75,7 +87,7 @@ class TuningRun {
     item.setup.problem = text_of(item.problem);
     item.setup.comment = line.comment;
     item.setup.directory = line.directory;
-    const Notes checked(item.problem, line.comment, line.directory);
+    item.notes = Notes(item.problem, line.comment, line.directory).words;
     items_.push_back(std::move(item));
   } catch (const Error& error) {
     note_failure(line.place, error);
@@ -120,6 +132,7 @@ class TuningRun {
     if (tuning_ && size == size_read_) return;
     size_read_ = size;
     tuning_.emplace(settings_, device_.target, catalog_, Log(tuning_ ? "off" : settings_.log));
+    tuning_->warn_of_unknown_operators();
   }
 
   bool has_line_that_fits(const CheckedProblem& problem) {
@@ -134,7 +147,7 @@ class TuningRun {
   }
 
   void tune_item(std::size_t i) {
-    const auto& [place, problem, setup] = items_[i];
+    const auto& [place, problem, setup, notes] = items_[i];
     if (has_line_that_fits(problem)) {
       ++known_;
       return;
@@ -154,14 +167,12 @@ class TuningRun {
       ++known_;
       return;
     }
-    append_to_tuning_file(
-        settings_.tuning,
-        {.place = place,
-         .target = device_.target,
-         .problem = setup.problem,
-         .choice = tuned->choice},
-        fmt::format("{:.2f} us, and {:.2f} by default, on {}", tuned->best_seconds * 1e6,
-                    tuned->default_seconds * 1e6, device_.model));
+    append_to_tuning_file(settings_.tuning,
+                          {.place = place,
+                           .target = device_.target,
+                           .problem = setup.problem,
+                           .choice = tuned->choice},
+                          comment_on(*tuned, device_.model, notes));
     print_dropped(tuned->dropped);
     fmt::print(stderr, "  {} timed{}; {}\n", counted(tuned->seconds.size(), "choice"),
                tuned->ran_out_of_time ? " until the budget was spent" : "",
