@@ -29,8 +29,9 @@ const Operator& Catalog::find(std::string_view name, int wave) {
   return is_builtin ? *builtin : find_kernel(name).op(wave);
 }
 
-bool Catalog::has(std::string_view name) {
-  return find_builtin(name) != nullptr || has_kernel(name);
+std::vector<std::string> Catalog::names() {
+  const std::lock_guard lock(mutex_);
+  return names_locked();
 }
 
 bool Catalog::has_kernel(std::string_view name) {
@@ -84,16 +85,21 @@ const KernelFile& Catalog::add(std::string_view name, const SourceFile& source) 
   return kernel;
 }
 
-void Catalog::refuse_unknown(std::string_view name) const {
+std::vector<std::string> Catalog::names_locked() const {
   std::vector<std::string> names;
   for (const Operator& op : builtin_operators()) names.push_back(op.signature.name);
   for (const auto& [key, named] : by_name_) names.push_back(named.kernel->header().name);
   for (const std::filesystem::path& file : path_.list()) {
     if (!by_name_.contains(lower_case(file.stem().native()))) names.push_back(file.stem());
   }
-  if (name.empty()) refuse("no operator is named; the operators are {}", join(names, ", "));
+  return names;
+}
+
+void Catalog::refuse_unknown(std::string_view name) const {
+  const std::string names = join(names_locked(), ", ");
+  if (name.empty()) refuse("no operator is named; the operators are {}", names);
   refuse("unknown operator {}; the operators are {}; kernels are found as NAME.hip in {}",
-         quote(name), join(names, ", "), path_.describe());
+         quote(name), names, path_.describe());
 }
 
 }  // namespace hipkiln

@@ -23,8 +23,8 @@ class Catalog {
   [[nodiscard]] const Operator& find(std::string_view name, int wave = 32);
   [[nodiscard]] CheckedProblem check(const Problem& problem, int wave = 32);
 
-  // Whether an operator has this name. It reads no kernel.
-  [[nodiscard]] bool has(std::string_view name);
+  // Those of all operators but formulas. It reads no kernel.
+  [[nodiscard]] std::vector<std::string> names();
 
   // For callers that mean the built-in operator, whatever kernel may have its name.
   [[nodiscard]] CheckedProblem check_builtin(const Statement& statement);
@@ -51,6 +51,7 @@ class Catalog {
 
   bool has_kernel(std::string_view name);
   const KernelFile& add(std::string_view name, const SourceFile& source);
+  [[nodiscard]] std::vector<std::string> names_locked() const;
   [[noreturn]] void refuse_unknown(std::string_view name) const;
 
   Formulas formulas_;

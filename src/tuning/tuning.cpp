@@ -36,10 +36,14 @@ Tuning::Tuning(const Settings& settings, std::string_view target, Catalog& catal
 }
 
 void Tuning::warn_of_unknown_operators() const {
+  if (by_operator_.empty()) return;
+  std::set<std::string> known{kAnyFormula};
+  for (const std::string& name : catalog_.names()) known.insert(lower_case(name));
+  const std::string path = catalog_.path().describe();
   for (const auto& [name, line] : by_operator_) {
-    if (name == kAnyFormula || catalog_.has(name)) continue;
+    if (known.contains(name)) continue;
     log_.warn(fmt::format("{} is not used: {} is neither built in nor a kernel in {}", line.place,
-                          quote(name), catalog_.path().describe()));
+                          quote(name), path));
   }
 }
 

@@ -225,6 +225,18 @@ TEST_F(TuningFiles, GetAWarningFromWarmAndTuneForAKernelThatIsGone) {
   EXPECT_EQ(hipkiln({"run", "k y=i32:1x1", "--device", "host"}).errors, "");
 }
 
+TEST_F(TuningFiles, DoNotFailWarmForAKernelThatItsManifestLacks) {
+  sandbox_.write("kernels/twin.hip", "");
+  sandbox_.write("kernels/TWIN.hip", "");
+  write("host | twin y=i32:1x1 | pick=2");
+  Command hipkiln(sandbox_);
+  hipkiln.variables.push_back("HIPKILN_KERNEL_PATH=" + sandbox_.path("kernels"));
+  hipkiln.variables.push_back("HIPKILN_TUNING=" + settings_.tuning);
+  const Outcome outcome =
+      hipkiln({"warm", "--target", "host"}, "index_select input=f32:4 index=i64:2 dim=0");
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+}
+
 using GatherChoices = OnEachBackend;
 HIPKILN_ON_EACH_BACKEND(GatherChoices);
 

@@ -131,8 +131,9 @@ class TuningRun {
     if (no_plain_file) refuse("--out {} is not a plain file", request_.out);
     if (tuning_ && size == size_read_) return;
     size_read_ = size;
-    tuning_.emplace(settings_, device_.target, catalog_, Log(tuning_ ? "off" : settings_.log));
-    tuning_->warn_of_unknown_operators();
+    const bool is_first = !tuning_;
+    tuning_.emplace(settings_, device_.target, catalog_, Log(is_first ? settings_.log : "off"));
+    if (is_first) tuning_->warn_of_unknown_operators();
   }
 
   bool has_line_that_fits(const CheckedProblem& problem) {
