@@ -25,7 +25,7 @@ void Generated::describe_term(Layout& layout, Count in_flight) const {
   layout.number("pack_length", nest.pack_length)
       .number("inner_count", count_of(nest.inner))
       .number("lanes", nest.lanes)
-      .number("batch", ceil_div(rounds, ceil_div(rounds, in_flight)))
+      .number("batch", even_part(rounds, in_flight))
       .number("unroll", sites_in(in_flight));
 }
 

@@ -67,6 +67,8 @@ Scattering Scattering::with_updates(Count count) const {
   return other;
 }
 
+Count Scattering::source_bytes() const { return terms() * width_of(reduction.source); }
+
 Count Scattering::output_bytes() const { return elements() * width_of(reduction.output); }
 
 Axes Scattering::rows() const {

@@ -15,6 +15,7 @@ struct Scattering : Segments {
   // The source's elements, and those of the output.
   [[nodiscard]] Count terms() const { return update_count * row_count; }
   [[nodiscard]] Count elements() const { return destination_count * row_count; }
+  [[nodiscard]] Count source_bytes() const;
   [[nodiscard]] Count output_bytes() const;
 
   // Slices and batches together, for the strategies that take single elements.

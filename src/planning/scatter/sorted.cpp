@@ -2,7 +2,6 @@
 #include "planning/scatter/strategies.h"
 #include "planning/segments/chunks.h"
 #include "planning/segments/slice.h"
-#include "problem/dtype.h"
 
 namespace hipkiln {
 
@@ -15,7 +14,7 @@ std::optional<Estimate> estimate_sorted(const Scattering& batched) {
   const Count packs = slice_for_runs(scatter, scatter.reduction.source, 32).items();
   const Count stretches =
       (updates + destinations) * count_of(scatter.slices) / batched.stretch_length();
-  const Count source_bytes = batched.terms() * width_of(scatter.reduction.source);
+  const Count source_bytes = batched.source_bytes();
   return Estimate{
       .waits = {{{1, 720},
                  {scatter.reduction.reduce != kiln::kAssign, 2900},

@@ -23,8 +23,7 @@ double moving_time(const Scattering& scatter) {
   const Count slots = scatter.written_destinations() * scatter.row_count;
   const Count tuples = scatter.update_count * count_of(scatter.batches);
   const Count passes = reduction.start == kiln::kFromSelf ? 2 : 1;
-  const Count bytes = scatter.terms() * width_of(reduction.source) +
-                      passes * slots * width_of(reduction.output) +
+  const Count bytes = scatter.source_bytes() + passes * slots * width_of(reduction.output) +
                       tuples * std::ssize(indexing.components) * width_of(indexing.index.dtype);
   return static_cast<double>(bytes) / kBytesPerNanosecond;
 }

@@ -77,7 +77,6 @@ std::optional<Estimate> estimate_table(const Scattering& scatter) {
       least_stride_of(scatter.batches, kSource) <
       std::min(least_stride_of(scatter.updates, kSource), least_stride_of(scatter.slices, kSource));
   const Count strided = interleave ? scatter.terms() : 0;
-  const Count source_bytes = scatter.terms() * width_of(scatter.reduction.source);
   return Estimate{.waits = {{{1, 1600},
                              {copies.splits > 1, 980},
                              {turns, 78},
@@ -91,7 +90,7 @@ std::optional<Estimate> estimate_table(const Scattering& scatter) {
                             {stretches, 0.00077},
                             {copies.slice.row.pack_length == 1 ? scatter.terms() : 0, 0.00063},
                             {strided, 0.004},
-                            {misses_of(strided, source_bytes), 0.01}}}};
+                            {misses_of(strided, scatter.source_bytes()), 0.01}}}};
 }
 
 void plan_table(Schedule& schedule, const Scattering& scatter) {

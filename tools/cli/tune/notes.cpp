@@ -97,26 +97,29 @@ Notes::Notes(const Description& problem, std::string_view comment,
   static const std::regex note_form(R"(([\w.]+)\s*=\s*([^\s,;]+))");
   constexpr std::size_t kMaxBytes = 4096;
   if (comment.size() > kMaxBytes) refuse("its comment is over the limit of {} bytes", kMaxBytes);
-  std::string usual = "uniform";
   const std::string text(comment);
   for (std::sregex_iterator note(text.begin(), text.end(), note_form), end; note != end; ++note) {
     const std::string name = lower_case(note->str(1));
     const std::string value = lower_case(note->str(2));
-    const bool is_for_input = take_for_input(problem, name, note->str(2), directory);
-    if (is_for_input || name == "place" || name == "indices")
+    if (take_for_input(problem, name, note->str(2), directory) || take_for_problem(name, value)) {
       words.push_back(note->str(1) + "=" + note->str(2));
-    if (is_for_input) continue;
-    if (name == "place") {
-      if (value != "in" && value != "out") refuse("place is {}, and not in or out", quote(value));
-      is_in_place = value == "in";
-    } else if (name == "indices") {
-      if (!is_order(value)) refuse("indices is {}, and not one of {}", quote(value), all_orders());
-      usual = value;
     } else if (is_order(value) || is_npy_path(value)) {
       refuse("the note {} names no input, and is not indices=", quote(note->str()));
     }
   }
-  std::ranges::replace(orders, std::string(), usual);
+  std::ranges::replace(orders, std::string(), usual_order_);
+}
+
+bool Notes::take_for_problem(std::string_view name, const std::string& value) {
+  if (name == "place") {
+    if (value != "in" && value != "out") refuse("place is {}, and not in or out", quote(value));
+    is_in_place = value == "in";
+    return true;
+  }
+  if (name != "indices") return false;
+  if (!is_order(value)) refuse("indices is {}, and not one of {}", quote(value), all_orders());
+  usual_order_ = value;
+  return true;
 }
 
 // An order for `dst` holds for `dst.starts` and `dst.order`.

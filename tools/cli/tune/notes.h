@@ -23,6 +23,9 @@ struct Notes {
  private:
   bool take_for_input(const Description& problem, std::string_view name, const std::string& value,
                       const std::filesystem::path& directory);
+  bool take_for_problem(std::string_view name, const std::string& value);
+
+  std::string usual_order_ = "uniform";
 };
 
 }  // namespace hipkiln::cli
