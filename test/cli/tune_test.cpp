@@ -97,8 +97,8 @@ TEST_P(Tune, TriesARivalOnAnyBudget) {
 
 TEST_P(Tune, TimesEachStrategyThatCanServe) {
   std::vector<std::string> words = words_for(
-      "index_reduce input=f32:900 index=i64:2000 source=f32:2000 dim=0 reduce=prod # indices=zipf, "
-      "layer=3, place = in");
+      "index_reduce input=f32:900 index=i64:2000 source=f32:2000 dim=0 reduce=prod # indices=zipf "
+      "place=in, layer=3");
   words.insert(words.end(), {"--json", "--all"});
   const Outcome outcome = hipkiln_(words);
   EXPECT_TRUE(

@@ -36,7 +36,7 @@ def test_both_gradients(layout, enabled, device):
     sparse = matrix.detach().to_sparse(layout=layout).requires_grad_()
     with counting() as counts:
         found = torch.autograd.grad(torch.sparse.mm(sparse, dense).square().sum(), (sparse, dense))
-    wanted = torch.autograd.grad((matrix @ dense).square().sum(), (matrix, dense))
+        wanted = torch.autograd.grad((matrix @ dense).square().sum(), (matrix, dense))
     assert counts["served"]["sparse_mm"] == 2
     torch.testing.assert_close(
         (found[0].to_dense(), found[1]), (wanted[0] * (matrix != 0), wanted[1])
